@@ -1,0 +1,145 @@
+package io.millrace.io;
+
+import java.util.ArrayDeque;
+import java.util.TreeSet;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One thread of the data path, and the owner of the connections and streams placed on it. It works in turns: read
+ * what has arrived, then run the {@link Phase}s, so that a turn costs one journal write and one flush per connection.
+ *
+ * <p>{@link #execute} may be called from any thread; everything else only from the shard's own.
+ */
+public abstract class Shard implements Executor {
+    private static final Logger LOG = LoggerFactory.getLogger(Shard.class);
+    private static final long NO_WAKE_UP = Long.MAX_VALUE;
+
+    /** The steps that end a turn, in order. */
+    public enum Phase {
+        /** Work that was put off to be done once for the whole turn, such as deliveries. */
+        WORK,
+        /** Batches leave for other threads. */
+        HAND_OFF,
+        /** Sockets are written. */
+        FLUSH
+    }
+
+    private final int index;
+    private final Clock clock;
+    private final long originNanos;
+    private final ArrayDeque<Runnable> work = new ArrayDeque<>();
+    private final ArrayDeque<Runnable> handOffs = new ArrayDeque<>();
+    private final ArrayDeque<Runnable> flushes = new ArrayDeque<>();
+    private final Runnable endTurn = this::endTurn;
+    private final TreeSet<Timer> timers = new TreeSet<>(Timer.EARLIEST_FIRST);
+    private long timersStarted;
+    private long wakeUpNanos = NO_WAKE_UP;
+    private boolean turnOpen;
+    private long turnEpochNanos;
+
+    protected Shard(int index, Clock clock) {
+        this.index = index;
+        this.clock = clock;
+        this.originNanos = clock.monotonicNanos();
+    }
+
+    /** Arranges for {@link #runDueTimers} to run after the delay, in place of any earlier arrangement. */
+    protected abstract void wakeUpAfter(long delayNanos);
+
+    public final int index() {
+        return index;
+    }
+
+    public final Clock clock() {
+        return clock;
+    }
+
+    /** Wall time in nanoseconds, read once a turn. */
+    public final long now() {
+        if (turnEpochNanos == 0) {
+            turnEpochNanos = clock.epochNanos();
+            openTurn();
+        }
+        return turnEpochNanos;
+    }
+
+    /** Runs the task once, when this turn ends. The caller keeps a flag so as not to ask twice. */
+    public final void atEndOfTurn(Phase phase, Runnable task) {
+        switch (phase) {
+            case WORK -> work.add(task);
+            case HAND_OFF -> handOffs.add(task);
+            case FLUSH -> flushes.add(task);
+        }
+        openTurn();
+    }
+
+    /** A stopped timer. It may be made on any thread. */
+    public final Timer newTimer(Runnable task) {
+        return new Timer(this, task);
+    }
+
+    /** Runs the timers that are due. One that is started meanwhile waits until sockets have been polled again. */
+    public final void runDueTimers() {
+        wakeUpNanos = NO_WAKE_UP;
+        turnEpochNanos = 0;
+        long elapsed = elapsedNanos();
+        long startedBefore = timersStarted;
+        while (!timers.isEmpty() && timers.first().isDue(elapsed, startedBefore)) {
+            runGuarded(timers.pollFirst().expire());
+        }
+        if (!timers.isEmpty()) {
+            wakeUpBy(timers.first().dueNanos());
+        }
+    }
+
+    final long elapsedNanos() {
+        return clock.monotonicNanos() - originNanos;
+    }
+
+    final long nextTimerOrder() {
+        return timersStarted++;
+    }
+
+    final void add(Timer timer) {
+        timers.add(timer);
+        wakeUpBy(timer.dueNanos());
+    }
+
+    final void remove(Timer timer) {
+        timers.remove(timer);
+    }
+
+    private void wakeUpBy(long dueNanos) {
+        if (dueNanos < wakeUpNanos) {
+            wakeUpNanos = dueNanos;
+            wakeUpAfter(Math.max(0, dueNanos - elapsedNanos()));
+        }
+    }
+
+    private void openTurn() {
+        if (!turnOpen) {
+            turnOpen = true;
+            execute(endTurn);
+        }
+    }
+
+    private void endTurn() {
+        Runnable task;
+        while ((task = work.poll()) != null || (task = handOffs.poll()) != null || (task = flushes.poll()) != null) {
+            runGuarded(task);
+        }
+        turnOpen = false;
+        turnEpochNanos = 0;
+    }
+
+    /** One owner's bug must not strand the work of the others on this shard. */
+    private static void runGuarded(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException e) {
+            LOG.error("Internal error", e);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package io.millrace.protocol;
+
+import io.millrace.io.Slice;
+import org.jspecify.annotations.Nullable;
+
+/** A reusable view of one message. Whoever is handed one may read it during that call, and must copy what it keeps. */
+public final class Message {
+    private final Slice subject = new Slice();
+    private final Slice reply = new Slice();
+    private final Slice headers = new Slice();
+    private final Slice payload = new Slice();
+    private @Nullable ClientIdentity sender;
+
+    public Slice subject() {
+        return subject;
+    }
+
+    /** Empty when no reply is asked for. */
+    public Slice reply() {
+        return reply;
+    }
+
+    /** The whole block from {@code NATS/1.0} to its blank line, or empty. */
+    public Slice headers() {
+        return headers;
+    }
+
+    public Slice payload() {
+        return payload;
+    }
+
+    /** The client that published this, or null if the server did. */
+    public @Nullable ClientIdentity sender() {
+        return sender;
+    }
+
+    public void sender(@Nullable ClientIdentity sender) {
+        this.sender = sender;
+    }
+
+    /** Headers and payload together. */
+    public int size() {
+        return headers.length() + payload.length();
+    }
+
+    /** A message with the same content that stays valid. */
+    public Message copy() {
+        Message copy = new Message();
+        copy.subject.wrap(subject.copy());
+        copy.reply.wrap(reply.copy());
+        copy.headers.wrap(headers.copy());
+        copy.payload.wrap(payload.copy());
+        copy.sender = sender;
+        return copy;
+    }
+}
