@@ -1,0 +1,58 @@
+package io.millrace.config;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * JetStream's store and limits.
+ *
+ * @param storeDir absolute, and as the user named it: nothing is appended
+ * @param maxMemoryStore bytes; 0 allows none, and absent leaves it to the size of the machine
+ * @param maxFileStore bytes; 0 allows none, and absent leaves it to the size of the disk
+ * @param syncInterval zero syncs before every acknowledgement
+ * @param strict API requests with unknown fields are refused
+ */
+public record JetStreamOptions(
+        Path storeDir,
+        OptionalLong maxMemoryStore,
+        OptionalLong maxFileStore,
+        Duration syncInterval,
+        @Nullable String domain,
+        boolean strict,
+        Limits limits,
+        @Nullable Encryption encryption) {
+
+    /**
+     * Server-wide ceilings on what streams and consumers may ask for. Zero means no limit.
+     *
+     * @param defaultMaxConsumers applies to a stream that sets no {@code max_consumers}
+     */
+    public record Limits(
+            int maxAckPending, int maxRequestBatch, Duration duplicateWindow, int defaultMaxConsumers, Batch batch) {
+        public static final Limits DEFAULT = new Limits(0, 0, Duration.ZERO, 1000, Batch.DEFAULT);
+    }
+
+    /** Limits on atomic batches. All are positive. */
+    public record Batch(int maxInflightPerStream, int maxInflightTotal, int maxMessages, Duration timeout) {
+        public static final Batch DEFAULT = new Batch(50, 1000, 1000, Duration.ofSeconds(10));
+    }
+
+    /**
+     * Encryption of the store.
+     *
+     * @param previousKey the key being rotated away from
+     */
+    public record Encryption(String key, @Nullable String previousKey, Cipher cipher) {
+        @Override
+        public String toString() {
+            return "Encryption[cipher=" + cipher + ", keys hidden]";
+        }
+    }
+
+    public enum Cipher {
+        CHACHA,
+        AES
+    }
+}

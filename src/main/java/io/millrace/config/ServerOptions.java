@@ -1,0 +1,26 @@
+package io.millrace.config;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything a server is told at its start, checked and with defaults filled in.
+ *
+ * @param serverName null when the server goes by its id
+ * @param monitor null when there is no HTTP listener
+ * @param jetStream null when JetStream is off
+ * @param notices lines for the log, such as the keys that have no effect
+ */
+public record ServerOptions(
+        @Nullable String serverName,
+        List<String> tags,
+        Map<String, String> metadata,
+        ClientOptions client,
+        @Nullable MonitorOptions monitor,
+        @Nullable JetStreamOptions jetStream,
+        LogOptions log,
+        @Nullable Path pidFile,
+        @Nullable Path portsFileDir,
+        List<String> notices) {}
