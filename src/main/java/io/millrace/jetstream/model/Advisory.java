@@ -1,0 +1,178 @@
+package io.millrace.jetstream.model;
+
+/**
+ * An event that JetStream announces. Making one is cheap; {@link #render} it only if someone listens on its subject.
+ *
+ * @param body a record with the members that are particular to the event
+ */
+public record Advisory(String subject, String type, Record body) {
+    public static final String API_SUBJECT = "$JS.EVENT.ADVISORY.API";
+
+    /** The JSON. An empty domain is left out. */
+    public byte[] render(String id, long epochNanos, String domain) {
+        return Json.writeMerged(new Envelope(type, id, Timestamp.of(epochNanos)), body, new Domain(domain));
+    }
+
+    public static Advisory apiAudit(String server, ClientInfo client, String subject, String request, String response) {
+        record Body(
+                String server,
+                ClientInfo client,
+                String subject,
+                @OmitEmpty String request,
+                String response) {}
+        return advisory("API", "api_audit", new Body(server, client, subject, request, response));
+    }
+
+    public static Advisory apiLimitReached(String server, long dropped) {
+        record Body(String server, long dropped) {}
+        return advisory("API.LIMIT_REACHED", "api_limit_reached", new Body(server, dropped));
+    }
+
+    public static Advisory outOfStorage(String server, String serverId, String stream) {
+        record Body(
+                String server, String serverId, @OmitEmpty String stream, String cluster) {}
+        return advisory("SERVER.OUT_OF_STORAGE", "server_out_of_space", new Body(server, serverId, stream, ""));
+    }
+
+    public static Advisory streamCreated(String stream) {
+        return streamAction("CREATED", stream, "create");
+    }
+
+    public static Advisory streamUpdated(String stream) {
+        return streamAction("UPDATED", stream, "modify");
+    }
+
+    public static Advisory streamDeleted(String stream) {
+        return streamAction("DELETED", stream, "delete");
+    }
+
+    private static Advisory streamAction(String event, String stream, String action) {
+        record Body(String stream, String action) {}
+        return ofStream(event, stream, "stream_action", new Body(stream, action));
+    }
+
+    public static Advisory snapshotCreated(String stream, StreamState state, ClientInfo client) {
+        record Body(String stream, StreamState state, ClientInfo client) {}
+        return ofStream("SNAPSHOT_CREATE", stream, "snapshot_create", new Body(stream, state, client));
+    }
+
+    public static Advisory snapshotCompleted(String stream, Timestamp start, Timestamp end, ClientInfo client) {
+        record Body(String stream, Timestamp start, Timestamp end, ClientInfo client) {}
+        return ofStream("SNAPSHOT_COMPLETE", stream, "snapshot_complete", new Body(stream, start, end, client));
+    }
+
+    public static Advisory restoreCreated(String stream, ClientInfo client) {
+        record Body(String stream, ClientInfo client) {}
+        return ofStream("RESTORE_CREATE", stream, "restore_create", new Body(stream, client));
+    }
+
+    public static Advisory restoreCompleted(
+            String stream, Timestamp start, Timestamp end, long bytes, ClientInfo client) {
+        record Body(String stream, Timestamp start, Timestamp end, long bytes, ClientInfo client) {}
+        return ofStream("RESTORE_COMPLETE", stream, "restore_complete", new Body(stream, start, end, bytes, client));
+    }
+
+    /** The reason is {@code timeout}, {@code large} or {@code incomplete}. */
+    public static Advisory batchAbandoned(String stream, String batch, String reason) {
+        record Body(String stream, String batch, String reason) {}
+        return ofStream("BATCH_ABANDONED", stream, "stream_batch_abandoned", new Body(stream, batch, reason));
+    }
+
+    public static Advisory consumerCreated(String stream, String consumer) {
+        return consumerAction("CREATED", stream, consumer, "create");
+    }
+
+    public static Advisory consumerDeleted(String stream, String consumer) {
+        return consumerAction("DELETED", stream, consumer, "delete");
+    }
+
+    private static Advisory consumerAction(String event, String stream, String consumer, String action) {
+        record Body(String stream, String consumer, String action) {}
+        return ofConsumer(event, stream, consumer, "consumer_action", new Body(stream, consumer, action));
+    }
+
+    public static Advisory consumerPause(String stream, String consumer, boolean paused, Timestamp until) {
+        record Body(String stream, String consumer, boolean paused, Timestamp pauseUntil) {}
+        return ofConsumer("PAUSE", stream, consumer, "consumer_pause", new Body(stream, consumer, paused, until));
+    }
+
+    public static Advisory maxDeliveries(String stream, String consumer, long streamSeq, long deliveries) {
+        record Body(String stream, String consumer, long streamSeq, long deliveries) {}
+        return ofConsumer(
+                "MAX_DELIVERIES", stream, consumer, "max_deliver", new Body(stream, consumer, streamSeq, deliveries));
+    }
+
+    public static Advisory naked(String stream, String consumer, long consumerSeq, long streamSeq, long deliveries) {
+        return ofConsumer(
+                "MSG_NAKED",
+                stream,
+                consumer,
+                "nak",
+                new Refusal(stream, consumer, consumerSeq, streamSeq, deliveries, ""));
+    }
+
+    public static Advisory terminated(
+            String stream, String consumer, long consumerSeq, long streamSeq, long deliveries, String reason) {
+        return ofConsumer(
+                "MSG_TERMINATED",
+                stream,
+                consumer,
+                "terminated",
+                new Refusal(stream, consumer, consumerSeq, streamSeq, deliveries, reason));
+    }
+
+    public static Advisory pinned(String account, String stream, String consumer, String group, String pinnedId) {
+        record Body(String account, String stream, String consumer, String group, String pinnedId) {}
+        return ofConsumer(
+                "PINNED",
+                stream,
+                consumer,
+                "consumer_group_pinned",
+                new Body(account, stream, consumer, group, pinnedId));
+    }
+
+    /** The reason is {@code admin} or {@code timeout}. */
+    public static Advisory unpinned(String account, String stream, String consumer, String group, String reason) {
+        record Body(String account, String stream, String consumer, String group, String reason) {}
+        return ofConsumer(
+                "UNPINNED",
+                stream,
+                consumer,
+                "consumer_group_unpinned",
+                new Body(account, stream, consumer, group, reason));
+    }
+
+    /** A sampled acknowledgement, which came {@code ackTime} after its delivery. */
+    public static Advisory ackMetric(
+            String stream, String consumer, long consumerSeq, long streamSeq, long ackTime, long deliveries) {
+        record Body(String stream, String consumer, long consumerSeq, long streamSeq, long ackTime, long deliveries) {}
+        return new Advisory(
+                "$JS.EVENT.METRIC.CONSUMER.ACK." + stream + "." + consumer,
+                "io.nats.jetstream.metric.v1.consumer_ack",
+                new Body(stream, consumer, consumerSeq, streamSeq, ackTime, deliveries));
+    }
+
+    private static Advisory ofStream(String event, String stream, String type, Record body) {
+        return advisory("STREAM." + event + "." + stream, type, body);
+    }
+
+    private static Advisory ofConsumer(String event, String stream, String consumer, String type, Record body) {
+        return advisory("CONSUMER." + event + "." + stream + "." + consumer, type, body);
+    }
+
+    private static Advisory advisory(String event, String type, Record body) {
+        return new Advisory("$JS.EVENT.ADVISORY." + event, "io.nats.jetstream.advisory.v1." + type, body);
+    }
+
+    record Envelope(String type, String id, Timestamp timestamp) {}
+
+    record Domain(@OmitEmpty String domain) {}
+
+    record Refusal(
+            String stream,
+            String consumer,
+            long consumerSeq,
+            long streamSeq,
+            long deliveries,
+            @OmitEmpty String reason) {}
+}

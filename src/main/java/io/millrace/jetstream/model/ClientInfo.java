@@ -1,0 +1,34 @@
+package io.millrace.jetstream.model;
+
+import io.millrace.protocol.ClientIdentity;
+
+/** The client that an advisory is about. */
+public record ClientInfo(
+        Timestamp start,
+        @OmitEmpty String host,
+        @OmitEmpty long id,
+        @OmitEmpty String acc,
+        @OmitEmpty String user,
+        @OmitEmpty String name,
+        @OmitEmpty String lang,
+        @OmitEmpty String ver,
+        @OmitEmpty long rtt,
+        @OmitEmpty String server,
+        @OmitEmpty String kind,
+        @OmitEmpty String clientType) {
+    public static ClientInfo of(ClientIdentity client, String account, String server) {
+        return new ClientInfo(
+                Timestamp.of(client.connectedAt()),
+                client.host(),
+                client.id(),
+                account,
+                "",
+                client.name(),
+                client.language(),
+                client.version(),
+                0,
+                server,
+                "Client",
+                "nats");
+    }
+}

@@ -1,0 +1,8 @@
+package io.millrace.jetstream.model;
+
+/** What, besides the limits, makes a stream drop a message. */
+public enum RetentionPolicy implements WireEnum {
+    LIMITS,
+    INTEREST,
+    WORKQUEUE
+}
