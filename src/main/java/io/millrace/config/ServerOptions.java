@@ -23,4 +23,16 @@ public record ServerOptions(
         LogOptions log,
         @Nullable Path pidFile,
         @Nullable Path portsFileDir,
-        List<String> notices) {}
+        List<String> notices) {
+
+    /**
+     * Reads the text of a config file. The environment supplies variables, {@code MILLRACE_HOST} and the default store.
+     *
+     * @throws ConfigException naming the line and column of the first problem
+     */
+    public static ServerOptions parse(String config, Map<String, String> environment) {
+        Settings settings = new Settings(environment);
+        settings.readText(config);
+        return settings.toOptions();
+    }
+}

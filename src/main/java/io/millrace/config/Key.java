@@ -1,0 +1,106 @@
+package io.millrace.config;
+
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The settings that Millrace implements, each with its block and its names in a config file. */
+public enum Key {
+    SERVER_NAME(Section.TOP, "server_name"),
+    SERVER_TAGS(Section.TOP, "server_tags"),
+    SERVER_METADATA(Section.TOP, "server_metadata"),
+    PID_FILE(Section.TOP, "pid_file pidfile"),
+    PORTS_FILE_DIR(Section.TOP, "ports_file_dir"),
+    FEATURE_FLAGS(Section.TOP, "feature_flags"),
+
+    LISTEN(Section.TOP, "listen"),
+    HOST(Section.TOP, "host net"),
+    PORT(Section.TOP, "port"),
+    CLIENT_ADVERTISE(Section.TOP, "client_advertise"),
+    MAX_PAYLOAD(Section.TOP, "max_payload"),
+    MAX_CONTROL_LINE(Section.TOP, "max_control_line"),
+    MAX_PENDING(Section.TOP, "max_pending"),
+    MAX_CONNECTIONS(Section.TOP, "max_connections max_conn"),
+    MAX_SUBSCRIPTIONS(Section.TOP, "max_subscriptions max_subs"),
+    MAX_SUB_TOKENS(Section.TOP, "max_sub_tokens max_subscription_tokens"),
+    PING_INTERVAL(Section.TOP, "ping_interval"),
+    PING_MAX(Section.TOP, "ping_max"),
+    WRITE_DEADLINE(Section.TOP, "write_deadline"),
+    WRITE_TIMEOUT(Section.TOP, "write_timeout"),
+    LAME_DUCK_DURATION(Section.TOP, "lame_duck_duration"),
+    LAME_DUCK_GRACE_PERIOD(Section.TOP, "lame_duck_grace_period"),
+    NO_HEADER_SUPPORT(Section.TOP, "no_header_support"),
+    NO_FAST_PRODUCER_STALL(Section.TOP, "no_fast_producer_stall"),
+
+    HTTP(Section.TOP, "http"),
+    /** Only {@code http} sets it. */
+    HTTP_HOST(Section.TOP, ""),
+    HTTP_PORT(Section.TOP, "http_port monitor_port"),
+    HTTP_BASE_PATH(Section.TOP, "http_base_path"),
+
+    DEBUG(Section.TOP, "debug"),
+    TRACE(Section.TOP, "trace"),
+    TRACE_VERBOSE(Section.TOP, "trace_verbose"),
+    TRACE_HEADERS(Section.TOP, "trace_headers"),
+    MAX_TRACED_MSG_LEN(Section.TOP, "max_traced_msg_len"),
+    LOG_TIME(Section.TOP, "logtime"),
+    LOG_TIME_UTC(Section.TOP, "logtime_utc"),
+    LOG_FILE(Section.TOP, "log_file logfile"),
+    LOG_SIZE_LIMIT(Section.TOP, "log_size_limit logfile_size_limit"),
+    LOG_MAX_FILES(Section.TOP, "log_max_num logfile_max_num"),
+
+    JETSTREAM(Section.TOP, "jetstream"),
+    TOP_LEVEL_STORE_DIR(Section.TOP, "store_dir storedir"),
+    JETSTREAM_ENABLED(Section.JETSTREAM, "enabled enable"),
+    STORE_DIR(Section.JETSTREAM, "store_dir store storedir"),
+    MAX_MEMORY_STORE(Section.JETSTREAM, "max_memory_store max_mem_store max_mem"),
+    MAX_FILE_STORE(Section.JETSTREAM, "max_file_store max_file"),
+    SYNC_INTERVAL(Section.JETSTREAM, "sync_interval sync"),
+    DOMAIN(Section.JETSTREAM, "domain"),
+    STRICT(Section.JETSTREAM, "strict"),
+    ENCRYPTION_KEY(Section.JETSTREAM, "key ek encryption_key"),
+    PREVIOUS_ENCRYPTION_KEY(Section.JETSTREAM, "prev_key prev_ek prev_encryption_key"),
+    CIPHER(Section.JETSTREAM, "cipher"),
+
+    LIMITS(Section.JETSTREAM, "limits"),
+    MAX_ACK_PENDING(Section.LIMITS, "max_ack_pending"),
+    MAX_REQUEST_BATCH(Section.LIMITS, "max_request_batch"),
+    DUPLICATE_WINDOW(Section.LIMITS, "duplicate_window"),
+    DEFAULT_MAX_CONSUMERS(Section.LIMITS, "default_max_consumers"),
+
+    BATCH(Section.LIMITS, "batch"),
+    BATCH_MAX_INFLIGHT_PER_STREAM(Section.BATCH, "max_inflight_per_stream"),
+    BATCH_MAX_INFLIGHT_TOTAL(Section.BATCH, "max_inflight_total"),
+    BATCH_MAX_MESSAGES(Section.BATCH, "max_msgs"),
+    BATCH_TIMEOUT(Section.BATCH, "timeout");
+
+    private final Section section;
+    private final String names;
+
+    Key(Section section, String names) {
+        this.section = section;
+        this.names = names;
+    }
+
+    static @Nullable Key find(Section section, String lowerCaseName) {
+        for (Key key : values()) {
+            if (key.section == section && key.names().contains(lowerCaseName)) {
+                return key;
+            }
+        }
+        return null;
+    }
+
+    /** Judged by the name alone, so that it holds for unsupported keys and for variables too. */
+    static boolean holdsSecret(String name) {
+        return name.toLowerCase(Locale.ROOT).matches(".*(pass|token|secret|seed|key|ek$).*");
+    }
+
+    Section section() {
+        return section;
+    }
+
+    List<String> names() {
+        return names.isEmpty() ? List.of() : List.of(names.split(" ", -1));
+    }
+}

@@ -1,0 +1,56 @@
+package io.millrace.config;
+
+import java.util.List;
+
+/**
+ * The blocks of a config file, each with the nats-server keys that Millrace knows but does not implement. To implement
+ * one, move it from here to {@link Key}.
+ */
+enum Section {
+    TOP("at the top level", """
+            authorization accounts no_auth_user default_sentinel system_account system
+            operator operators root roots root_operator root_operators trusted trusted_keys
+            resolver account_resolver accounts_resolver resolver_preload resolver_tls resolver_pinned_accounts
+            tls https https_port allow_non_tls ocsp ocsp_cache proxies proxy_protocol
+            cluster gateway leafnodes leaf default_js_domain websocket ws mqtt mappings maps syslog remote_syslog
+            """, """
+            disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports max_closed_clients
+            prof_port prof_block_rate no_system_account no_system no_sys_acc
+            """),
+    JETSTREAM("in the jetstream block", "tpm unique_tag extension_hint", """
+            max_outstanding_catchup max_buffered_size max_buffered_msgs request_queue_limit info_queue_limit
+            meta_compact meta_compact_size meta_compact_sync max_concurrent_io
+            """),
+    LIMITS("in jetstream's limits block", "max_ha_assets", ""),
+    BATCH("in jetstream's limits.batch block", "", ""),
+    FEATURE_FLAGS(
+            "in the feature_flags block", "js_ack_fc_v2 js_api_reply_v2", "js_raft_delete_range js_snapshot_sources");
+
+    private final String place;
+    private final String unsupported;
+    private final String withoutEffect;
+
+    Section(String place, String unsupported, String withoutEffect) {
+        this.place = place;
+        this.unsupported = unsupported;
+        this.withoutEffect = withoutEffect;
+    }
+
+    String place() {
+        return place;
+    }
+
+    /** Ignoring one of these would leave the server more open, or less connected, than its operator believes. */
+    List<String> unsupported() {
+        return words(unsupported);
+    }
+
+    /** These tune parts of nats-server that Millrace does not have. */
+    List<String> withoutEffect() {
+        return words(withoutEffect);
+    }
+
+    private static List<String> words(String text) {
+        return text.isEmpty() ? List.of() : List.of(text.strip().split("\\s", -1));
+    }
+}

@@ -1,0 +1,214 @@
+package io.millrace.config;
+
+import io.millrace.config.ClientOptions.Trace;
+import io.millrace.config.ClientOptions.WriteTimeout;
+import io.millrace.config.Node.Entry;
+import io.millrace.io.GoDuration;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The defaults and rules of every setting outside the jetstream block. */
+final class ServerOptionsReader {
+    private static final String LOOPBACK = "127.0.0.1";
+    private static final int DEFAULT_PORT = 4222;
+    private static final int ANY_FREE_PORT = -1;
+    private static final int MAX_PORT = 65_535;
+    private static final int MIB = 1 << 20;
+    private static final int MAX_MESSAGE_BYTES = 64 * MIB;
+    private static final Duration MIN_LAME_DUCK_DURATION = Duration.ofSeconds(30);
+
+    private final Settings settings;
+
+    ServerOptionsReader(Settings settings) {
+        this.settings = settings;
+    }
+
+    ServerOptions read() {
+        ClientOptions client = client();
+        checkPayloadFits(client);
+        checkLameDuck(client);
+        return new ServerOptions(
+                serverName(),
+                tags(),
+                metadata(),
+                client,
+                monitor(client.host()),
+                new JetStreamOptionsReader(settings).read(),
+                log(client.trace()),
+                settings.path(Key.PID_FILE),
+                settings.path(Key.PORTS_FILE_DIR),
+                settings.notices());
+    }
+
+    private @Nullable String serverName() {
+        Setting name = settings.nonEmpty(Key.SERVER_NAME);
+        if (name != null && name.text().contains(" ")) {
+            throw name.mustBe("a name without spaces");
+        }
+        return settings.text(Key.SERVER_NAME);
+    }
+
+    private List<String> tags() {
+        Setting given = settings.get(Key.SERVER_TAGS);
+        if (given == null) {
+            return List.of();
+        }
+        Set<String> tags = new LinkedHashSet<>();
+        for (Setting tag : given.items()) {
+            tags.add(tag.text().strip().toLowerCase(Locale.ROOT));
+        }
+        tags.remove("");
+        return List.copyOf(tags);
+    }
+
+    private Map<String, String> metadata() {
+        Setting given = settings.get(Key.SERVER_METADATA);
+        if (given == null) {
+            return Map.of();
+        }
+        Map<String, String> metadata = new LinkedHashMap<>();
+        for (Entry entry : given.block().entries().values()) {
+            metadata.put(entry.key(), Setting.of(entry).text());
+        }
+        return Collections.unmodifiableMap(metadata);
+    }
+
+    private ClientOptions client() {
+        String host = host(Key.HOST, settings.environmentVariable("MILLRACE_HOST"));
+        int port = port(Key.PORT);
+        return new ClientOptions(
+                host.isEmpty() ? LOOPBACK : host,
+                port == 0 ? DEFAULT_PORT : Math.max(port, 0),
+                host.isEmpty(),
+                clientAdvertise(),
+                (int) settings.positive(Key.MAX_PAYLOAD, MIB, MAX_MESSAGE_BYTES),
+                (int) settings.positive(Key.MAX_CONTROL_LINE, 4096, MAX_MESSAGE_BYTES),
+                settings.positive(Key.MAX_PENDING, 64 * MIB, Long.MAX_VALUE),
+                maxConnections(),
+                settings.limit(Key.MAX_SUBSCRIPTIONS, 0),
+                (int) settings.positive(Key.MAX_SUB_TOKENS, 0, 255),
+                settings.duration(Key.PING_INTERVAL, Duration.ofMinutes(2)),
+                settings.positive(Key.PING_MAX, 2),
+                settings.duration(Key.WRITE_DEADLINE, Duration.ofSeconds(10)),
+                writeTimeout(),
+                settings.duration(Key.LAME_DUCK_DURATION, Duration.ofMinutes(2)),
+                settings.duration(Key.LAME_DUCK_GRACE_PERIOD, Duration.ofSeconds(10)),
+                settings.bool(Key.NO_HEADER_SUPPORT, false),
+                settings.bool(Key.NO_FAST_PRODUCER_STALL, false),
+                trace());
+    }
+
+    private String host(Key key, String byDefault) {
+        String given = settings.text(key);
+        String host = given == null ? byDefault : given;
+        return host.startsWith("[") && host.endsWith("]") ? host.substring(1, host.length() - 1) : host;
+    }
+
+    /** As the user wrote it, so 0 when absent. */
+    private int port(Key key) {
+        Setting port = settings.get(key);
+        return port == null ? 0 : (int) port.number(ANY_FREE_PORT, MAX_PORT);
+    }
+
+    private @Nullable String clientAdvertise() {
+        Setting address = settings.nonEmpty(Key.CLIENT_ADVERTISE);
+        if (address != null && !address.text().matches("(\\[[^\\]\\s]+\\]|[^:/\\[\\s]+)(:(-1|[0-9]{1,5}))?")) {
+            throw address.mustBe("a host, host:port or \"[IPv6 address]:port\"");
+        }
+        return settings.text(Key.CLIENT_ADVERTISE);
+    }
+
+    private int maxConnections() {
+        Setting given = settings.get(Key.MAX_CONNECTIONS);
+        if (given == null) {
+            return 65_536;
+        }
+        int max = (int) Math.max(0, given.number(Integer.MIN_VALUE, Integer.MAX_VALUE));
+        if (max == 0) {
+            settings.notice(given.position() + ": with " + given.name() + " below 1, no client can connect");
+        }
+        return max;
+    }
+
+    private WriteTimeout writeTimeout() {
+        Setting policy = settings.nonEmpty(Key.WRITE_TIMEOUT);
+        if (policy == null) {
+            return WriteTimeout.CLOSE;
+        }
+        return switch (policy.text().toLowerCase(Locale.ROOT)) {
+            case "default", "close" -> WriteTimeout.CLOSE;
+            case "retry" -> WriteTimeout.RETRY;
+            default -> throw policy.mustBe("default, close or retry");
+        };
+    }
+
+    private Trace trace() {
+        boolean verbose = settings.bool(Key.TRACE_VERBOSE, false);
+        boolean headersOnly = settings.bool(Key.TRACE_HEADERS, false);
+        boolean enabled = settings.bool(Key.TRACE, verbose || headersOnly);
+        return new Trace(enabled, enabled && verbose, headersOnly, settings.limit(Key.MAX_TRACED_MSG_LEN, 0));
+    }
+
+    private void checkPayloadFits(ClientOptions client) {
+        if (client.maxPayload() > client.maxPending()) {
+            throw settings.conflict(
+                    Key.MAX_PENDING,
+                    Key.MAX_PAYLOAD,
+                    "max_payload (" + client.maxPayload() + ") cannot be higher than max_pending ("
+                            + client.maxPending() + ")");
+        }
+    }
+
+    private void checkLameDuck(ClientOptions client) {
+        Setting duration = settings.get(Key.LAME_DUCK_DURATION);
+        if (duration != null && client.lameDuckDuration().compareTo(MIN_LAME_DUCK_DURATION) < 0) {
+            throw duration.mustBe("at least " + GoDuration.format(MIN_LAME_DUCK_DURATION.toNanos()));
+        }
+        if (client.lameDuckGracePeriod().compareTo(client.lameDuckDuration()) >= 0) {
+            throw settings.conflict(
+                    Key.LAME_DUCK_GRACE_PERIOD,
+                    Key.LAME_DUCK_DURATION,
+                    "lame_duck_grace_period must be shorter than lame_duck_duration");
+        }
+    }
+
+    private @Nullable MonitorOptions monitor(String clientHost) {
+        int port = port(Key.HTTP_PORT);
+        String basePath = basePath();
+        return port == 0 ? null : new MonitorOptions(host(Key.HTTP_HOST, clientHost), Math.max(port, 0), basePath);
+    }
+
+    private String basePath() {
+        Setting given = settings.get(Key.HTTP_BASE_PATH);
+        if (given == null) {
+            return "";
+        }
+        StringBuilder path = new StringBuilder();
+        for (String segment : given.text().split("/", -1)) {
+            if (segment.equals("..")) {
+                path.setLength(Math.max(0, path.lastIndexOf("/")));
+            } else if (!segment.isEmpty() && !segment.equals(".")) {
+                path.append('/').append(segment);
+            }
+        }
+        return path.toString();
+    }
+
+    private LogOptions log(Trace trace) {
+        return new LogOptions(
+                settings.bool(Key.DEBUG, false),
+                trace.enabled(),
+                settings.bool(Key.LOG_TIME, true),
+                settings.bool(Key.LOG_TIME_UTC, false),
+                settings.path(Key.LOG_FILE),
+                settings.positive(Key.LOG_SIZE_LIMIT, 0, Long.MAX_VALUE),
+                settings.limit(Key.LOG_MAX_FILES, 0));
+    }
+}

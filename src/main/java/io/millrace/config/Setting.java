@@ -1,0 +1,159 @@
+package io.millrace.config;
+
+import io.millrace.config.Node.Array;
+import io.millrace.config.Node.Block;
+import io.millrace.config.Node.Entry;
+import io.millrace.config.Node.Scalar;
+import io.millrace.io.GoDuration;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value that the user gave, read as the type that its key calls for.
+ *
+ * @param name the key or flag as the user spelled it
+ */
+record Setting(String name, Node node, Position position) {
+    private static final String UNIT_LETTERS = "kmgtpe";
+
+    static Setting of(Entry entry) {
+        return new Setting(entry.key(), entry.value(), entry.valueAt());
+    }
+
+    /** A part of this value, such as the port of an address, for which errors still point here. */
+    Setting part(String text) {
+        return new Setting(name, new Scalar(text, false), position);
+    }
+
+    ConfigException mustBe(String expectation) {
+        return position.error(name + " must be " + expectation);
+    }
+
+    String text() {
+        return scalar("a single value, not a block or an array").text();
+    }
+
+    boolean isFalse() {
+        return node instanceof Scalar scalar && Boolean.FALSE.equals(truth(scalar.text()));
+    }
+
+    boolean bool() {
+        Boolean truth = truth(scalar("true or false").text());
+        if (truth == null) {
+            throw mustBe("true or false");
+        }
+        return truth;
+    }
+
+    long number(long min, long max) {
+        Scalar scalar = scalar("a number");
+        String text = scalar.text();
+        int unitAt = endOfInteger(text);
+        try {
+            long unit = unit(text.substring(unitAt).toLowerCase(Locale.ROOT), scalar.quoted());
+            long number = Math.multiplyExact(Long.parseLong(text, 0, unitAt, 10), unit);
+            if (number >= min && number <= max) {
+                return number;
+            }
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw notANumber();
+        }
+        throw mustBe(max == Long.MAX_VALUE ? "at least " + min : "between " + min + " and " + max);
+    }
+
+    /** Not negative. A number without a unit counts seconds. */
+    Duration duration() {
+        String expectation = "a duration such as 500ms, 30s or 1h30m";
+        String text = scalar(expectation).text();
+        long nanos;
+        try {
+            nanos = GoDuration.parseNanos(endOfInteger(text) == text.length() ? text + "s" : text);
+        } catch (IllegalArgumentException e) {
+            throw mustBe(expectation);
+        }
+        if (nanos < 0) {
+            throw mustBe("zero or more");
+        }
+        return Duration.ofNanos(nanos);
+    }
+
+    Path path() {
+        String text = text();
+        if (text.indexOf('\n') >= 0 || text.indexOf('\r') >= 0 || text.indexOf('\t') >= 0) {
+            throw mustBe("a path without tabs or line breaks; put one with backslashes in 'single quotes'");
+        }
+        try {
+            return Path.of(text).toAbsolutePath();
+        } catch (InvalidPathException e) {
+            throw mustBe("a path (" + e.getReason() + ")");
+        }
+    }
+
+    Block block() {
+        if (node instanceof Block block) {
+            return block;
+        }
+        throw mustBe("a block in { }");
+    }
+
+    /** A single value counts as an array of one. */
+    List<Setting> items() {
+        return node instanceof Array array
+                ? array.items().stream()
+                        .map(item -> new Setting("each of " + name, item, position))
+                        .toList()
+                : List.of(this);
+    }
+
+    private Scalar scalar(String expectation) {
+        if (node instanceof Scalar scalar) {
+            return scalar;
+        }
+        throw mustBe(expectation);
+    }
+
+    /** As in nats-server, a lone letter counts in thousands, but in 1024s when the value is quoted. */
+    private long unit(String suffix, boolean quoted) {
+        if (suffix.isEmpty()) {
+            return 1;
+        }
+        int power = UNIT_LETTERS.indexOf(suffix.charAt(0)) + 1;
+        long base = switch (suffix.substring(1)) {
+            case "" -> quoted ? 1024 : 1000;
+            case "b", "i", "ib" -> 1024;
+            default -> throw notANumber();
+        };
+        if (power == 0) {
+            throw notANumber();
+        }
+        long unit = 1;
+        for (int i = 0; i < power; i++) {
+            unit *= base;
+        }
+        return unit;
+    }
+
+    private ConfigException notANumber() {
+        return mustBe("a whole number that fits 64 bits, such as 4096, 64KB or 10Gi");
+    }
+
+    private static int endOfInteger(String text) {
+        int at = text.startsWith("-") ? 1 : 0;
+        while (at < text.length() && text.charAt(at) >= '0' && text.charAt(at) <= '9') {
+            at++;
+        }
+        return at;
+    }
+
+    private static @Nullable Boolean truth(String text) {
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "true", "yes", "on", "enabled", "enable" -> true;
+            case "false", "no", "off", "disabled", "disable" -> false;
+            default -> null;
+        };
+    }
+}

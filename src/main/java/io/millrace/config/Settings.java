@@ -1,0 +1,185 @@
+package io.millrace.config;
+
+import io.millrace.config.Node.Block;
+import io.millrace.config.Node.Entry;
+import io.millrace.config.Node.Scalar;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the user set, by {@link Key}: first a config, then flags over it. Every method throws {@link ConfigException} for
+ * what it cannot use.
+ */
+public final class Settings {
+    private final Map<String, String> environment;
+    private final Map<Key, Setting> given = new EnumMap<>(Key.class);
+    private final List<String> notices = new ArrayList<>();
+
+    public Settings(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    /** Returns false if the file holds no key at all. */
+    public boolean readFile(Path file) {
+        Block document = new Parser(environment, notices).parseFile(file, Position.of("config"));
+        read(document);
+        return !document.entries().isEmpty();
+    }
+
+    public void readText(String config) {
+        read(new Parser(environment, notices).parseText(config));
+    }
+
+    /** Sets a key from the command line. The text is taken as it is, without quotes, escapes or variables. */
+    public void override(Key key, String text, String flag) {
+        set(key, new Setting(flag, new Scalar(text, false), Position.of("command line")));
+    }
+
+    public ServerOptions toOptions() {
+        return new ServerOptionsReader(this).read();
+    }
+
+    private void read(Block document) {
+        read(Section.TOP, document);
+        Setting outer = given.remove(Key.TOP_LEVEL_STORE_DIR);
+        Setting inner = given.get(Key.STORE_DIR);
+        if (outer != null && inner != null && !outer.path().equals(inner.path())) {
+            throw inner.mustBe("given once, but " + outer.position() + " names another folder");
+        } else if (outer != null) {
+            given.put(Key.STORE_DIR, outer);
+        }
+    }
+
+    private void read(Section section, Block block) {
+        for (Entry entry : block.entries().values()) {
+            String name = entry.key().toLowerCase(Locale.ROOT);
+            Key key = Key.find(section, name);
+            if (key != null) {
+                set(key, Setting.of(entry));
+            } else if (section.unsupported().contains(name)) {
+                if (!Setting.of(entry).isFalse()) {
+                    throw entry.keyAt().error("\"" + name + "\" is not supported yet");
+                }
+            } else if (section.withoutEffect().contains(name)) {
+                notice(entry.keyAt() + ": \"" + name + "\" has no effect in Millrace");
+            } else if (!block.variables().contains(entry.key())) {
+                throw entry.keyAt().error(Spelling.unknownKey(section, entry.key()));
+            }
+        }
+    }
+
+    private void set(Key key, Setting setting) {
+        switch (key) {
+            case LISTEN -> setAddress(Key.HOST, Key.PORT, setting);
+            case HTTP -> setAddress(Key.HTTP_HOST, Key.HTTP_PORT, setting);
+            case JETSTREAM -> setJetStream(setting);
+            case LIMITS -> read(Section.LIMITS, setting.block());
+            case BATCH -> read(Section.BATCH, setting.block());
+            case FEATURE_FLAGS -> read(Section.FEATURE_FLAGS, setting.block());
+            default -> given.put(key, setting);
+        }
+    }
+
+    private void setAddress(Key hostKey, Key portKey, Setting setting) {
+        String address = setting.text();
+        int colon = address.lastIndexOf(':');
+        String host = address.substring(0, Math.max(colon, 0));
+        String port = address.substring(colon + 1);
+        boolean bareIpv6 = host.contains(":") && !(host.startsWith("[") && host.endsWith("]"));
+        if (bareIpv6 || !port.matches("-?[0-9]+")) {
+            throw setting.mustBe("a port, host:port or \"[IPv6 address]:port\"");
+        }
+        if (!host.isEmpty()) {
+            given.put(hostKey, setting.part(host));
+        }
+        given.put(portKey, setting.part(port));
+    }
+
+    private void setJetStream(Setting setting) {
+        if (setting.node() instanceof Block block) {
+            given.put(Key.JETSTREAM_ENABLED, setting.part("true"));
+            read(Section.JETSTREAM, block);
+        } else {
+            given.put(Key.JETSTREAM_ENABLED, setting);
+        }
+    }
+
+    void notice(String line) {
+        notices.add(line);
+    }
+
+    List<String> notices() {
+        return List.copyOf(notices);
+    }
+
+    /** Empty when it is not set. */
+    String environmentVariable(String name) {
+        return environment.getOrDefault(name, "");
+    }
+
+    @Nullable
+    Setting get(Key key) {
+        return given.get(key);
+    }
+
+    /** Null for the empty string too, which templates write for "not set". */
+    @Nullable
+    Setting nonEmpty(Key key) {
+        Setting setting = given.get(key);
+        return setting == null || setting.text().isEmpty() ? null : setting;
+    }
+
+    @Nullable
+    String text(Key key) {
+        Setting setting = nonEmpty(key);
+        return setting == null ? null : setting.text();
+    }
+
+    @Nullable
+    Path path(Key key) {
+        Setting setting = nonEmpty(key);
+        return setting == null ? null : setting.path();
+    }
+
+    boolean bool(Key key, boolean byDefault) {
+        Setting setting = given.get(key);
+        return setting == null ? byDefault : setting.bool();
+    }
+
+    /** Zero asks for the default, as it does in nats-server. */
+    long positive(Key key, long byDefault, long max) {
+        Setting setting = given.get(key);
+        long number = setting == null ? 0 : setting.number(0, max);
+        return number == 0 ? byDefault : number;
+    }
+
+    int positive(Key key, int byDefault) {
+        return (int) positive(key, byDefault, Integer.MAX_VALUE);
+    }
+
+    /** Zero asks for the default, and a negative number for no limit, which is returned as zero. */
+    int limit(Key key, int byDefault) {
+        Setting setting = given.get(key);
+        int number = setting == null ? 0 : (int) setting.number(Integer.MIN_VALUE, Integer.MAX_VALUE);
+        return number == 0 ? byDefault : Math.max(number, 0);
+    }
+
+    /** Zero asks for the default. */
+    Duration duration(Key key, Duration byDefault) {
+        Setting setting = given.get(key);
+        Duration duration = setting == null ? Duration.ZERO : setting.duration();
+        return duration.isZero() ? byDefault : duration;
+    }
+
+    /** For two settings that contradict each other, of which the user gave at least one. */
+    ConfigException conflict(Key first, Key second, String problem) {
+        Setting blamed = given.getOrDefault(first, given.get(second));
+        return blamed == null ? new ConfigException(problem) : blamed.position().error(problem);
+    }
+}
