@@ -1,0 +1,79 @@
+package io.millrace.account;
+
+import io.millrace.subject.Matches;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.function.ToIntFunction;
+
+/**
+ * The subscriptions that match a subject, laid out for one router: plain ones first, then each queue group. How to
+ * reach each is worked out once, so that a sender does not read memory that the receiver's shard is writing.
+ */
+final class Audience extends Matches<Subscription> {
+    private static final Comparator<Subscription> BY_QUEUE =
+            Comparator.comparing(Subscription::queue, Comparator.nullsFirst(Comparator.naturalOrder()));
+
+    private final ToIntFunction<Subscription> chooseRoute;
+    private int[] routes = new int[2];
+    private int[] lastRounds = new int[2];
+    private int[] groupEnds = new int[2];
+    private int plainCount;
+
+    Audience(ToIntFunction<Subscription> chooseRoute) {
+        this.chooseRoute = chooseRoute;
+    }
+
+    int plainCount() {
+        return plainCount;
+    }
+
+    /** The index just past the group that starts at the given one. */
+    int groupEnd(int groupStart) {
+        return groupEnds[groupStart];
+    }
+
+    int route(int index) {
+        return routes[index];
+    }
+
+    /** True only the first time it is asked about a subscription in a round. Rounds are never 0. */
+    boolean isFirstInRound(int index, int round) {
+        if (lastRounds[index] == round) {
+            return false;
+        }
+        lastRounds[index] = round;
+        return true;
+    }
+
+    @Override
+    protected void refilled() {
+        int size = size();
+        if (routes.length < size) {
+            routes = Arrays.copyOf(routes, Math.max(size, 2 * routes.length));
+            lastRounds = new int[routes.length];
+            groupEnds = new int[routes.length];
+        }
+        plainCount = 0;
+        for (int i = 0; i < size; i++) {
+            plainCount += get(i).queue() == null ? 1 : 0;
+        }
+        if (plainCount < size) {
+            formGroups();
+        }
+        for (int i = 0; i < size; i++) {
+            routes[i] = chooseRoute.applyAsInt(get(i));
+            lastRounds[i] = 0;
+        }
+    }
+
+    private void formGroups() {
+        sort(BY_QUEUE);
+        int start = plainCount;
+        for (int i = start + 1; i <= size(); i++) {
+            if (i == size() || BY_QUEUE.compare(get(start), get(i)) != 0) {
+                groupEnds[start] = i;
+                start = i;
+            }
+        }
+    }
+}

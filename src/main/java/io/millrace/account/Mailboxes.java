@@ -1,0 +1,21 @@
+package io.millrace.account;
+
+import io.millrace.io.Shard;
+import java.util.List;
+
+/** A server's mailboxes, one for each shard, which all its accounts share. */
+public final class Mailboxes {
+    private final Mailbox[] byShardIndex;
+
+    /** The shards' indexes must run from 0 without a gap. */
+    public Mailboxes(List<? extends Shard> shards) {
+        byShardIndex = new Mailbox[shards.size()];
+        for (Shard shard : shards) {
+            byShardIndex[shard.index()] = new Mailbox(shard, byShardIndex);
+        }
+    }
+
+    public Mailbox of(Shard shard) {
+        return byShardIndex[shard.index()];
+    }
+}

@@ -1,0 +1,32 @@
+package io.millrace.account;
+
+import io.millrace.io.Shard;
+import io.millrace.protocol.Message;
+
+/** The owner of subscriptions: a client's connection, or a part of the server such as a stream. */
+public interface Receiver {
+    /** Never changes. */
+    Shard shard();
+
+    /** Called on {@link #shard}. Other receivers are shown the same message, so it must be left as it is. */
+    void receive(Subscription subscription, Message message);
+
+    /** Whether senders that can wait should do so. Called from any thread. */
+    boolean isCongested();
+
+    /**
+     * Whether clients that publish to this receiver are paused: until it is over for a part of the server, and only
+     * briefly for another client. Called from any thread.
+     */
+    default boolean isOverwhelmed() {
+        return isCongested();
+    }
+
+    /** False for a part of the server. */
+    default boolean isClient() {
+        return false;
+    }
+
+    /** Called on {@link #shard} when a subscription has ended by reaching its limit. */
+    default void limitReached(Subscription subscription) {}
+}

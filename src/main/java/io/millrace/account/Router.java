@@ -1,0 +1,155 @@
+package io.millrace.account;
+
+import io.millrace.io.Slice;
+import io.millrace.protocol.Message;
+import io.millrace.subject.SubjectMatcher;
+import io.millrace.subject.SubjectTree;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One sender's way into an account, used only on the sender's shard. Receivers on that shard are called at once and
+ * others through their shard's {@link Mailbox}. From one part of the server to another a message always goes by
+ * mailbox, so that neither is entered while it is running. Each receiver gets a sender's messages in order.
+ */
+public final class Router {
+    enum Role {
+        CLIENT,
+        SERVER,
+        /** A mailbox that passes on a message which a member of a queue group did not take. */
+        FORWARDER
+    }
+
+    // Any other route is the index of a shard.
+    private static final int DIRECT = -1;
+    private static final int EXCLUDED = -2;
+
+    private final SubjectMatcher<Subscription> matcher;
+    private final Mailbox mailbox;
+    private final Role role;
+    private final @Nullable Receiver excluded;
+    private final Backpressure backpressure = new Backpressure();
+
+    Router(SubjectTree<Subscription> subscriptions, Mailbox mailbox, Role role, @Nullable Receiver excluded) {
+        this.matcher = new SubjectMatcher<>(subscriptions, () -> new Audience(this::chooseRoute));
+        this.mailbox = mailbox;
+        this.role = role;
+        this.excluded = excluded;
+    }
+
+    /** Sends the message to those who subscribe to its subject, and returns whether there were any. */
+    public boolean publish(Message message) {
+        return deliver(message.subject(), message);
+    }
+
+    /** Sends the message, under its own subject, to those who subscribe to {@code to}; returns whether there were any. */
+    public boolean deliver(Slice to, Message message) {
+        Audience audience = audienceOf(to);
+        long stamp = mailbox.nextStamp();
+        boolean taken = false;
+        int at = 0;
+        for (; at < audience.plainCount(); at++) {
+            taken |= send(audience, at, to, message, stamp);
+        }
+        for (; at < audience.size(); at = audience.groupEnd(at)) {
+            taken |= sendToOneMember(audience, at, to, message, stamp);
+        }
+        return taken;
+    }
+
+    /** Whether anyone subscribes to the subject, in a queue group or not. */
+    public boolean hasInterest(Slice subject) {
+        return !audienceOf(subject).isEmpty();
+    }
+
+    /** Whether a member of that queue group subscribes to the subject or, given null, someone outside any group. */
+    public boolean hasInterest(Slice subject, @Nullable String queue) {
+        Audience audience = audienceOf(subject);
+        return queue == null ? audience.plainCount() > 0 : findGroup(audience, queue) >= 0;
+    }
+
+    /** Whether a receiver of the subject, or the mailbox on the way to it, has more than it can handle for now. */
+    public boolean isCongested(Slice to) {
+        Audience audience = audienceOf(to);
+        for (int i = 0; i < audience.size(); i++) {
+            int route = audience.route(i);
+            if (audience.get(i).receiver().isCongested()
+                    || (route >= 0 && mailbox.peer(route).isCongested())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** One of the receiver's subscriptions to the subject that is in no queue group. */
+    public @Nullable Subscription findSubscription(Slice subject, Receiver receiver) {
+        Audience audience = audienceOf(subject);
+        for (int i = 0; i < audience.plainCount(); i++) {
+            if (audience.get(i).receiver() == receiver) {
+                return audience.get(i);
+            }
+        }
+        return null;
+    }
+
+    /** What a client's messages have run into. */
+    public Backpressure backpressure() {
+        return backpressure;
+    }
+
+    void forwardToGroup(String queue, Slice to, Message message) {
+        Audience audience = audienceOf(to);
+        int group = findGroup(audience, queue);
+        if (group >= 0) {
+            sendToOneMember(audience, group, to, message, mailbox.nextStamp());
+        }
+    }
+
+    private Audience audienceOf(Slice subject) {
+        return (Audience) matcher.match(subject);
+    }
+
+    private int chooseRoute(Subscription subscription) {
+        Receiver receiver = subscription.receiver();
+        if (receiver == excluded) {
+            return EXCLUDED;
+        }
+        boolean direct = receiver.shard() == mailbox.shard() && (role != Role.SERVER || receiver.isClient());
+        return direct ? DIRECT : receiver.shard().index();
+    }
+
+    private static int findGroup(Audience audience, String queue) {
+        for (int at = audience.plainCount(); at < audience.size(); at = audience.groupEnd(at)) {
+            if (queue.equals(audience.get(at).queue())) {
+                return at;
+            }
+        }
+        return -1;
+    }
+
+    private boolean sendToOneMember(Audience audience, int groupStart, Slice to, Message message, long stamp) {
+        int groupEnd = audience.groupEnd(groupStart);
+        int member = ThreadLocalRandom.current().nextInt(groupStart, groupEnd);
+        for (int tried = groupStart; tried < groupEnd; tried++) {
+            if (send(audience, member, to, message, stamp)) {
+                return true;
+            }
+            member = member + 1 < groupEnd ? member + 1 : groupStart;
+        }
+        return false;
+    }
+
+    private boolean send(Audience audience, int index, Slice to, Message message, long stamp) {
+        int route = audience.route(index);
+        Subscription subscription = audience.get(index);
+        if (route >= 0) {
+            mailbox.post(route, subscription, to, message, excluded, stamp);
+        } else if (route == EXCLUDED || !subscription.offer(message)) {
+            return false;
+        }
+        if (role == Role.CLIENT && audience.isFirstInRound(index, backpressure.round())) {
+            backpressure.inspect(subscription.receiver(), route >= 0 ? mailbox.peer(route) : null);
+        }
+        return true;
+    }
+}
