@@ -114,7 +114,7 @@ public record StreamConfig(
         }
     }
 
-    /** Where stored messages are published again. */
+    /** Where stored messages are published again. With an empty {@code dest}, nowhere. */
     public record Republish(
             @OmitEmpty String src, String dest, @OmitEmpty boolean headersOnly) {}
 

@@ -16,6 +16,26 @@ public record StreamSource(
         subjectTransforms = List.copyOf(subjectTransforms);
     }
 
+    /** What tells this source from the stream's others. An update that keeps it continues the source where it was. */
+    public Identity identity() {
+        List<TransformConfig> selection =
+                subjectTransforms.isEmpty() ? List.of(new TransformConfig(filterSubject, "")) : subjectTransforms;
+        return new Identity(
+                name,
+                external == null ? null : external.api(),
+                consumer == null ? "" : consumer.name(),
+                selection.stream()
+                        .map(one -> new TransformConfig(orAll(one.src()), orAll(one.dest())))
+                        .toList());
+    }
+
+    private static String orAll(String subject) {
+        return subject.isEmpty() ? ">" : subject;
+    }
+
+    public record Identity(
+            String stream, @Nullable String externalApi, String consumer, List<TransformConfig> selection) {}
+
     /** The subject prefixes that reach another account or domain. */
     public record External(String api, String deliver) {}
 

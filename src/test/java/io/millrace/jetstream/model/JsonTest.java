@@ -146,6 +146,23 @@ class JsonTest {
     }
 
     @Test
+    void everyRequestReadsFromAnEmptyBody() {
+        assertThat(Requests.class.getDeclaredClasses())
+                .isNotEmpty()
+                .allSatisfy(
+                        type -> assertThat(Json.read(new byte[0], type, true)).isInstanceOf(type));
+    }
+
+    @Test
+    void aRequestWithOneMemberIsStillAnObject() {
+        assertThat(Json.read(Slice.of("{\"delay\":5}"), Requests.NakDelay.class, true)
+                        .delay())
+                .isEqualTo(5);
+        assertThatThrownBy(() -> Json.read(Slice.of("5"), Requests.NakDelay.class, true))
+                .isInstanceOf(ApiException.class);
+    }
+
+    @Test
     void deepNestingIsRefused() {
         assertThatThrownBy(() -> stream("{\"x\":" + "[".repeat(500_000)))
                 .hasMessage("invalid JSON: exceeded max depth or length");

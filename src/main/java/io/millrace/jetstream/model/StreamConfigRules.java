@@ -1,0 +1,149 @@
+package io.millrace.jetstream.model;
+
+import static io.millrace.jetstream.model.ErrorCode.REPLICAS_COUNT_CANNOT_BE_NEGATIVE;
+import static io.millrace.jetstream.model.ErrorCode.STREAM_INVALID_CONFIG;
+import static io.millrace.jetstream.model.ErrorCode.STREAM_MIRROR_NOT_UPDATABLE;
+import static io.millrace.jetstream.model.ErrorCode.STREAM_NAME_CONTAINS_PATH_SEPARATORS;
+import static io.millrace.jetstream.model.ErrorCode.STREAM_REPLICAS_NOT_SUPPORTED;
+import static io.millrace.jetstream.model.ErrorCode.STREAM_UPDATE;
+
+import io.millrace.config.JetStreamOptions.Limits;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a requested stream config into the one in force, or throws {@link ApiException}. The order of the rules decides
+ * which error a client sees. Overlap with the subjects of other streams, and resources, are for the caller to check.
+ */
+public final class StreamConfigRules {
+    private static final int MAX_REPLICAS = 5;
+
+    private StreamConfigRules() {}
+
+    /**
+     * The config of a new stream. A request for a stream that exists is the same one if the result equals its config.
+     *
+     * @param pedantic refuses what would otherwise be adjusted
+     * @param streams finds the account's other streams by name
+     */
+    public static StreamConfig forCreate(
+            StreamConfig requested, boolean pedantic, Limits limits, Function<String, @Nullable StreamConfig> streams) {
+        STREAM_NAME_CONTAINS_PATH_SEPARATORS.throwIf(ConfigText.hasPathSeparator(requested.name()));
+        STREAM_INVALID_CONFIG.throwIf(requested.sealed(), "stream configuration for create can not be sealed");
+        StreamConfig config = normalize(requested, pedantic, limits, streams);
+        fitsOneServer(config);
+        return config;
+    }
+
+    /** Applies the defaults, and the rules that every config must pass. An update or a restore starts with this. */
+    public static StreamConfig normalize(
+            StreamConfig requested, boolean pedantic, Limits limits, Function<String, @Nullable StreamConfig> streams) {
+        return requested.with(c -> {
+            c.metadata = ApiLevel.metadata(c);
+            STREAM_INVALID_CONFIG.throwIf(
+                    c.mirror == null && c.mirrorDirect, "stream has no mirror but does have mirror direct");
+            text(c);
+            replicas(c);
+            StreamLimitRules.apply(c, pedantic, limits);
+            StreamFeatureRules.apply(c, pedantic);
+            StreamOriginRules origins = new StreamOriginRules(c, pedantic, streams);
+            origins.apply();
+            StreamSubjectRules.apply(c, pedantic);
+            placement(c);
+            origins.validFilters();
+        });
+    }
+
+    /**
+     * The config after an update.
+     *
+     * @param next has been through {@link #normalize}
+     */
+    public static StreamConfig forUpdate(StreamConfig current, StreamConfig next) {
+        fitsOneServer(next);
+        forbid(next.storage() != current.storage(), "change storage type");
+        forbid(isWorkQueue(next) != isWorkQueue(current), "change retention policy to/from workqueue");
+        forbid(current.sealed() && !next.sealed(), "unseal a sealed stream");
+        forbid(current.denyDelete() && !next.denyDelete(), "cancel deny message deletes");
+        forbid(current.denyPurge() && !next.denyPurge(), "cancel deny purge");
+        STREAM_MIRROR_NOT_UPDATABLE.throwIf(
+                next.mirror() != null && !next.mirror().equals(current.mirror()));
+        STREAM_INVALID_CONFIG.throwIf(
+                current.allowMsgTtl() && !next.allowMsgTtl(), "message TTL status can not be disabled");
+        forbid(next.allowMsgCounter() != current.allowMsgCounter(), "change message counter setting");
+        STREAM_INVALID_CONFIG.throwIf(
+                current.allowMsgSchedules() && !next.allowMsgSchedules(), "message schedules can not be disabled");
+        forbid(next.persistMode() != current.persistMode(), "change persist mode");
+        return next.sealed() ? next.with(StreamConfigRules::seal) : next;
+    }
+
+    /** Refuses an update whose consumer limits one of the stream's consumers, given by name, exceeds. */
+    public static void checkConsumerLimits(StreamConfig next, Map<String, ConsumerConfig> consumers) {
+        StreamConfig.ConsumerLimits limits = next.consumerLimits();
+        List<String> beyond = consumers.entrySet().stream()
+                .filter(consumer -> exceeds(consumer.getValue().maxAckPending(), limits.maxAckPending())
+                        || exceeds(consumer.getValue().inactiveThreshold(), limits.inactiveThreshold()))
+                .map(Map.Entry::getKey)
+                .sorted()
+                .toList();
+        STREAM_UPDATE.throwIf(!beyond.isEmpty(), "change to limits violates consumers: " + String.join(", ", beyond));
+    }
+
+    /** Whether a value is above a limit, where a limit that is not positive means none. */
+    static boolean exceeds(long value, long limit) {
+        return limit > 0 && value > limit;
+    }
+
+    private static void text(StreamConfig.Draft c) {
+        STREAM_INVALID_CONFIG.throwIf(
+                !ConfigText.isValidName(c.name), "stream name is required and " + ConfigText.NAME_RULE);
+        STREAM_INVALID_CONFIG.throwIf(
+                ConfigText.bytes(c.name) > ConfigText.MAX_NAME_BYTES,
+                "stream name is too long, maximum allowed is " + ConfigText.MAX_NAME_BYTES);
+        STREAM_INVALID_CONFIG.throwIf(
+                ConfigText.bytes(c.description) > ConfigText.MAX_DESCRIPTION_BYTES,
+                "stream description is too long, maximum allowed is " + ConfigText.MAX_DESCRIPTION_BYTES);
+        STREAM_INVALID_CONFIG.throwIf(
+                ConfigText.isTooLarge(c.metadata),
+                "stream metadata exceeds maximum size of " + ConfigText.MAX_METADATA_BYTES + " bytes");
+    }
+
+    private static void replicas(StreamConfig.Draft c) {
+        STREAM_INVALID_CONFIG.throwIf(c.numReplicas > MAX_REPLICAS, "maximum replicas is " + MAX_REPLICAS);
+        REPLICAS_COUNT_CANNOT_BE_NEGATIVE.throwIf(c.numReplicas < 0);
+        c.numReplicas = Math.max(1, c.numReplicas);
+    }
+
+    private static void placement(StreamConfig.Draft c) {
+        if (c.placement != null) {
+            STREAM_INVALID_CONFIG.throwIf(
+                    !c.placement.preferred().isEmpty(), "preferred server not permitted in placement");
+            if (c.placement.cluster().isEmpty() && c.placement.tags().isEmpty()) {
+                c.placement = null;
+            }
+        }
+    }
+
+    private static void fitsOneServer(StreamConfig config) {
+        STREAM_REPLICAS_NOT_SUPPORTED.throwIf(config.numReplicas() > 1);
+    }
+
+    private static boolean isWorkQueue(StreamConfig config) {
+        return config.retention() == RetentionPolicy.WORKQUEUE;
+    }
+
+    private static void forbid(boolean attempted, String change) {
+        STREAM_INVALID_CONFIG.throwIf(attempted, "stream configuration update can not " + change);
+    }
+
+    /** Nothing may leave a sealed stream. */
+    private static void seal(StreamConfig.Draft c) {
+        c.maxAge = 0;
+        c.discard = DiscardPolicy.NEW;
+        c.denyDelete = true;
+        c.denyPurge = true;
+        c.allowRollupHdrs = false;
+    }
+}
