@@ -117,7 +117,7 @@ public final class SubjectMatcher<T> {
             return subject.at(decisiveLength - 1) != '.';
         }
         memo.shape.set(subject, decisiveLength, Math.max(freeTokens, 1), Integer.MAX_VALUE);
-        return SubjectShape.countTokens(subject.array(), subject.offset() + decisiveLength, subject.end()) > 0;
+        return Subjects.countTokens(subject.array(), subject.offset() + decisiveLength, subject.end()) > 0;
     }
 
     /** Follows the current token from a range of nodes, and returns whether its text made a difference. */

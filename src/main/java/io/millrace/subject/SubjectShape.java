@@ -28,21 +28,8 @@ final class SubjectShape {
         if (subject.length() <= prefixLength || !hasPrefix(subject)) {
             return false;
         }
-        int tokens = countTokens(subject.array(), subject.offset() + prefixLength, subject.end());
+        int tokens = Subjects.countTokens(subject.array(), subject.offset() + prefixLength, subject.end());
         return tokens >= fewestTokens && tokens <= mostTokens;
-    }
-
-    /** How many tokens the range has, or -1 if one of them is empty. */
-    static int countTokens(byte[] array, int from, int to) {
-        int count = 0;
-        for (int at = from; at <= to; count++) {
-            int tokenEnd = Subjects.tokenEnd(array, at, to);
-            if (tokenEnd == at) {
-                return -1;
-            }
-            at = tokenEnd + 1;
-        }
-        return count;
     }
 
     private boolean hasPrefix(Slice subject) {

@@ -45,6 +45,11 @@ public final class Subjects {
         return hasWildcard(Slice.of(filter));
     }
 
+    /** How many tokens there are, or -1 if one of them is empty. */
+    public static int tokenCount(Slice subject) {
+        return countTokens(subject.array(), subject.offset(), subject.end());
+    }
+
     /** How many bytes come before the first wildcard: 4 for {@code foo.*.bar}, and the whole length if it has none. */
     public static int literalPrefixLength(Slice filter) {
         byte[] array = filter.array();
@@ -84,6 +89,18 @@ public final class Subjects {
 
     public static boolean isSubset(String narrow, String wide) {
         return isSubset(Slice.of(narrow), Slice.of(wide));
+    }
+
+    static int countTokens(byte[] array, int from, int to) {
+        int count = 0;
+        for (int at = from; at <= to; count++) {
+            int tokenEnd = tokenEnd(array, at, to);
+            if (tokenEnd == at) {
+                return -1;
+            }
+            at = tokenEnd + 1;
+        }
+        return count;
     }
 
     static int tokenEnd(byte[] array, int from, int to) {

@@ -1,0 +1,213 @@
+package io.millrace.net;
+
+import io.millrace.io.Shard;
+import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.ServerEncoder;
+import io.millrace.protocol.Violation;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Instant;
+import org.slf4j.event.Level;
+
+/** The life of a client's socket, from greeting to close. It is the last handler, so others may decode before it. */
+final class ClientConnection extends ChannelInboundHandlerAdapter implements KeepAlive.Peer, BufferBudget.Holder {
+    private final SocketChannel channel;
+    private final ClientShard home;
+    private final ListenerContext listener;
+    private final int localPort;
+    private final ClientLog log;
+    private final Outbound outbound;
+    private final KeepAlive keepAlive;
+    private final ReadPacer pacer;
+    private final ClientSession session;
+    private int chargedInputBytes;
+    private boolean admitted;
+    private boolean lameDuck;
+    private boolean closed;
+
+    ClientConnection(SocketChannel channel, long id, ClientShard home, ListenerContext listener) {
+        this.channel = channel;
+        this.home = home;
+        this.listener = listener;
+        localPort = channel.localAddress().getPort();
+        InetSocketAddress remote = channel.remoteAddress();
+        Instant now = Instant.ofEpochSecond(0, home.shard.now());
+        ClientIdentity identity =
+                new ClientIdentity(id, NetUtil.toAddressString(remote.getAddress()), remote.getPort(), now, "", "", "");
+        log = new ClientLog(identity, listener.options().trace());
+        outbound = new Outbound(channel, home, listener, log, () -> close("Slow Consumer"));
+        keepAlive = new KeepAlive(home.shard, listener.options(), this);
+        pacer = new ReadPacer(channel, home.pausedReaders);
+        session = new ClientSession(this, listener, identity);
+        channel.config().setRecvByteBufAllocator(pacer);
+    }
+
+    Channel channel() {
+        return channel;
+    }
+
+    Shard shard() {
+        return home.shard;
+    }
+
+    Outbound outbound() {
+        return outbound;
+    }
+
+    KeepAlive keepAlive() {
+        return keepAlive;
+    }
+
+    ClientLog log() {
+        return log;
+    }
+
+    int localPort() {
+        return localPort;
+    }
+
+    boolean isLameDuck() {
+        return lameDuck;
+    }
+
+    void enterLameDuck() {
+        lameDuck = true;
+        session.announceLameDuck();
+    }
+
+    /** Tells the client why, and closes. */
+    void fail(Violation violation) {
+        if (!closed) {
+            log.log(violation == Violation.STALE ? Level.DEBUG : Level.ERROR, violation.text());
+            outbound.writeLine(ServerEncoder.error(violation.text()));
+            close(violation.text());
+        }
+    }
+
+    /** Stops serving the client at once, and closes the socket when what it is owed has been written. */
+    void close(String reason) {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        log.log(Level.DEBUG, "Client connection closed: " + reason);
+        keepAlive.stop();
+        session.end();
+        chargeForInput(true);
+        if (admitted) {
+            listener.stats().connections.decrementAndGet();
+        }
+        outbound.closeWhenWritten();
+    }
+
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+        home.connections.add(this);
+        if (home.closed) {
+            close("Server Shutdown");
+            return;
+        }
+        log.log(Level.DEBUG, "Client connection created");
+        session.greet();
+        int most = listener.options().maxConnections();
+        admitted = listener.stats().connections.getAndUpdate(count -> count < most ? count + 1 : count) < most;
+        if (admitted) {
+            listener.stats().totalConnections.incrementAndGet();
+            keepAlive.start();
+        } else {
+            fail(Violation.TOO_MANY_CONNECTIONS);
+        }
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object read) {
+        ByteBuf buffer = (ByteBuf) read;
+        int length = buffer.readableBytes();
+        byte[] input;
+        try {
+            // Scanning an array is much cheaper than scanning a buffer, and repays the copy.
+            input = home.input.reserve(length);
+            buffer.readBytes(input, 0, length);
+        } finally {
+            buffer.release();
+        }
+        if (closed) {
+            return;
+        }
+        home.mailbox.drain();
+        chargeForInput(session.read(input, length));
+        home.inputBudget.enforce();
+        boolean stall =
+                session.backpressure().metSlowClient() && !listener.options().noFastProducerStall();
+        if (stall) {
+            listener.stats().stalls.increment();
+        }
+        pacer.afterRead(length, session.backpressure(), stall);
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event instanceof ChannelInputShutdownEvent) {
+            close("Client Closed");
+        }
+        context.fireUserEventTriggered(event);
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (!(cause instanceof IOException)) {
+            log.internalError(cause);
+        }
+        close("Read Error");
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        outbound.discard();
+        close("Client Closed");
+        home.connections.remove(this);
+    }
+
+    @Override
+    public void ping() {
+        outbound.writeLine(ServerEncoder.PING);
+    }
+
+    @Override
+    public void stale() {
+        listener.stats().staleConnections.increment();
+        fail(Violation.STALE);
+    }
+
+    @Override
+    public boolean isPaused() {
+        return pacer.isPaused();
+    }
+
+    @Override
+    public void evict() {
+        fail(Violation.TOO_MUCH_UNFINISHED_INPUT);
+    }
+
+    private void chargeForInput(boolean progressed) {
+        int held = session.heldInputBytes();
+        if (held == 0 && chargedInputBytes == 0) {
+            return;
+        }
+        home.inputBudget.charge(held - chargedInputBytes);
+        chargedInputBytes = held;
+        if (progressed) {
+            home.inputBudget.progressed(this);
+        }
+        if (held > 0) {
+            home.inputBudget.stuck(this);
+        }
+    }
+}

@@ -1,0 +1,202 @@
+package io.millrace.net;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.millrace.account.Account;
+import io.millrace.config.ClientOptions;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.util.NetUtil;
+import io.netty.util.internal.PlatformDependent;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.core.json.JsonFactory;
+
+/** Accepts clients and spreads them over the shards. Its methods wait for shards, so never call them on one. */
+public final class ClientListener implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ClientListener.class);
+
+    /** How long a close waits for clients to take what they are owed. */
+    private static final long FAREWELL_MILLIS = 1000;
+
+    /** Server-wide bounds on the bytes that clients can make the server hold. See {@link BufferBudget}. */
+    record MemoryLimits(long unfinishedInput, long unsentOutput) {
+        static MemoryLimits ofThisJvm() {
+            return new MemoryLimits(Runtime.getRuntime().maxMemory() / 16, PlatformDependent.maxDirectMemory() / 4);
+        }
+    }
+
+    private final ListenerContext context;
+    private final Shards shards;
+    private final Map<EventLoop, ClientShard> homes = new HashMap<>();
+    private final AtomicLong lastClientId = new AtomicLong();
+    private final AtomicBoolean lameDuckBegun = new AtomicBoolean();
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final CompletableFuture<Void> lameDuckDone = new CompletableFuture<>();
+    private final Channel acceptor;
+    private final InetSocketAddress address;
+
+    ClientListener(ClientOptions options, ServerInfo server, Account account, Shards shards, MemoryLimits memory)
+            throws IOException {
+        JsonFactory json = new JsonFactory();
+        this.context =
+                new ListenerContext(options, account, new InfoLine(json, server, options), json, new ClientStats());
+        this.shards = shards;
+        makeHomes(memory);
+        acceptor = listen(new InetSocketAddress(InetAddress.getByName(options.host()), options.port()));
+        address = (InetSocketAddress) acceptor.localAddress();
+        LOG.info("Listening for client connections on {}", NetUtil.toSocketAddressString(options.host(), port()));
+    }
+
+    /** Starts to accept clients into the account, and logs where. */
+    public static ClientListener bind(ClientOptions options, ServerInfo server, Account account, Shards shards)
+            throws IOException {
+        return new ClientListener(options, server, account, shards, MemoryLimits.ofThisJvm());
+    }
+
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    public int port() {
+        return address.getPort();
+    }
+
+    public ClientStats stats() {
+        return context.stats();
+    }
+
+    /**
+     * Stops accepting, tells clients to move, and closes them gradually after the grace period. The future completes,
+     * usually on a shard, when the last has been told to close; the server should then shut down.
+     */
+    public CompletableFuture<Void> enterLameDuckMode() {
+        if (!closed.get() && lameDuckBegun.compareAndSet(false, true)) {
+            LOG.info("Entering lame duck mode, stop accepting new clients");
+            acceptor.close().syncUninterruptibly();
+            List<ClientConnection> clients = forEachClient(ClientConnection::enterLameDuck);
+            EventLoopShard shard = shards.all().get(0);
+            shard.execute(new LameDuck(shard, context, clients, lameDuckDone)::start);
+        }
+        return lameDuckDone;
+    }
+
+    /** Stops accepting and closes every client, after writing what has been routed to it. Call before closing the shards. */
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // A channel closes at once on its own shard.
+    public void close() {
+        if (!closed.compareAndSet(false, true)) {
+            return;
+        }
+        acceptor.close().syncUninterruptibly();
+        onEachShard(home -> {
+            home.closed = true;
+            home.mailbox.handOff();
+        });
+        onEachShard(home -> home.mailbox.drain());
+        List<ClientConnection> clients = forEachClient(client -> client.close("Server Shutdown"));
+        CompletableFuture<?>[] farewells =
+                clients.stream().map(client -> whenClosed(client.channel())).toArray(CompletableFuture<?>[]::new);
+        CompletableFuture.allOf(farewells)
+                .completeOnTimeout(null, FAREWELL_MILLIS, MILLISECONDS)
+                .join();
+        forEachClient(client -> client.channel().close());
+        lameDuckDone.complete(null);
+    }
+
+    private void makeHomes(MemoryLimits memory) {
+        AtomicLong inputBytes = new AtomicLong();
+        AtomicLong outputBytes = new AtomicLong();
+        for (EventLoopShard shard : shards.all()) {
+            BufferBudget input = newBudget(inputBytes, memory.unfinishedInput());
+            BufferBudget output = newBudget(outputBytes, memory.unsentOutput());
+            homes.put(
+                    shard.eventLoop(), new ClientShard(shard, shards.mailboxes().of(shard), input, output));
+        }
+    }
+
+    private BufferBudget newBudget(AtomicLong serverBytes, long limit) {
+        // However little memory there is, a message of the largest size must get through.
+        long largestMessage =
+                (long) context.options().maxPayload() + context.options().maxControlLine();
+        return new BufferBudget(
+                serverBytes, limit, Math.max(limit / shards.all().size(), 2 * largestMessage));
+    }
+
+    private Channel listen(InetSocketAddress where) throws IOException {
+        ChannelFuture bound = new ServerBootstrap()
+                .group(shards.all().get(0).eventLoop(), shards.group())
+                .channelFactory(shards.serverChannels())
+                .childOption(ChannelOption.TCP_NODELAY, true)
+                // A client that has stopped sending is still answered, and one that has stopped reading is still heard.
+                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
+                .childOption(ChannelOption.AUTO_CLOSE, false)
+                .childHandler(new ChannelInitializer<SocketChannel>() {
+                    @Override
+                    protected void initChannel(SocketChannel channel) {
+                        accept(channel);
+                    }
+                })
+                .bind(where)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            throw new IOException(
+                    "Cannot listen on " + NetUtil.toSocketAddressString(where) + ": "
+                            + bound.cause().getMessage(),
+                    bound.cause());
+        }
+        return bound.channel();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void accept(SocketChannel channel) {
+        if (channel.remoteAddress() == null || channel.localAddress() == null) {
+            // It was reset while it waited to be accepted.
+            channel.close();
+            return;
+        }
+        ClientShard home = Objects.requireNonNull(homes.get(channel.eventLoop()));
+        channel.pipeline().addLast(new ClientConnection(channel, lastClientId.incrementAndGet(), home, context));
+    }
+
+    /** Acts on every client, on its own shard, and returns them all. */
+    private List<ClientConnection> forEachClient(Consumer<ClientConnection> action) {
+        Queue<ClientConnection> all = new ConcurrentLinkedQueue<>();
+        onEachShard(home -> {
+            List<ClientConnection> clients = List.copyOf(home.connections);
+            clients.forEach(action);
+            all.addAll(clients);
+        });
+        return new ArrayList<>(all);
+    }
+
+    private void onEachShard(Consumer<ClientShard> action) {
+        homes.forEach((loop, home) -> loop.submit(() -> action.accept(home)).syncUninterruptibly());
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private static CompletableFuture<Void> whenClosed(Channel channel) {
+        CompletableFuture<Void> closed = new CompletableFuture<>();
+        channel.closeFuture().addListener(done -> closed.complete(null));
+        return closed;
+    }
+}

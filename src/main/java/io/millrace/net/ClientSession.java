@@ -1,0 +1,308 @@
+package io.millrace.net;
+
+import static io.millrace.net.ClientLog.quote;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.millrace.account.Backpressure;
+import io.millrace.account.Receiver;
+import io.millrace.account.Router;
+import io.millrace.account.Subscription;
+import io.millrace.io.ByteSink;
+import io.millrace.io.Shard;
+import io.millrace.io.Slice;
+import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.ClientOperations;
+import io.millrace.protocol.ClientParser;
+import io.millrace.protocol.ConnectOptions;
+import io.millrace.protocol.Headers;
+import io.millrace.protocol.Message;
+import io.millrace.protocol.ServerEncoder;
+import io.millrace.protocol.Violation;
+import io.millrace.subject.Subjects;
+import org.slf4j.event.Level;
+
+/** What a client's operations mean, and how messages reach it. The socket's life is {@link ClientConnection}'s. */
+final class ClientSession implements ClientOperations, Receiver {
+    private static final byte[] NATS_SUBJECT = "Nats-Subject".getBytes(US_ASCII);
+    private static final int NO_RESPONDERS = 503;
+
+    private final ClientConnection connection;
+    private final ListenerContext listener;
+    private final Shard shard;
+    private final Outbound outbound;
+    private final KeepAlive keepAlive;
+    private final ClientLog log;
+    private final ClientParser parser;
+    private final ClientSubscriptions subscriptions;
+
+    private ClientIdentity identity;
+    private ConnectOptions options = ConnectOptions.DEFAULTS;
+    private Router router;
+    private boolean connected;
+    private boolean headers;
+    private boolean takesInfo;
+    private boolean ended;
+    private long uncountedMessages;
+    private long uncountedBytes;
+
+    ClientSession(ClientConnection connection, ListenerContext listener, ClientIdentity identity) {
+        this.connection = connection;
+        this.listener = listener;
+        this.identity = identity;
+        shard = connection.shard();
+        outbound = connection.outbound();
+        keepAlive = connection.keepAlive();
+        log = connection.log();
+        subscriptions = new ClientSubscriptions(listener.account(), listener.stats());
+        parser = new ClientParser(
+                this, listener.options().maxControlLine(), listener.options().maxPayload());
+        router = listener.account().newClientRouter(this, options.echo());
+    }
+
+    void greet() {
+        outbound.writeLine(listener.info().render(identity, connection.localPort(), null, false));
+    }
+
+    /** Acts on one read from the socket, and returns whether it completed any operation. */
+    boolean read(byte[] array, int length) {
+        router.backpressure().beginRound();
+        boolean progressed = parser.feed(array, 0, length);
+        if (uncountedMessages > 0) {
+            keepAlive.sawActivity();
+            listener.stats().inMessages.add(uncountedMessages);
+            listener.stats().inBytes.add(uncountedBytes);
+            uncountedMessages = 0;
+            uncountedBytes = 0;
+        }
+        return progressed;
+    }
+
+    Backpressure backpressure() {
+        return router.backpressure();
+    }
+
+    int heldInputBytes() {
+        return parser.heldBytes();
+    }
+
+    void announceLameDuck() {
+        if (takesInfo && !ended) {
+            outbound.writeLine(listener.info().render(identity, connection.localPort(), null, true));
+        }
+    }
+
+    void end() {
+        ended = true;
+        parser.stop();
+        subscriptions.removeAll();
+    }
+
+    @Override
+    public void connect(Slice json) {
+        ConnectOptions asked = ConnectOptions.parse(listener.json(), json).orElse(null);
+        if (asked == null) {
+            violation(Violation.MALFORMED_ARGUMENTS);
+            return;
+        }
+        if (log.isTracing()) {
+            log.trace(ClientLog.IN, "CONNECT " + asked);
+        }
+        boolean agreedHeaders = asked.headers() && !listener.options().noHeaderSupport();
+        if (asked.picksAccount()) {
+            violation(Violation.NOT_AUTHORIZED);
+        } else if (asked.protocol() < 0 || asked.protocol() > 1) {
+            violation(Violation.UNKNOWN_PROTOCOL_VERSION);
+        } else if (asked.noResponders() && !agreedHeaders) {
+            violation(Violation.NO_RESPONDERS_WITHOUT_HEADERS);
+        } else {
+            adopt(asked, agreedHeaders);
+            acknowledge();
+        }
+    }
+
+    @Override
+    public void publish(Message message) {
+        uncountedMessages++;
+        uncountedBytes += message.size();
+        if (log.isTracing()) {
+            log.traceMessage(
+                    ClientLog.IN,
+                    "PUB " + message.subject(),
+                    message,
+                    !message.headers().isEmpty());
+        }
+        if (options.pedantic() && !Subjects.isValidLiteral(message.subject())) {
+            outbound.writeLine(ServerEncoder.error("Invalid Publish Subject"));
+        }
+        if (ReservedSubjects.forbidsSubject(message.subject())) {
+            forbid("Publish to " + quote(message.subject()));
+            return;
+        }
+        acknowledge();
+        if (ReservedSubjects.forbidsReply(message.reply())) {
+            forbid("Publish with Reply of " + quote(message.reply()));
+            return;
+        }
+        message.sender(identity);
+        if (!router.publish(message)
+                && options.noResponders()
+                && !message.reply().isEmpty()) {
+            answerNoResponders(message);
+        }
+    }
+
+    @Override
+    public void subscribe(Slice filter, Slice queueName, Slice sid) {
+        keepAlive.sawActivity();
+        String queue = queueName.isEmpty() ? null : queueName.toString();
+        if (log.isTracing()) {
+            log.trace(ClientLog.IN, "SUB " + filter + (queue == null ? "" : " " + queue) + " " + sid);
+        }
+        int mostSubscriptions = listener.options().maxSubscriptions();
+        int mostTokens = listener.options().maxSubTokens();
+        if (ReservedSubjects.SYSTEM_QUEUE.equals(queue)) {
+            forbid("Subscription to " + quote(filter) + " using queue " + quote(queueName));
+        } else if (mostTokens > 0 && Subjects.tokenCount(filter) > mostTokens) {
+            forbid("Subscription to " + quote(filter) + ", too many tokens");
+        } else if (mostSubscriptions > 0 && subscriptions.size() >= mostSubscriptions) {
+            refuse("maximum subscriptions exceeded");
+        } else if (subscriptions.find(sid) != null) {
+            acknowledge();
+        } else if (!Subjects.isValidFilter(filter)) {
+            outbound.writeLine(ServerEncoder.error("Invalid Subject"));
+        } else {
+            subscriptions.add(filter, queue, sid, this);
+            acknowledge();
+        }
+    }
+
+    @Override
+    public void unsubscribe(Slice sid, long afterMessages) {
+        keepAlive.sawActivity();
+        if (log.isTracing()) {
+            log.trace(ClientLog.IN, "UNSUB " + sid + (afterMessages > 0 ? " " + afterMessages : ""));
+        }
+        Subscription subscription = subscriptions.find(sid);
+        if (subscription != null) {
+            subscription.endAfter(afterMessages);
+        }
+        acknowledge();
+    }
+
+    @Override
+    public void ping() {
+        keepAlive.sawActivity();
+        log.trace(ClientLog.IN, "PING");
+        outbound.writeLine(ServerEncoder.PONG);
+        // A client's handshake expects nothing before its first PONG.
+        if (!takesInfo && options.protocol() >= 1) {
+            takesInfo = true;
+            String account = listener.account().name();
+            outbound.writeLine(
+                    listener.info().render(identity, connection.localPort(), account, connection.isLameDuck()));
+        }
+    }
+
+    @Override
+    public void pong() {
+        log.trace(ClientLog.IN, "PONG");
+        keepAlive.answered();
+    }
+
+    @Override
+    public void error(Slice text) {
+        log.log(Level.ERROR, "Client Error " + quote(text));
+        connection.close("Client Error");
+    }
+
+    @Override
+    public void violation(Violation violation) {
+        connection.fail(violation);
+    }
+
+    @Override
+    public Shard shard() {
+        return shard;
+    }
+
+    @Override
+    public void receive(Subscription subscription, Message message) {
+        boolean withHeaders = headers && !message.headers().isEmpty();
+        if (log.isTracing()) {
+            String opening = "MSG " + message.subject() + " " + Slice.of(subscription.sid());
+            log.traceMessage(ClientLog.OUT, opening, message, withHeaders);
+        }
+        outbound.writeMessage(message, subscription.sid(), withHeaders);
+    }
+
+    @Override
+    public boolean isCongested() {
+        return outbound.isCongested();
+    }
+
+    @Override
+    public boolean isOverwhelmed() {
+        return outbound.isOverwhelmed();
+    }
+
+    @Override
+    public boolean isClient() {
+        return true;
+    }
+
+    @Override
+    public void limitReached(Subscription subscription) {
+        subscriptions.forget(subscription);
+    }
+
+    private void adopt(ConnectOptions asked, boolean agreedHeaders) {
+        // A second CONNECT starts afresh.
+        if (connected) {
+            subscriptions.removeAll();
+        }
+        if (asked.echo() != options.echo()) {
+            router = listener.account().newClientRouter(this, asked.echo());
+        }
+        connected = true;
+        options = asked;
+        headers = agreedHeaders;
+        parser.agreeHeaders(agreedHeaders);
+        identity = new ClientIdentity(
+                identity.id(),
+                identity.host(),
+                identity.port(),
+                identity.connectedAt(),
+                asked.name(),
+                asked.language(),
+                asked.version());
+        keepAlive.connected();
+    }
+
+    /** The status goes only to the requester itself, and does not count towards an UNSUB limit. */
+    private void answerNoResponders(Message request) {
+        Subscription inbox = router.findSubscription(request.reply(), this);
+        if (inbox != null) {
+            ByteSink block = Headers.begin(new ByteSink(64), NO_RESPONDERS, "");
+            Headers.end(Headers.add(block, NATS_SUBJECT, request.subject()));
+            Message status = new Message();
+            status.subject().wrap(request.reply());
+            block.viewIn(status.headers());
+            receive(inbox, status);
+        }
+    }
+
+    private void acknowledge() {
+        if (options.verbose()) {
+            outbound.writeLine(ServerEncoder.OK);
+        }
+    }
+
+    private void forbid(String what) {
+        refuse("Permissions Violation for " + what);
+    }
+
+    private void refuse(String text) {
+        log.log(Level.ERROR, text);
+        outbound.writeLine(ServerEncoder.error(text));
+    }
+}

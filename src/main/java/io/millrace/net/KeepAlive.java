@@ -1,0 +1,88 @@
+package io.millrace.net;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.millrace.config.ClientOptions;
+import io.millrace.io.Shard;
+import io.millrace.io.Timer;
+
+/** Pings a client that has been quiet for an interval, and gives up on one that leaves too many pings unanswered. */
+final class KeepAlive {
+    private static final long FIRST_PING_NANOS = SECONDS.toNanos(2);
+
+    interface Peer {
+        void ping();
+
+        void stale();
+
+        /** The server is not reading, so silence is no fault of the client. */
+        boolean isPaused();
+    }
+
+    private enum Stage {
+        /** Only answers count as signs of life. */
+        BEFORE_CONNECT,
+        /** The next ping is sent even to a busy client. */
+        BEFORE_FIRST_PING,
+        ESTABLISHED
+    }
+
+    private final Peer peer;
+    private final Timer timer;
+    private final long intervalNanos;
+    private final int mostUnanswered;
+    private Stage stage = Stage.BEFORE_CONNECT;
+    private int unanswered;
+    private boolean active;
+
+    KeepAlive(Shard shard, ClientOptions options, Peer peer) {
+        this.peer = peer;
+        this.timer = shard.newTimer(this::tick);
+        this.intervalNanos = NANOSECONDS.convert(options.pingInterval());
+        this.mostUnanswered = options.pingMax();
+    }
+
+    void start() {
+        timer.restart(intervalNanos);
+    }
+
+    void stop() {
+        timer.stop();
+    }
+
+    void connected() {
+        if (stage == Stage.BEFORE_CONNECT) {
+            stage = Stage.BEFORE_FIRST_PING;
+            unanswered = 0;
+            timer.restart(Math.min(FIRST_PING_NANOS, intervalNanos));
+        }
+    }
+
+    /** The client published, subscribed, unsubscribed or pinged. */
+    void sawActivity() {
+        active = true;
+    }
+
+    void answered() {
+        unanswered = 0;
+    }
+
+    private void tick() {
+        boolean excused =
+                stage != Stage.BEFORE_FIRST_PING && (peer.isPaused() || (active && stage == Stage.ESTABLISHED));
+        active = peer.isPaused();
+        if (stage == Stage.BEFORE_FIRST_PING) {
+            stage = Stage.ESTABLISHED;
+        }
+        timer.restart(intervalNanos);
+        if (excused) {
+            return;
+        }
+        if (++unanswered > mostUnanswered) {
+            peer.stale();
+        } else {
+            peer.ping();
+        }
+    }
+}

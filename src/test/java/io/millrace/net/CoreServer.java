@@ -1,0 +1,62 @@
+package io.millrace.net;
+
+import io.millrace.account.Account;
+import io.millrace.config.ServerOptions;
+import io.millrace.net.ClientListener.MemoryLimits;
+import io.millrace.testing.ManualClock;
+import io.millrace.testing.WireClient;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** A listener without JetStream on a free loopback port. Clients go to the shards in turn, and close with it. */
+final class CoreServer implements AutoCloseable {
+    final ManualClock clock = new ManualClock();
+    final Shards shards;
+    final Account account;
+    final ClientListener listener;
+    private final List<WireClient> clients = new ArrayList<>();
+
+    CoreServer(int shardCount, String config) {
+        this(shardCount, config, MemoryLimits.ofThisJvm());
+    }
+
+    CoreServer(int shardCount, String config, MemoryLimits memory) {
+        shards = new Shards(shardCount, clock);
+        clock.drive(shards.all());
+        account = new Account(Account.GLOBAL, shards.mailboxes());
+        ServerOptions options = ServerOptions.parse("listen: \"127.0.0.1:-1\"\n" + config, Map.of());
+        ServerInfo info = new ServerInfo(ServerInfo.newId(), "core", false, null, 5);
+        try {
+            listener = new ClientListener(options.client(), info, account, shards, memory);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    WireClient open() {
+        return closedLater(WireClient.open(listener.port()));
+    }
+
+    WireClient connect(String... options) {
+        return closedLater(WireClient.connect(listener.port(), options));
+    }
+
+    ClientStats stats() {
+        return listener.stats();
+    }
+
+    @Override
+    public void close() {
+        clients.forEach(WireClient::close);
+        listener.close();
+        shards.close();
+    }
+
+    private WireClient closedLater(WireClient client) {
+        clients.add(client);
+        return client;
+    }
+}
