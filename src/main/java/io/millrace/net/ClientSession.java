@@ -99,7 +99,7 @@ final class ClientSession implements ClientOperations, Receiver {
 
     @Override
     public void connect(Slice json) {
-        ConnectOptions asked = ConnectOptions.parse(listener.json(), json).orElse(null);
+        ConnectOptions asked = options.updatedBy(listener.json(), json).orElse(null);
         if (asked == null) {
             violation(Violation.MALFORMED_ARGUMENTS);
             return;
@@ -138,11 +138,11 @@ final class ClientSession implements ClientOperations, Receiver {
             forbid("Publish to " + quote(message.subject()));
             return;
         }
-        acknowledge();
         if (ReservedSubjects.forbidsReply(message.reply())) {
             forbid("Publish with Reply of " + quote(message.reply()));
             return;
         }
+        acknowledge();
         message.sender(identity);
         if (!router.publish(message)
                 && options.noResponders()
@@ -256,7 +256,7 @@ final class ClientSession implements ClientOperations, Receiver {
     }
 
     private void adopt(ConnectOptions asked, boolean agreedHeaders) {
-        // A second CONNECT starts afresh.
+        // A second CONNECT drops the subscriptions, as with nats-server.
         if (connected) {
             subscriptions.removeAll();
         }

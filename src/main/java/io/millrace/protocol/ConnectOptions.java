@@ -30,17 +30,18 @@ public record ConnectOptions(
         String version) {
 
     /** In force until the client says otherwise. */
-    public static final ConnectOptions DEFAULTS = from(Map.of());
+    public static final ConnectOptions DEFAULTS =
+            new ConnectOptions(true, true, true, false, false, 0, false, "", "", "");
 
     /** Empty if the text is not one JSON object, or a known field has the wrong type. Keys ignore case. */
-    public static Optional<ConnectOptions> parse(JsonFactory json, Slice text) {
+    public Optional<ConnectOptions> updatedBy(JsonFactory json, Slice text) {
         try (JsonParser parser =
                 json.createParser(ObjectReadContext.empty(), text.array(), text.offset(), text.length())) {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 return Optional.empty();
             }
             Map<String, Object> fields = readFields(parser);
-            return parser.nextToken() == null ? Optional.of(from(fields)) : Optional.empty();
+            return parser.nextToken() == null ? Optional.of(with(fields)) : Optional.empty();
         } catch (JacksonException | ClassCastException malformed) {
             return Optional.empty();
         }
@@ -65,18 +66,18 @@ public record ConnectOptions(
         return fields;
     }
 
-    private static ConnectOptions from(Map<String, Object> fields) {
+    private ConnectOptions with(Map<String, Object> fields) {
         return new ConnectOptions(
-                (Boolean) fields.getOrDefault("verbose", true),
-                (Boolean) fields.getOrDefault("pedantic", true),
-                (Boolean) fields.getOrDefault("echo", true),
-                (Boolean) fields.getOrDefault("headers", false),
-                (Boolean) fields.getOrDefault("no_responders", false),
-                (Long) fields.getOrDefault("protocol", 0L),
+                (Boolean) fields.getOrDefault("verbose", verbose),
+                (Boolean) fields.getOrDefault("pedantic", pedantic),
+                (Boolean) fields.getOrDefault("echo", echo),
+                (Boolean) fields.getOrDefault("headers", headers),
+                (Boolean) fields.getOrDefault("no_responders", noResponders),
+                (Long) fields.getOrDefault("protocol", protocol),
                 (Boolean) fields.getOrDefault("new_account", false)
                         || !((String) fields.getOrDefault("account", "")).isEmpty(),
-                (String) fields.getOrDefault("name", ""),
-                (String) fields.getOrDefault("lang", ""),
-                (String) fields.getOrDefault("version", ""));
+                (String) fields.getOrDefault("name", name),
+                (String) fields.getOrDefault("lang", language),
+                (String) fields.getOrDefault("version", version));
     }
 }

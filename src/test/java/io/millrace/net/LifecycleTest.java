@@ -32,7 +32,8 @@ class LifecycleTest extends OnShards {
             server.clock.advance(ofMinutes(2));
             assertThat(polite.line()).isEqualTo("PING");
             // A repeated CONNECT is answered, yet does not count as activity.
-            assertThat(polite.send("PONG\r\nCONNECT {}\r\n").line()).isEqualTo("+OK");
+            assertThat(polite.send("PONG\r\nCONNECT {\"verbose\":true}\r\n").line())
+                    .isEqualTo("+OK");
         }
         assertThat(silent.linesUntilClosed()).containsExactly("PING", "PING", "-ERR 'Stale Connection'");
         assertThat(server.stats().staleConnections()).isEqualTo(1);

@@ -48,6 +48,13 @@ class ProtocolTest extends OnShards {
     }
 
     @Test
+    void aSecondConnectKeepsTheOptionsItDoesNotNameAndDropsTheSubscriptions() throws IOException {
+        start("");
+        assertThat(answersTo(QUIET + "SUB a 1\r\nCONNECT {}\r\nPUB a 0\r\n\r\nPING\r\n"))
+                .containsExactly("PONG");
+    }
+
+    @Test
     void reservedNamesAreRefusedAndTheConnectionLives() {
         WireClient client = start("").connect();
         int everything = client.sub(">");
