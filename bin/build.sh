@@ -1,0 +1,97 @@
+# shellcheck shell=sh disable=SC2154
+# The slow path of bin/millrace, which sources this file: builds the jar and the class archive.
+#
+# Work happens in a private folder and is published by renaming, so two builders can do no harm. The lock only saves
+# work. Its holder counts up in it; a count that stands still means that the holder was killed.
+
+lock=$builds/lock
+scratch=$builds/scratch-$$
+child=
+
+prepare() {
+  { mkdir -p "$builds" && [ -w "$builds" ]; } 2>/dev/null || fail "cannot build, because $builds is not writable"
+  take_lock || return 0
+  trap clean_up EXIT
+  trap 'exit 1' HUP INT TERM
+  rm -rf "$scratch"
+  mkdir "$scratch"
+  : >"$scratch/pid.$$"
+  [ -s "$jar" ] || build_jar
+  is_ready || build_archive
+  remove_unused_builds
+  clean_up
+  trap - EXIT HUP INT TERM
+}
+
+# Fails if another process has done the work meanwhile.
+take_lock() {
+  last_count='' polls_unchanged=0
+  until (set -C && echo "$$ 0" >"$lock") 2>/dev/null; do
+    sleep 0.2
+    if is_ready; then return 1; fi
+    count=$(cat "$lock" 2>/dev/null) || count=
+    if [ "$count" != "$last_count" ]; then
+      last_count=$count polls_unchanged=0
+    elif [ $((polls_unchanged += 1)) -ge 15 ]; then
+      [ -e "$lock" ] || fail "cannot create $lock"
+      rm -f "$lock"
+      polls_unchanged=0
+    fi
+  done
+}
+
+# Waits for the job just put in the background, and keeps the lock alive.
+await_child() {
+  child=$! beats=0
+  while kill -0 "$child" 2>/dev/null; do
+    echo "$$ $child $((beats += 1))" 2>/dev/null >"$lock" || :
+    sleep 0.1
+  done
+  finished=$child child=
+  wait "$finished"
+}
+
+clean_up() {
+  if [ -n "$child" ]; then
+    kill "$child" 2>/dev/null || :
+    wait "$child" 2>/dev/null || :
+  fi
+  rm -rf "$scratch" "$lock"
+}
+
+# Builds a copy of the sources, so that neither an edit nor a Maven run in the checkout can interfere.
+build_jar() {
+  echo 'millrace: building; later starts skip this' >&2
+  mkdir "$scratch/src"
+  cp -R "$root/pom.xml" "$root/mvnw" "$root/.mvn" "$scratch"
+  cp -R "$root/src/main" "$scratch/src"
+  choose_build_of "$scratch"
+  (cd "$scratch" && exec sh ./mvnw --batch-mode --quiet -Dquick -DskipTests package) </dev/null >"$scratch/log" 2>&1 &
+  if ! await_child; then
+    cat "$scratch/log" >&2
+    fail 'the build failed'
+  fi
+  mkdir -p "$build"
+  [ -s "$jar" ] || mv -f "$scratch/target/millrace.jar" "$jar"
+}
+
+# The server runs without an archive too, so a failure leaves an empty one and is not tried again.
+build_archive() {
+  # shellcheck disable=SC2086 # these are lists of words
+  "$java" $gc_flags $jvm_flags "-XX:ArchiveClassesAtExit=$scratch/classes.jsa" \
+    -cp "$jar" io.millrace.cli.TrainingRun "$scratch" </dev/null >"$build/training.log" 2>&1 &
+  if await_child && [ -s "$scratch/classes.jsa" ]; then
+    mv -f "$scratch/classes.jsa" "$archive"
+  else
+    : >"$archive"
+  fi
+}
+
+# Recent folders are spared, since a launcher may be about to mark one.
+remove_unused_builds() {
+  for folder in "$builds"/[0-9]* "$builds"/scratch-*; do
+    if [ "$folder" != "$build" ] && [ -n "$(find "$folder" -prune -mmin +10 2>/dev/null)" ] && ! is_in_use "$folder"; then
+      rm -rf "$folder" 2>/dev/null || :
+    fi
+  done
+}

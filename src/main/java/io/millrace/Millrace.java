@@ -1,0 +1,143 @@
+package io.millrace;
+
+import io.millrace.account.Account;
+import io.millrace.config.ServerOptions;
+import io.millrace.io.Clock;
+import io.millrace.io.Shard;
+import io.millrace.jetstream.model.ApiLevel;
+import io.millrace.net.ClientListener;
+import io.millrace.net.ServerInfo;
+import io.millrace.net.Shards;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A running server. Many can share one JVM. Any thread but the server's own shards may call its methods. */
+public final class Millrace implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Millrace.class);
+    private static final int MAX_DEFAULT_SHARDS = 16;
+
+    /** What has been started, latest first, which is the order of stopping. */
+    private final Deque<AutoCloseable> parts;
+
+    private final Shards shards;
+    private final ClientListener clients;
+    private final AtomicBoolean closing = new AtomicBoolean();
+    private final CompletableFuture<Void> terminated = new CompletableFuture<>();
+
+    private Millrace(ServerOptions options, Clock clock, int shardCount, Deque<AutoCloseable> parts)
+            throws IOException {
+        this.parts = parts;
+        String id = ServerInfo.newId();
+        ServerInfo info =
+                new ServerInfo(id, Objects.requireNonNullElse(options.serverName(), id), false, null, ApiLevel.CURRENT);
+        announce(info, options);
+
+        shards = started(new Shards(shardCount, clock));
+        Account account = new Account(Account.GLOBAL, shards.mailboxes());
+        ProcessFiles files = started(new ProcessFiles());
+        // Clients are served from here on, so whatever they need is started above.
+        clients = started(ClientListener.bind(options.client(), info, account, shards));
+        if (options.client().hostIsDefault()) {
+            LOG.info("Only this machine can connect. To let others in, give an address: -a 0.0.0.0, or MILLRACE_HOST");
+        }
+        files.write(options, Map.of("nats", ProcessFiles.url("nats", clients.address())));
+        LOG.info("Server is ready");
+    }
+
+    /**
+     * Returns once clients can connect.
+     *
+     * @throws IOException with a message for the operator; nothing is left running
+     */
+    public static Millrace start(ServerOptions options) throws IOException {
+        int halfTheCores = Runtime.getRuntime().availableProcessors() / 2;
+        return start(options, Clock.SYSTEM, Math.min(MAX_DEFAULT_SHARDS, Math.max(1, halfTheCores)));
+    }
+
+    public static Millrace start(ServerOptions options, Clock clock, int shardCount) throws IOException {
+        if (shardCount < 1) {
+            throw new IllegalArgumentException("a server needs at least one shard");
+        }
+        Deque<AutoCloseable> parts = new ArrayDeque<>();
+        try {
+            return new Millrace(options, clock, shardCount, parts);
+        } catch (IOException | RuntimeException | Error e) {
+            stop(parts);
+            throw e;
+        }
+    }
+
+    public int clientPort() {
+        return clients.port();
+    }
+
+    /** For the owner of an injected clock, who has to run their timers after moving it. */
+    public List<? extends Shard> shards() {
+        return shards.all();
+    }
+
+    /** Stops accepting clients and returns. The others are closed gradually, and then the server closes itself. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void lameDuck() {
+        // The last client is closed on a shard, which cannot wait for its own end.
+        clients.enterLameDuckMode().thenRunAsync(this::close, task -> new Thread(task, "millrace-stop").start());
+    }
+
+    /** Runs the action once the server has stopped, at once if it already has. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void onTermination(Runnable action) {
+        terminated.thenRun(action);
+    }
+
+    public void awaitTermination() {
+        terminated.join();
+    }
+
+    /** Returns when the server has stopped, whichever caller began to stop it. */
+    @Override
+    public void close() {
+        if (closing.compareAndSet(false, true)) {
+            try {
+                LOG.info("Initiating Shutdown...");
+                stop(parts);
+                LOG.info("Server Exiting..");
+            } finally {
+                terminated.complete(null);
+            }
+        }
+        awaitTermination();
+    }
+
+    private static void announce(ServerInfo info, ServerOptions options) {
+        LOG.info("Starting Millrace {}, compatible with nats-server {}", Version.MILLRACE, Version.NATS_SERVER);
+        LOG.info("  Name:     {}", info.name());
+        LOG.info("  ID:       {}", info.id());
+        for (String notice : options.notices()) {
+            LOG.warn("{}", notice);
+        }
+    }
+
+    private <T extends AutoCloseable> T started(T part) {
+        parts.push(part);
+        return part;
+    }
+
+    /** One part's failure must not leave the others running. */
+    private static void stop(Deque<AutoCloseable> parts) {
+        for (AutoCloseable part : parts) {
+            try {
+                part.close();
+            } catch (Exception e) {
+                LOG.error("Could not stop {} cleanly", part.getClass().getSimpleName(), e);
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.millrace.cli;
+
+import io.millrace.Version;
+import io.millrace.config.ConfigException;
+import io.millrace.config.ServerOptions;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.InvalidPathException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The {@code millrace} command. */
+public final class Main {
+    private final Map<String, String> environment;
+    private final PrintStream out;
+    private final PrintStream err;
+
+    Main(Map<String, String> environment, PrintStream out, PrintStream err) {
+        this.environment = environment;
+        this.out = out;
+        this.err = err;
+    }
+
+    public static void main(String[] args) {
+        configureLibraries();
+        Map<String, String> environment = new HashMap<>(System.getenv());
+        environment.putIfAbsent("HOME", System.getProperty("user.home")); // service managers often leave it unset
+        System.exit(new Main(environment, System.out, System.err).run(args));
+    }
+
+    /** These are properties, not service files, so that they do not reach an application that embeds the server. */
+    static void configureLibraries() {
+        System.setProperty("slf4j.provider", LogProvider.class.getName());
+        System.setProperty("slf4j.internal.verbosity", "WARN");
+        System.setProperty("picocli.converters.excludes", "java.*");
+        System.setProperty("picocli.disable.closures", "true");
+    }
+
+    /** Returns the exit status. A first word without a dash names a command; without one, the flags are nats-server's. */
+    int run(String... args) {
+        try {
+            return switch (args.length == 0 ? "" : args[0]) {
+                case "help" -> help();
+                case "version" -> version();
+                default -> runFlags(new Arguments(args));
+            };
+        } catch (ConfigException | InvalidPathException | IOException e) {
+            say(String.valueOf(e.getMessage()));
+            return 1;
+        }
+    }
+
+    private int runFlags(Arguments arguments) throws IOException {
+        if (arguments.isOn(Flag.HELP)) {
+            return help();
+        }
+        if (arguments.isOn(Flag.VERSION)) {
+            return version();
+        }
+        String signal = arguments.value(Flag.SIGNAL);
+        if (signal != null) {
+            SignalCommand.run(signal);
+            return 0;
+        }
+        if (arguments.isOn(Flag.TEST)) {
+            return check(arguments);
+        }
+        return new ServeCommand(arguments.toOptions(environment), environment).run(arguments.value(Flag.CONFIG));
+    }
+
+    private int help() {
+        out.print(Flag.usage());
+        return 0;
+    }
+
+    /** Tools that start nats-server read its version from the first line. */
+    private int version() {
+        out.println("nats-server: v" + Version.NATS_SERVER);
+        out.println("millrace: v" + Version.MILLRACE);
+        return 0;
+    }
+
+    private int check(Arguments arguments) {
+        String file = arguments.value(Flag.CONFIG);
+        if (file == null) {
+            throw new ConfigException("-t needs a config file; name one with -c");
+        }
+        ServerOptions options = arguments.toOptions(environment);
+        options.notices().forEach(this::say);
+        say("configuration file " + file + " is valid");
+        return 0;
+    }
+
+    private void say(String line) {
+        err.println("millrace: " + LogFormat.escape(line));
+    }
+}

@@ -1,0 +1,103 @@
+package io.millrace.cli;
+
+import io.millrace.Millrace;
+import io.millrace.config.ServerOptions;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs a server until a signal ends it. Signals wait in a queue, so one that arrives during the start is not lost. */
+final class ServeCommand {
+    private static final Logger LOG = LoggerFactory.getLogger(ServeCommand.class);
+
+    private enum Event {
+        INT,
+        TERM,
+        HUP,
+        USR1,
+        USR2,
+        TERMINATED
+    }
+
+    private final ServerOptions options;
+    private final boolean jvmSparesUsr2;
+    private final Log log = (Log) LoggerFactory.getILoggerFactory();
+    private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+    private boolean lameDuck;
+
+    ServeCommand(ServerOptions options, Map<String, String> environment) {
+        this.options = options;
+        this.jvmSparesUsr2 = environment.containsKey("_JAVA_SR_SIGNUM");
+    }
+
+    /** Returns the exit status. */
+    int run(@Nullable String configFile) throws IOException {
+        for (Event event : Event.values()) {
+            if (event != Event.TERMINATED) {
+                trap(event);
+            }
+        }
+        log.configure(options.log());
+        if (configFile != null) {
+            LOG.info("Using configuration file: {}", configFile);
+        }
+        try (Millrace server = Millrace.start(options)) {
+            server.onTermination(() -> events.add(Event.TERMINATED));
+            boolean serving = true;
+            while (serving) {
+                serving = handle(events.take(), server);
+            }
+            return 0;
+        } catch (IOException | UncheckedIOException e) {
+            log.fatal(String.valueOf(e.getMessage()), null);
+        } catch (InterruptedException | RuntimeException | Error e) {
+            log.fatal("Internal error", e); // without an exit here, the server's threads would keep the process alive
+        }
+        return 1;
+    }
+
+    private void trap(Event event) {
+        try {
+            Signals.trap(event.name(), () -> events.add(event));
+        } catch (ReflectiveOperationException e) {
+            LOG.warn("SIG{} cannot be handled on this system", event);
+        }
+    }
+
+    /** Returns whether to go on serving. */
+    private boolean handle(Event event, Millrace server) {
+        if (event == Event.TERMINATED) {
+            return false;
+        }
+        // An orchestrator sends SIGTERM right after asking for lame duck mode, and expects the drain to finish.
+        if (event == Event.TERM && lameDuck) {
+            LOG.info("SIGTERM is ignored in lame duck mode; SIGINT stops the server at once");
+            return true;
+        }
+        LOG.info("Trapped SIG{}", event);
+        switch (event) {
+            case HUP -> LOG.warn("Reloading the config is not supported yet; restart the server to apply it");
+            case USR1 -> log.reopen();
+            case USR2 -> enterLameDuck(server);
+            default -> {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Unless told otherwise, HotSpot sends itself SIGUSR2 to pause threads, and a profiler must not stop the server. */
+    private void enterLameDuck(Millrace server) {
+        if (jvmSparesUsr2) {
+            lameDuck = true;
+            server.lameDuck();
+        } else {
+            LOG.warn("SIGUSR2 is ignored: lame duck mode needs _JAVA_SR_SIGNUM, which bin/millrace sets");
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package io.millrace.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs bin/millrace in a small checkout, with scripts in place of Maven and the JVM. */
+@DisabledOnOs(OS.WINDOWS)
+@Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+class LauncherTest {
+    private static final String MAVEN = """
+            echo build >> "$JAVA_HOME/builds"
+            if grep -q broken src/main/Source; then echo 'Source does not compile'; exit 1; fi
+            mkdir target && cp src/main/Source target/millrace.jar
+            """;
+    private static final String JAVA = """
+            #!/bin/sh
+            case $* in *TrainingRun*) exit 1 ;; esac
+            echo "pid $$"
+            printf '%s\\n' "$@"
+            """;
+
+    @TempDir
+    Path folder;
+
+    private final Map<String, String> environment = new HashMap<>();
+    private Path checkout;
+    private Path launcher;
+
+    private record Run(int status, List<String> lines) {
+        Path jar() {
+            return Path.of(lines.get(lines.indexOf("-jar") + 1));
+        }
+    }
+
+    @BeforeEach
+    void makeACheckout() throws IOException {
+        checkout = folder.resolve("a checkout");
+        launcher = write(checkout.resolve("bin/millrace"), Files.readString(Path.of("bin/millrace")));
+        write(checkout.resolve("bin/build.sh"), Files.readString(Path.of("bin/build.sh")));
+        write(checkout.resolve("mvnw"), MAVEN);
+        write(checkout.resolve("pom.xml"), "");
+        write(checkout.resolve(".mvn/jvm.config"), "");
+        write(folder.resolve("a jdk/bin/java"), JAVA);
+        environment.put("JAVA_HOME", folder.resolve("a jdk").toString());
+        environment.put("MILLRACE_JAVA_OPTS", "");
+        editSource("first");
+    }
+
+    @Test
+    void theJvmTakesOverTheProcessWithTheArgumentsIntactEvenThroughALink() throws IOException {
+        launcher = Files.createSymbolicLink(folder.resolve("nats-server"), Path.of("a checkout/bin/millrace"));
+        Process process = start("-n", "two words", "*", "");
+        assertThat(finish(process).lines()).contains("pid " + process.pid()).endsWith("-n", "two words", "*", "");
+    }
+
+    @Test
+    void onlyAChangeOfTheSourcesBuildsAgainAndTheOldJarStaysAsItWas() throws IOException {
+        Path first = finish(start()).jar();
+        assertThat(finish(start()).jar()).isEqualTo(first);
+        assertThat(builds()).isOne();
+
+        editSource("second");
+
+        assertThat(finish(start()).jar()).hasContent("second");
+        assertThat(first).hasContent("first");
+    }
+
+    @Test
+    void severalStartsAtOnceShareOneBuild() throws IOException {
+        for (Process process : List.of(start(), start(), start(), start())) {
+            assertThat(finish(process).jar()).hasContent("first");
+        }
+        assertThat(builds()).isOne();
+    }
+
+    @Test
+    void theLockOfAKilledBuilderIsTakenOver() throws IOException {
+        write(checkout.resolve(".build/lock"), ProcessHandle.current().pid() + " 7");
+        assertThat(finish(start()).jar()).hasContent("first");
+    }
+
+    @Test
+    void aFailedBuildShowsItsOutputAndStartsNothing() throws IOException {
+        finish(start());
+        editSource("broken");
+
+        Run run = finish(start());
+
+        assertThat(run.status()).isOne();
+        assertThat(run.lines()).contains("Source does not compile").doesNotContain("-jar");
+        assertThat(checkout.resolve(".build/lock")).doesNotExist();
+    }
+
+    @Test
+    void oldBuildsAreRemovedUnlessAServerRunsFromThem() throws IOException {
+        Path unused = finish(start()).jar().getParent();
+        editSource("second");
+        Path inUse = finish(start()).jar().getParent();
+        write(inUse.resolve("pid." + ProcessHandle.current().pid()), "");
+        Files.setLastModifiedTime(unused, FileTime.fromMillis(0));
+        Files.setLastModifiedTime(inUse, FileTime.fromMillis(0));
+
+        editSource("third");
+        finish(start());
+
+        assertThat(unused).doesNotExist();
+        assertThat(inUse.resolve("millrace.jar")).hasContent("second");
+    }
+
+    @Test
+    void theUsersJvmOptionsComeLastAndMayChooseTheCollector() throws IOException {
+        assertThat(finish(start()).lines()).anyMatch(flag -> flag.matches("-XX:\\+Use.*GC"));
+        environment.put("MILLRACE_JAVA_OPTS", "-Xmx1g -XX:+UseZGC");
+        assertThat(finish(start()).lines())
+                .containsSequence("-Xmx1g", "-XX:+UseZGC", "-jar")
+                .filteredOn(flag -> flag.matches("-XX:\\+Use.*GC"))
+                .hasSize(1);
+    }
+
+    @Test
+    void aWrongJavaHomeIsNamed() throws IOException {
+        environment.put("JAVA_HOME", folder.toString());
+        assertThat(finish(start()))
+                .isEqualTo(new Run(1, List.of("millrace: JAVA_HOME is " + folder + ", which has no bin/java")));
+    }
+
+    private void editSource(String text) throws IOException {
+        write(checkout.resolve("src/main/Source"), text);
+    }
+
+    private int builds() throws IOException {
+        return Files.readAllLines(folder.resolve("a jdk/builds")).size();
+    }
+
+    private Process start(String... args) throws IOException {
+        List<String> command = new ArrayList<>(List.of(launcher.toString()));
+        command.addAll(List.of(args));
+        ProcessBuilder builder =
+                new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
+        builder.environment().putAll(environment);
+        return builder.start();
+    }
+
+    private static Run finish(Process process) throws IOException {
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        return new Run(process.onExit().join().exitValue(), output.lines().toList());
+    }
+
+    private static Path write(Path file, String text) throws IOException {
+        Files.createDirectories(file.getParent());
+        Files.writeString(file, text);
+        return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));
+    }
+}
