@@ -4,6 +4,7 @@ import io.millrace.Millrace;
 import io.millrace.config.ServerOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.UnknownHostException;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -53,6 +54,8 @@ final class ServeCommand {
                 serving = handle(events.take(), server);
             }
             return 0;
+        } catch (UnknownHostException e) {
+            log.fatal("Cannot resolve the address to listen on, " + e.getMessage(), null);
         } catch (IOException | UncheckedIOException e) {
             log.fatal(String.valueOf(e.getMessage()), null);
         } catch (InterruptedException | RuntimeException | Error e) {
