@@ -77,6 +77,11 @@ public final class ByteSink {
         return this;
     }
 
+    /** A varint in which small negative values are short too. */
+    public ByteSink putSignedVarint(long value) {
+        return putVarint((value << 1) ^ (value >> 63));
+    }
+
     public ByteSink putDecimal(long value) {
         size = Bytes.putDecimal(reserve(Bytes.MAX_DECIMAL_LENGTH), size, value);
         return this;

@@ -45,6 +45,11 @@ public final class ByteSource {
         }
     }
 
+    public long getSignedVarint() {
+        long zigzag = getVarint();
+        return (zigzag >>> 1) ^ -(zigzag & 1);
+    }
+
     public int getVarintAsInt() {
         return Math.toIntExact(getVarint());
     }

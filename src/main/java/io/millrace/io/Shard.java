@@ -135,7 +135,7 @@ public abstract class Shard implements Executor {
     }
 
     /** One owner's bug must not strand the work of the others on this shard. */
-    private static void runGuarded(Runnable task) {
+    public static void runGuarded(Runnable task) {
         try {
             task.run();
         } catch (RuntimeException e) {

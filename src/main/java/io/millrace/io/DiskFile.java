@@ -1,0 +1,34 @@
+package io.millrace.io;
+
+import java.io.Closeable;
+import java.io.IOException;
+
+/** An open file, used by one thread at a time. */
+public interface DiskFile extends Closeable {
+    /** Returns how many bytes were read, which is fewer than asked only at the end of the file. */
+    int read(long position, byte[] into, int from, int length) throws IOException;
+
+    void write(long position, byte[] bytes, int from, int length) throws IOException;
+
+    long size() throws IOException;
+
+    void truncate(long size) throws IOException;
+
+    /** Makes content and length durable. After a failure nothing is known of either, and trying again proves nothing. */
+    void sync() throws SyncFailedException;
+
+    default byte[] readAll() throws IOException {
+        byte[] content = new byte[Math.toIntExact(size())];
+        read(0, content, 0, content.length);
+        return content;
+    }
+
+    /** The disk could not promise that what was written is safe. */
+    final class SyncFailedException extends IOException {
+        private static final long serialVersionUID = 1;
+
+        public SyncFailedException(String message, Throwable cause) {
+            super(message, cause);
+        }
+    }
+}

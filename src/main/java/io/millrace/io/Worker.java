@@ -1,0 +1,8 @@
+package io.millrace.io;
+
+import java.util.concurrent.Executor;
+
+/** A thread for blocking work, which runs its tasks one at a time and in order. */
+public interface Worker extends Executor {
+    void executeAfter(long delayNanos, Runnable task);
+}

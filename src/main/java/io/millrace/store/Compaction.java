@@ -1,0 +1,106 @@
+package io.millrace.store;
+
+import io.millrace.io.Slice;
+import io.millrace.store.record.RecordView;
+import io.millrace.store.segment.IndexPage;
+import io.millrace.store.segment.Segment;
+import io.millrace.store.segment.SegmentBuilder;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Copies the live messages of neighbouring segments into one, a slice per turn, while the stream goes on changing. */
+final class Compaction {
+    private static final int BYTES_PER_STEP = 256 * 1024;
+
+    /** What to do before the next step. */
+    enum Next {
+        YIELD,
+        WARM_UP,
+        WAIT_FOR_DISK,
+        DONE
+    }
+
+    final StreamStorage storage;
+
+    private final MessageStore messages;
+    private final List<Segment> sources;
+    private final boolean erasing;
+    private final Runnable onDone;
+    private final RecordView record = new RecordView();
+    private final long last;
+    private long position;
+    private @Nullable SegmentBuilder output;
+
+    Compaction(StreamStorage storage, List<Segment> sources, boolean erasing, Runnable onDone) {
+        this.storage = storage;
+        this.messages = storage.messages();
+        this.sources = sources;
+        this.erasing = erasing;
+        this.onDone = onDone;
+        this.position = sources.get(0).firstSequence();
+        this.last = sources.get(sources.size() - 1).lastSequence();
+    }
+
+    long position() {
+        return position;
+    }
+
+    Next step() {
+        if (storage.isWriterBehind()) {
+            return Next.WAIT_FOR_DISK;
+        }
+        for (int copied = 0; copied < BYTES_PER_STEP; position++) {
+            position = messages.next(position);
+            if (position == 0 || position > last) {
+                finish();
+                return Next.DONE;
+            }
+            if (!messages.isWarm(position)) {
+                return Next.WARM_UP;
+            }
+            copied += copy(position);
+        }
+        return Next.YIELD;
+    }
+
+    private int copy(long sequence) {
+        IndexPage page = messages.read(sequence, record) ? messages.chain.pageOf(sequence) : null;
+        if (page == null) {
+            return 0;
+        }
+        if (output == null) {
+            output = messages.chain.newBuilder(sequence);
+        }
+        int entry = page.entryOf(sequence);
+        int at = output.add(sequence, record.timeNanos(), record.size(), page.subject(entry), page.backLink(entry));
+        Slice bytes = record.bytes();
+        System.arraycopy(bytes.array(), bytes.offset(), output.records(), at, bytes.length());
+        return bytes.length();
+    }
+
+    private void finish() {
+        List<Segment> remaining =
+                sources.stream().filter(source -> !source.isDiscarded()).toList();
+        long liveBytes = remaining.stream().mapToLong(Segment::liveBytes).sum();
+        if (erasing) {
+            remaining.forEach(source -> source.setDamaged(false));
+        }
+        // Damage found on the way stays where it is, so that a backup of the file can be put back.
+        boolean abandoned = remaining.stream().anyMatch(Segment::isDamaged);
+        Segment merged = null;
+        if (output != null) {
+            output.closePage();
+            merged = output.segment();
+            merged.addLiveBytes(liveBytes);
+            if (abandoned || liveBytes == 0) {
+                messages.chain.discard(merged);
+                merged = null;
+            }
+        }
+        if (!abandoned) {
+            messages.chain.replace(remaining, merged);
+        }
+        storage.checkpointSoon();
+        onDone.run();
+    }
+}

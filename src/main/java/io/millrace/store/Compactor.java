@@ -1,0 +1,193 @@
+package io.millrace.store;
+
+import io.millrace.io.Timer;
+import io.millrace.store.segment.Segment;
+import io.millrace.store.segment.SegmentChain;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when the space of a stream's removed messages is worth reclaiming. A busy stream is left much slack, since
+ * its old segments are likely to die whole; a quiet one is packed closely.
+ */
+final class Compactor {
+    private static final long CHECK_DELAY_NANOS = Duration.ofSeconds(2).toNanos();
+    /** A stream that frees this much between two checks is busy, and is checked at once. */
+    private static final long BUSY_BYTES = 1 << 20;
+
+    private static final long QUIET_SLACK_BYTES = 128 * 1024;
+    private static final int SMALL_SEGMENTS_TO_MERGE = 8;
+
+    private final StreamStorage storage;
+    private final SegmentChain chain;
+    private final Timer check;
+    private final ArrayDeque<Erasure> erasures = new ArrayDeque<>(0);
+    private long freedBytes;
+    private boolean busy;
+    private boolean queued;
+
+    private record Erasure(long sequence, CompletableFuture<Void> done) {}
+
+    Compactor(StreamStorage storage, SegmentChain chain) {
+        this.storage = storage;
+        this.chain = chain;
+        this.check = storage.newTimer(this::check);
+    }
+
+    void freed(int bytes) {
+        long before = freedBytes;
+        freedBytes += bytes;
+        if (before == 0) {
+            checkSoon();
+        }
+        if (before < BUSY_BYTES && freedBytes >= BUSY_BYTES) {
+            check.restart(0);
+        }
+    }
+
+    void checkSoon() {
+        check.startWithin(CHECK_DELAY_NANOS);
+    }
+
+    /** Rewrites the segment that holds a removed message's bytes. */
+    CompletableFuture<Void> erase(long sequence) {
+        Erasure erasure = new Erasure(sequence, new CompletableFuture<>());
+        erasures.add(erasure);
+        queue();
+        return erasure.done;
+    }
+
+    void stop() {
+        check.stop();
+        erasures.forEach(erasure -> erasure.done.complete(null));
+        erasures.clear();
+    }
+
+    private void check() {
+        if (storage.isRecovering()) {
+            checkSoon();
+            return;
+        }
+        busy = freedBytes >= BUSY_BYTES;
+        if (freedBytes > 0) {
+            checkSoon();
+        }
+        freedBytes = 0;
+        dropDeadSegments();
+        if (!choose().isEmpty()) {
+            queue();
+        }
+    }
+
+    private void queue() {
+        if (!queued) {
+            queued = true;
+            storage.home.compactions.add(this);
+        }
+    }
+
+    /** The next piece of work, now that it is this stream's turn. */
+    @Nullable
+    Compaction next() {
+        queued = false;
+        while (!erasures.isEmpty()) {
+            Segment segment = chain.segmentOf(erasures.getFirst().sequence);
+            if (segment != null) {
+                return start(List.of(segment), true);
+            }
+            erasures.removeFirst().done.complete(null);
+        }
+        List<Segment> sources = choose();
+        return sources.isEmpty() ? null : start(sources, false);
+    }
+
+    private Compaction start(List<Segment> sources, boolean erasing) {
+        if (chain.isTail(sources.get(sources.size() - 1))) {
+            chain.sealTail();
+        }
+        // Only those asked for by now: a message erased later may already have been copied.
+        List<Erasure> served = erasures.stream()
+                .filter(erasure -> erasing && sources.get(0).equals(chain.segmentOf(erasure.sequence)))
+                .toList();
+        return new Compaction(storage, sources, erasing, () -> {
+            erasures.removeAll(served);
+            served.forEach(erasure -> erasure.done.complete(null));
+            queue();
+        });
+    }
+
+    private void dropDeadSegments() {
+        long trimmedBelow = storage.messages().trimmedBelow;
+        List<Segment> dead = chain.all().stream()
+                .filter(segment -> segment.liveBytes() == 0 && !(busy && chain.isTail(segment)))
+                .filter(segment -> !segment.isDamaged() || segment.lastSequence() < trimmedBelow)
+                .toList();
+        if (!dead.isEmpty()) {
+            chain.replace(dead, null);
+            storage.checkpointSoon();
+        }
+    }
+
+    /** Neighbouring segments to copy into one, or none. */
+    private List<Segment> choose() {
+        List<Segment> all = chain.all();
+        long live = 0;
+        long dead = 0;
+        int sparsest = -1;
+        int smallRun = 0;
+        for (int i = 0; i < all.size(); i++) {
+            Segment segment = all.get(i);
+            live += segment.liveBytes();
+            if (!isMovable(segment)) {
+                smallRun = 0;
+                continue;
+            }
+            smallRun = isSmall(segment) ? smallRun + 1 : 0;
+            if (segment.needsRewrite() || smallRun == SMALL_SEGMENTS_TO_MERGE) {
+                return around(i);
+            }
+            dead += segment.recordBytes() - segment.liveBytes();
+            if (sparsest < 0 || density(segment) < density(all.get(sparsest))) {
+                sparsest = i;
+            }
+        }
+        boolean tight = !busy || storage.home.space.isFull();
+        long slack = tight ? live / 4 + QUIET_SLACK_BYTES : live + 2L * chain.segmentBytes();
+        return dead > slack ? around(sparsest) : List.of();
+    }
+
+    private List<Segment> around(int centre) {
+        List<Segment> all = chain.all();
+        long room = chain.segmentBytes() - all.get(centre).liveBytes();
+        int from = centre;
+        int to = centre + 1;
+        while (from > 0 && isWorthJoining(all.get(from - 1), room)) {
+            room -= all.get(--from).liveBytes();
+        }
+        while (to < all.size() && isWorthJoining(all.get(to), room)) {
+            room -= all.get(to++).liveBytes();
+        }
+        return List.copyOf(all.subList(from, to));
+    }
+
+    private boolean isWorthJoining(Segment segment, long room) {
+        return isMovable(segment)
+                && segment.liveBytes() <= room
+                && (segment.liveBytes() < chain.segmentBytes() / 16 || (!busy && density(segment) < 0.5));
+    }
+
+    private boolean isMovable(Segment segment) {
+        return !segment.isDamaged() && !(busy && chain.isTail(segment));
+    }
+
+    private boolean isSmall(Segment segment) {
+        return segment.recordBytes() < chain.segmentBytes() / 16 && !chain.isTail(segment);
+    }
+
+    private static double density(Segment segment) {
+        return (double) segment.liveBytes() / segment.recordBytes();
+    }
+}

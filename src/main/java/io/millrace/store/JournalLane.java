@@ -1,0 +1,162 @@
+package io.millrace.store;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.Shard;
+import io.millrace.io.Timer;
+import io.millrace.journal.Journal;
+import io.millrace.store.record.Records;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One shard's way into the journal. The records of a turn form one frame, which a crash keeps or drops whole. A frame
+ * that nobody waits for, such as one of unconfirmed acks, lingers briefly so as not to cost a sync of its own.
+ */
+public final class JournalLane {
+    private static final long LINGER_NANOS = Duration.ofMillis(5).toNanos();
+    private static final int LINGER_BYTES = 128 * 1024;
+    private static final int MAX_RECYCLED_BYTES = 4 << 20;
+    private static final int MAX_SPARE_BUFFERS = 8;
+
+    private final Shard shard;
+    private final Consumer<Journal.Entry> journal;
+    private final SpaceGuard space;
+    private final Timer linger;
+    private final Runnable handOff = this::handOff;
+    private final ArrayDeque<Batch> inFlight = new ArrayDeque<>();
+    private final ArrayDeque<ByteSink> spareBuffers = new ArrayDeque<>();
+    private Batch open;
+    private long committed;
+    private boolean handOffDue;
+    private @Nullable StreamLog writer;
+    private int commandAt = -1;
+    private int commandType;
+    private @Nullable Object commandAuthor;
+
+    private final class Batch implements Journal.Entry {
+        final long number;
+        final ByteSink frame;
+        final List<Runnable> waiters = new ArrayList<>();
+
+        Batch(long number) {
+            this.number = number;
+            ByteSink spare = spareBuffers.pollLast();
+            this.frame = spare != null ? spare : new ByteSink(4096);
+            frame.resize(Journal.HEADER_BYTES);
+        }
+
+        @Override
+        public ByteSink frame() {
+            return frame;
+        }
+
+        @Override
+        public void committed() {
+            shard.execute(JournalLane.this::commitOldest);
+        }
+    }
+
+    JournalLane(Shard shard, Consumer<Journal.Entry> journal, SpaceGuard space) {
+        this.shard = shard;
+        this.journal = journal;
+        this.space = space;
+        this.linger = shard.newTimer(this::hurry);
+        this.open = new Batch(1);
+    }
+
+    /** Runs the task, in the order of asking, once that uncommitted batch is durable. */
+    public void afterCommit(long batch, Runnable task) {
+        Batch awaited = open;
+        for (var older = inFlight.descendingIterator(); awaited.number != batch; ) {
+            awaited = older.next();
+        }
+        awaited.waiters.add(task);
+        if (batch == open.number) {
+            hurry();
+        }
+    }
+
+    long openBatch() {
+        return open.number;
+    }
+
+    long committedBatch() {
+        return committed;
+    }
+
+    /** The frame, ready for the stream's next record. */
+    ByteSink nextRecord(StreamLog stream) {
+        closeCommand();
+        ByteSink frame = open.frame;
+        if (!stream.equals(writer)) {
+            if (writer == null) {
+                linger.startWithin(LINGER_NANOS);
+            }
+            writer = stream;
+            int at = Records.open(frame);
+            Records.seal(frame.putLong(stream.streamId).putLong(stream.index()), at, Records.STREAM, stream.salt);
+        }
+        if (frame.size() > LINGER_BYTES) {
+            hurry();
+        }
+        return frame;
+    }
+
+    ByteSink beginCommand(StreamLog stream, int type, @Nullable Object author) {
+        ByteSink frame = nextRecord(stream);
+        commandAt = Records.open(frame);
+        commandType = type;
+        commandAuthor = author;
+        return frame.putByte(type);
+    }
+
+    /** The frame, if its last record is still that author's command of that type, and may take more. */
+    @Nullable
+    ByteSink continueCommand(int type, Object author) {
+        boolean isOpen = commandAt >= 0 && commandType == type && author.equals(commandAuthor);
+        return isOpen && open.frame.size() - commandAt < LINGER_BYTES ? open.frame : null;
+    }
+
+    void closeCommand() {
+        if (commandAt >= 0 && writer != null) {
+            Records.seal(open.frame, commandAt, Records.COMMAND, writer.salt);
+            commandAt = -1;
+            commandAuthor = null;
+        }
+    }
+
+    private void hurry() {
+        if (!handOffDue) {
+            handOffDue = true;
+            shard.atEndOfTurn(Shard.Phase.HAND_OFF, handOff);
+        }
+    }
+
+    void handOff() {
+        handOffDue = false;
+        if (writer == null) {
+            return;
+        }
+        closeCommand();
+        writer = null;
+        Batch full = open;
+        inFlight.add(full);
+        open = new Batch(full.number + 1);
+        space.willWrite(full.frame.size());
+        journal.accept(full);
+    }
+
+    private void commitOldest() {
+        Batch batch = inFlight.remove();
+        committed = batch.number;
+        space.journalWorks();
+        if (batch.frame.array().length <= MAX_RECYCLED_BYTES && spareBuffers.size() < MAX_SPARE_BUFFERS) {
+            spareBuffers.add(batch.frame);
+        }
+        batch.waiters.forEach(Shard::runGuarded);
+    }
+}

@@ -1,0 +1,339 @@
+package io.millrace.store;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
+import io.millrace.io.Slice;
+import io.millrace.store.index.SequenceSet;
+import io.millrace.store.index.SubjectTable;
+import io.millrace.store.record.RecordSize;
+import io.millrace.store.record.RecordView;
+import io.millrace.store.segment.IndexPage;
+import io.millrace.store.segment.Segment;
+import io.millrace.store.segment.SegmentBuilder;
+import io.millrace.store.segment.SegmentChain;
+import io.millrace.store.segment.SegmentReader;
+import io.millrace.store.segment.Warmer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The messages of one stream, in files or in memory. The live set says which exist, the subject table sums them up by
+ * subject, and the segments say where they lie. Appends are logged here; removals are the caller's to log, since most
+ * follow from an append.
+ */
+public final class MessageStore {
+    /** What a message in memory takes beyond the bytes that are accounted for it. */
+    private static final int HEAP_OVERHEAD_BYTES = 56;
+
+    final SequenceSet live = new SequenceSet();
+    final SubjectTable subjects;
+    final SegmentChain chain;
+    final SegmentReader reader;
+    final SubjectWalk walk = new SubjectWalk(this);
+
+    /** Back links at or below this may jump over revived messages. */
+    long linksTrustedAbove;
+    /** Everything below this was meant to go, whether it was still there or lost. */
+    long trimmedBelow;
+
+    private final StreamStorage storage;
+    private final Warmer warmer;
+    private final boolean inMemory;
+    private final Quota.Meter accounted;
+    private final Quota.Meter heap;
+    private long first;
+    private long lastSequence;
+    private long lastTimeNanos;
+    private long bytes;
+    private long chargedHeapBytes;
+
+    MessageStore(
+            StreamStorage storage, SubjectTable subjects, SegmentChain chain, SegmentReader reader, Warmer warmer) {
+        this.storage = storage;
+        this.subjects = subjects;
+        this.chain = chain;
+        this.reader = reader;
+        this.warmer = warmer;
+        this.inMemory = storage.isInMemory();
+        this.accounted = inMemory ? storage.home.memoryMeter : storage.home.fileMeter;
+        this.heap = storage.home.heapMeter;
+    }
+
+    public long count() {
+        return live.size();
+    }
+
+    /** The bytes that count against the stream's limits. */
+    public long bytes() {
+        return bytes;
+    }
+
+    /** The oldest message's sequence, or 0 if there is none. */
+    public long first() {
+        return first;
+    }
+
+    /** The last sequence given out, whether or not its message is still there. */
+    public long lastSequence() {
+        return lastSequence;
+    }
+
+    public long lastTimeNanos() {
+        return lastTimeNanos;
+    }
+
+    public boolean contains(long sequence) {
+        return sequence >= first && live.contains(sequence);
+    }
+
+    /** The first message at or after the sequence, or 0. */
+    public long next(long from) {
+        return from <= first ? first : from > lastSequence ? 0 : live.next(from);
+    }
+
+    /** The last message at or before the sequence, or 0. */
+    public long previous(long upTo) {
+        return live.previous(Math.min(upTo, lastSequence));
+    }
+
+    public SubjectTable subjects() {
+        return subjects;
+    }
+
+    /** The last message of exactly that subject, or 0. */
+    public long lastOf(Slice subject) {
+        int id = subjects.find(subject);
+        return id == SubjectTable.NONE ? 0 : subjects.last(id);
+    }
+
+    /** The oldest message of a subject that has some; 0 only if damage hides it. */
+    public long firstOf(int subject) {
+        return walk.first(subject);
+    }
+
+    /** The messages that match any of the filters; all of them if there is no filter. */
+    public Selection select(List<Slice> filters) {
+        return new Selection(this, filters, storage);
+    }
+
+    public int accountedBytes(Slice subject, Slice headers, Slice payload) {
+        return accountedBytes(RecordSize.of(RecordView.lengthOf(subject, headers, payload), !headers.isEmpty()));
+    }
+
+    public int accountedBytes(int recordSize) {
+        return RecordSize.accounted(recordSize, inMemory);
+    }
+
+    /** Whether the server's limit for this kind of storage allows that many more bytes. */
+    public boolean hasQuotaFor(long moreBytes) {
+        return accounted.hasRoomFor(moreBytes);
+    }
+
+    /**
+     * Stores and logs a message, and returns its subject's id.
+     *
+     * @param replacing whether the subject's only other message goes, which this way needs no index page
+     */
+    public int append(long sequence, long timeNanos, Slice subject, Slice headers, Slice payload, boolean replacing) {
+        int id = subjects.intern(subject);
+        long others = subjects.count(id);
+        if (replacing && others == 1) {
+            drop(subjects.last(id), id, subjects.lastSize(id), chain.segmentOf(subjects.last(id)));
+            others = 0;
+        }
+        int length = RecordView.lengthOf(subject, headers, payload);
+        int size = RecordSize.of(length, !headers.isEmpty());
+        int backLink = others == 0 ? 0 : (int) Math.min(sequence - subjects.last(id), Integer.MAX_VALUE);
+        SegmentBuilder tail = chain.tailFor(sequence);
+        int at = tail.add(sequence, timeNanos, size, id, backLink);
+        RecordView.write(tail.records(), at, sequence, timeNanos, subject, headers, payload, storage.salt);
+        storage.log().message(sequence, tail.records(), at, length);
+        subjects.set(id, others + 1, subjects.floor(id), sequence, size);
+        admit(sequence, size, tail.segment());
+        lastSequence = sequence;
+        lastTimeNanos = timeNanos;
+        return id;
+    }
+
+    /** Uses up the sequences through that one without messages, and logs it. */
+    public void skipThrough(long sequence) {
+        if (sequence > lastSequence) {
+            lastSequence = sequence;
+            storage.log().command(StoreCommand.SKIP).putVarint(sequence);
+        }
+    }
+
+    public boolean remove(long sequence) {
+        if (!contains(sequence)) {
+            return false;
+        }
+        IndexPage page = chain.pageOf(sequence);
+        int entry = page == null ? -1 : page.entryOf(sequence);
+        if (page == null || entry < 0) {
+            drop(sequence, SubjectTable.NONE, 0, null);
+            storage.damage.recountSoon();
+            return true;
+        }
+        int id = page.subject(entry);
+        drop(sequence, id, page.size(entry), page.segment());
+        long left = subjects.count(id) - 1;
+        long floor = subjects.floor(id) == sequence || sequence < first ? sequence + 1 : subjects.floor(id);
+        if (left == 0) {
+            subjects.remove(id);
+        } else if (subjects.last(id) != sequence) {
+            subjects.set(id, left, floor, subjects.last(id), subjects.lastSize(id));
+        } else {
+            long last = walk.before(id, sequence);
+            subjects.set(id, left, floor, last, sizeOf(last));
+        }
+        return true;
+    }
+
+    /** Removes every message before the sequence, and returns how many there were. */
+    public long removeBelow(long sequence) {
+        long before = count();
+        trimmedBelow = Math.max(trimmedBelow, Math.min(sequence, lastSequence + 1));
+        if (sequence > lastSequence && before > 1024) {
+            removeAll();
+        }
+        while (first != 0 && first < sequence) {
+            remove(first);
+        }
+        return before - count();
+    }
+
+    /** Removes everything, and with it the record of what was lost. */
+    public long purge() {
+        storage.damage.forgetLosses();
+        return removeBelow(lastSequence + 1);
+    }
+
+    void removeAll() {
+        live.clear();
+        subjects.clear();
+        first = 0;
+        charge(-bytes);
+        chain.replace(List.copyOf(chain.all()), null);
+        storage.wasCleared();
+    }
+
+    /** Points {@code view} at a message. Returns false if there is none, or it proves damaged and is now lost. */
+    public boolean read(long sequence, RecordView view) {
+        if (!contains(sequence)) {
+            return false;
+        }
+        if (tryRead(sequence, view)) {
+            return true;
+        }
+        storage.damage.examine(sequence);
+        return false;
+    }
+
+    boolean tryRead(long sequence, RecordView view) {
+        IndexPage page = chain.pageOf(sequence);
+        int entry = page == null ? -1 : page.entryOf(sequence);
+        return page != null && entry >= 0 && reader.read(page, entry, view);
+    }
+
+    /** Whether reading that sequence will not wait for the disk. If it would, {@link #warm} it first. */
+    public boolean isWarm(long sequence) {
+        Segment segment = inMemory ? null : chain.segmentOf(sequence);
+        return segment == null || warmer.isWarm(segment, segment.pageOf(sequence));
+    }
+
+    /** Has a worker bring in the part of the disk that holds a cold sequence, then runs {@code then} on the shard. */
+    public void warm(long sequence, Runnable then) {
+        Segment segment = chain.segmentOf(sequence);
+        if (segment == null) {
+            storage.home.shard().execute(then);
+        } else {
+            warmer.warm(segment, segment.pageOf(sequence), then);
+        }
+    }
+
+    /** When a live message was stored; 0 if damage hides it. */
+    public long timeOf(long sequence) {
+        IndexPage page = chain.pageOf(sequence);
+        int entry = page == null ? -1 : page.entryOf(sequence);
+        return page == null || entry < 0 ? 0 : page.timeNanos(entry);
+    }
+
+    /** The subject id of a live message. */
+    public int subjectOf(long sequence) {
+        IndexPage page = chain.pageOf(sequence);
+        int entry = page == null ? -1 : page.entryOf(sequence);
+        return page == null || entry < 0 ? SubjectTable.NONE : page.subject(entry);
+    }
+
+    /** The {@code RecordSize} of a live message. */
+    public int sizeOf(long sequence) {
+        IndexPage page = chain.pageOf(sequence);
+        int entry = page == null ? -1 : page.entryOf(sequence);
+        return page == null || entry < 0 ? 0 : page.size(entry);
+    }
+
+    /** The first message stored at or after that time, or the next sequence to be given out. */
+    public long firstAtOrAfter(long timeNanos) {
+        long found = lastSequence + 1;
+        long low = first;
+        long high = lastSequence;
+        while (low != 0 && low <= high) {
+            long middle = (low + high) >>> 1;
+            long probe = live.next(middle);
+            if (probe != 0 && probe <= high && timeOf(probe) < timeNanos) {
+                low = probe + 1;
+            } else {
+                found = probe != 0 && probe <= high ? probe : found;
+                high = middle - 1;
+            }
+        }
+        return found;
+    }
+
+    void admit(long sequence, int size, Segment segment) {
+        live.add(sequence);
+        if (first == 0 || sequence < first) {
+            first = sequence;
+        }
+        segment.addLiveBytes(RecordSize.length(size));
+        charge(accountedBytes(size));
+    }
+
+    private void drop(long sequence, int subject, int size, @Nullable Segment segment) {
+        live.remove(sequence);
+        if (sequence == first) {
+            first = live.next(sequence + 1);
+        }
+        if (segment != null) {
+            segment.addLiveBytes(-RecordSize.length(size));
+            charge(-accountedBytes(size));
+        }
+        storage.compactor.freed(RecordSize.length(size));
+        storage.machine().removed(sequence, subject);
+    }
+
+    void charge(long delta) {
+        bytes += delta;
+        accounted.add(delta);
+        long heapBytes = subjects.heapBytes() + (inMemory ? bytes + count() * HEAP_OVERHEAD_BYTES : 0);
+        if (heapBytes != chargedHeapBytes) {
+            heap.add(heapBytes - chargedHeapBytes);
+            chargedHeapBytes = heapBytes;
+        }
+    }
+
+    void saveFigures(ByteSink out) {
+        out.putVarint(lastSequence).putVarint(lastTimeNanos).putVarint(bytes);
+        out.putVarint(trimmedBelow).putVarint(linksTrustedAbove);
+    }
+
+    /** Comes after the live set has been restored. */
+    void restoreFigures(ByteSource in) {
+        lastSequence = in.getVarint();
+        lastTimeNanos = in.getVarint();
+        charge(in.getVarint() - bytes);
+        trimmedBelow = in.getVarint();
+        linksTrustedAbove = in.getVarint();
+        first = live.next(1);
+    }
+}

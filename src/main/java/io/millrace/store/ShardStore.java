@@ -1,0 +1,160 @@
+package io.millrace.store;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.Encryption;
+import io.millrace.io.Shard;
+import io.millrace.store.segment.SegmentIo;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** The part of the store that belongs to one shard: its streams, and what they share. */
+public final class ShardStore {
+    private static final int CHECKPOINTS_AT_ONCE = 8;
+    private static final long SCRUB_BYTES_PER_SECOND = 8 << 20;
+
+    final StoreSettings settings;
+    final StoreLayout layout;
+    final Encryption encryption;
+    final SpaceGuard space;
+    final SegmentIo io;
+    final CompactionQueue compactions;
+    final Quota.Meter fileMeter;
+    final Quota.Meter memoryMeter;
+    final Quota.Meter heapMeter;
+    /** Takes what is logged while nothing is to be written. */
+    final ByteSink nowhere = new ByteSink(256);
+
+    private final Store store;
+    private final Shard shard;
+    private final JournalLane lane;
+    private final Scrubber scrubber;
+    private final Map<Long, StreamStorage> fileStreams = new LinkedHashMap<>();
+
+    /** A round of checkpoints: the streams that exist, and those whose records the journal still has to keep. */
+    record Outcome(List<Manifest.Entry> streams, List<Long> unsaved, int dirty) {}
+
+    ShardStore(Store store, Shard shard) {
+        this.store = store;
+        this.shard = shard;
+        this.settings = store.settings;
+        this.layout = store.layout;
+        this.encryption = store.encryption;
+        this.space = store.space;
+        int shards = settings.shards().size();
+        this.io = new SegmentIo(store.segmentIo, shard, shards, settings.sizes().cacheBytes(), settings.random());
+        this.lane = new JournalLane(shard, store::submit, space);
+        this.compactions = new CompactionQueue(shard, space);
+        this.scrubber = new Scrubber(this, fileStreams::values, SCRUB_BYTES_PER_SECOND / shards);
+        this.fileMeter = store.fileQuota().meterFor(shard.index());
+        this.memoryMeter = store.memoryQuota().meterFor(shard.index());
+        this.heapMeter = store.heapQuota.meterFor(shard.index());
+    }
+
+    public Shard shard() {
+        return shard;
+    }
+
+    public JournalLane lane() {
+        return lane;
+    }
+
+    /** Logs the creation of a stream. The caller attaches its owner and logs its first state in the same turn. */
+    public StreamStorage create(String name, boolean inMemory) {
+        long id;
+        do {
+            id = settings.random().getAsLong();
+        } while (!owns(id));
+        StreamStorage storage = add(id, name, layout.streamFolder(name, id), inMemory);
+        storage.open();
+        storage.log().command(StoreCommand.CREATE).putSized(name);
+        return storage;
+    }
+
+    /** A stream's id decides its shard, so that a restart with another number of shards needs no table. */
+    boolean owns(long streamId) {
+        return Math.floorMod(streamId, settings.shards().size()) == shard.index();
+    }
+
+    StreamStorage add(long id, String name, Path folder, boolean inMemory) {
+        StreamStorage storage = new StreamStorage(this, id, name, folder, inMemory);
+        if (!inMemory) {
+            fileStreams.put(id, storage);
+        }
+        return storage;
+    }
+
+    void forget(StreamStorage storage) {
+        fileStreams.remove(storage.id());
+    }
+
+    Collection<StreamStorage> fileStreams() {
+        return fileStreams.values();
+    }
+
+    boolean isCongested() {
+        // Publishers that are being refused are better told so than kept waiting.
+        return space.refusal() == null && (store.isJournalBehind() || io.hasMuchUnwritten());
+    }
+
+    boolean isBackedUp() {
+        return store.isJournalBackedUp() || io.hasManyColdReads();
+    }
+
+    CompletableFuture<Void> scrubJournal() {
+        lane.handOff();
+        return store.scrubJournal().thenRunAsync(() -> {}, shard);
+    }
+
+    void start() {
+        scrubber.start();
+    }
+
+    void stop() {
+        scrubber.stop();
+        fileStreams.values().forEach(StreamStorage::stop);
+        lane.handOff();
+    }
+
+    /** Checkpoints every stream, a few at a time so that no turn is long. */
+    CompletableFuture<Outcome> checkpointAll() {
+        List<StreamStorage> all = List.copyOf(fileStreams.values());
+        int dirty =
+                (int) all.stream().filter(each -> each.checkpoints.isDirty()).count();
+        Outcome outcome = new Outcome(new ArrayList<>(), new ArrayList<>(), dirty);
+        Iterator<StreamStorage> remaining = all.iterator();
+        CompletableFuture<?>[] chains = new CompletableFuture<?>[CHECKPOINTS_AT_ONCE];
+        for (int i = 0; i < chains.length; i++) {
+            CompletableFuture<Void> done = new CompletableFuture<>();
+            chains[i] = done;
+            checkpointNext(remaining, outcome, done);
+        }
+        return CompletableFuture.allOf(chains).thenApply(done -> outcome);
+    }
+
+    private void checkpointNext(Iterator<StreamStorage> remaining, Outcome outcome, CompletableFuture<Void> done) {
+        if (!remaining.hasNext()) {
+            done.complete(null);
+            return;
+        }
+        StreamStorage storage = remaining.next();
+        var unused = storage.checkpoint()
+                .whenCompleteAsync(
+                        (saved, failure) -> {
+                            if (failure != null) {
+                                outcome.unsaved.add(storage.id());
+                            }
+                            if (!storage.isDeleted() || fileStreams.containsKey(storage.id())) {
+                                long generation = storage.checkpoints.generation();
+                                outcome.streams.add(new Manifest.Entry(storage.id(), storage.name(), generation));
+                            }
+                            checkpointNext(remaining, outcome, done);
+                        },
+                        shard);
+    }
+}

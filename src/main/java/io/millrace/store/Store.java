@@ -1,0 +1,252 @@
+package io.millrace.store;
+
+import io.millrace.io.Disk;
+import io.millrace.io.Encryption;
+import io.millrace.io.Futures;
+import io.millrace.journal.Journal;
+import io.millrace.journal.JournalFolder;
+import io.millrace.store.segment.SegmentIo;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A server's store folder: locked by {@link #lock}, brought up to date by {@link #recover}, and then in use. */
+public final class Store {
+    private static final Logger LOG = LoggerFactory.getLogger(Store.class);
+    private static final long MAX_QUEUED_JOURNAL_BYTES = 16 << 20;
+
+    final StoreSettings settings;
+    final StoreLayout layout;
+    final Encryption encryption;
+    final SpaceGuard space;
+    final SegmentIo.Shared segmentIo;
+    /** The heap that grows with what clients send: subjects, message ids, and streams in memory. */
+    final Quota heapQuota;
+
+    private final Closeable lock;
+    private final Quota fileQuota;
+    private final Quota memoryQuota;
+    private final List<ShardStore> shards;
+    private volatile @Nullable Running running;
+
+    private record Running(Journal journal, CheckpointRounds rounds) {}
+
+    private Store(StoreSettings settings, StoreLayout layout, Encryption encryption, Closeable lock) {
+        this.settings = settings;
+        this.layout = layout;
+        this.encryption = encryption;
+        this.lock = lock;
+        this.space = new SpaceGuard(layout, settings.reader(), settings.syncer());
+        this.segmentIo =
+                new SegmentIo.Shared(settings.disk(), encryption, settings.writer(), settings.reader(), space::failed);
+        int count = settings.shards().size();
+        long heapShare = settings.sizes().heapBytes() / 2;
+        this.heapQuota = new Quota(count, settings.sizes().heapBytes() * 5 / 8);
+        this.memoryQuota = new Quota(count, settings.options().maxMemoryStore().orElse(heapShare));
+        this.fileQuota = new Quota(count, settings.options().maxFileStore().orElse(Long.MAX_VALUE));
+        this.shards = settings.shards().stream()
+                .map(shard -> new ShardStore(this, shard))
+                .toList();
+    }
+
+    /** Claims the folder, creating it if need be. Throws {@link StoreException} if it must not or cannot be used. */
+    public static Store lock(StoreSettings settings) {
+        Path root = settings.options().storeDir();
+        Disk disk = settings.disk();
+        StoreLayout layout = new StoreLayout(disk, root);
+        try {
+            if (layout.streamFolders().isEmpty() && layout.holdsNatsServerData()) {
+                throw new StoreException("The store folder " + root + " holds nats-server's data, which Millrace will"
+                        + " not start empty beside. Convert it with: millrace import " + root
+                        + " --store_dir <new folder>");
+            }
+            boolean encrypted = Manifest.checkFormat(layout);
+            createDurably(disk, layout.streams());
+            Closeable lock = disk.lock(layout.lock());
+            try {
+                return new Store(settings, layout, StoreKeys.open(layout, settings, encrypted), lock);
+            } catch (IOException | RuntimeException e) {
+                lock.close();
+                throw e;
+            }
+        } catch (Disk.LockedException e) {
+            throw new StoreException("The store folder " + root + " is in use by another server");
+        } catch (IOException e) {
+            throw unusable(root, e);
+        }
+    }
+
+    private static void createDurably(Disk disk, Path folder) throws IOException {
+        Path parent = folder.getParent();
+        if (parent != null && disk.size(folder) < 0) {
+            createDurably(disk, parent);
+            disk.createFolders(folder);
+            disk.syncFolder(parent);
+        }
+    }
+
+    private static StoreException unusable(Path root, Throwable cause) {
+        return Futures.causeOf(cause) instanceof StoreException known
+                ? known
+                : new StoreException("The store folder " + root + " cannot be used: " + Blocking.describe(cause));
+    }
+
+    /** Loads every stream on its shard, replays the journal, and gives the streams that exist. */
+    public CompletableFuture<List<StreamStorage>> recover(Function<StreamStorage, StateMachine> owners) {
+        return new Recovery(this, owners).run().exceptionally(failure -> {
+            throw unusable(layout.root(), failure);
+        });
+    }
+
+    /** Takes up writing where the journal ended. A full disk only delays that. */
+    CompletableFuture<Void> resume(JournalFolder folder, Manifest manifest, long lastEpoch, int lastEnd) {
+        Journal.Settings journalSettings = new Journal.Settings(
+                settings.sizes().journalFileBytes(), settings.options().syncInterval(), encryption, settings.random());
+        Journal journal = new Journal(folder, lastEpoch, lastEnd, journalSettings, settings.journal(), new Events());
+        CheckpointRounds rounds = new CheckpointRounds(this, journal, manifest.firstEpoch());
+        running = new Running(journal, rounds);
+        if (settings.disk().freeBytes(layout.root()) < 1 << 20) {
+            space.releaseReserve();
+        }
+        return journal.roll(false)
+                .thenCompose(epoch -> Blocking.run(
+                        settings.syncer(), () -> write(new Manifest(manifest.firstEpoch(), epoch, manifest.streams()))))
+                .exceptionally(failure -> {
+                    if (!space.isFull()) {
+                        throw unusable(layout.root(), failure);
+                    }
+                    return null;
+                });
+    }
+
+    /** Recovery is over, so checkpoints may begin. */
+    void start(boolean journalHasRecords) {
+        CheckpointRounds rounds = running().rounds;
+        rounds.start();
+        space.start(() -> {
+            var unused = rounds.thorough();
+        });
+        if (journalHasRecords) {
+            rounds.written();
+        }
+    }
+
+    public Path path() {
+        return layout.root();
+    }
+
+    public List<ShardStore> shards() {
+        return shards;
+    }
+
+    public Quota fileQuota() {
+        return fileQuota;
+    }
+
+    public Quota memoryQuota() {
+        return memoryQuota;
+    }
+
+    public long freeBytes() {
+        return settings.disk().freeBytes(layout.root());
+    }
+
+    /** Why no message can be stored in a file at the moment, if none can. */
+    public @Nullable String refusal() {
+        return space.refusal();
+    }
+
+    /** Whether the disk is so far behind that publishers should wait. */
+    public boolean isCongested() {
+        return shards.stream().anyMatch(ShardStore::isCongested);
+    }
+
+    public @Nullable String fatalTrouble() {
+        return space.fatalTrouble();
+    }
+
+    /** Commits what has been logged, checkpoints everything, empties the journal and unlocks. It never fails. */
+    public CompletableFuture<Void> close() {
+        Running open = running;
+        CompletableFuture<Void> saved = open == null || !open.rounds.isStarted()
+                ? onEveryShard(ShardStore::stop).thenCompose(stopped -> closeJournal(open))
+                : onEveryShard(ShardStore::stop).thenCompose(stopped -> open.rounds.close());
+        return saved.exceptionally(failure -> {
+                    LOG.warn("The journal stays for the next start to replay: {}", Blocking.describe(failure));
+                    return null;
+                })
+                .thenCompose(done -> onEveryShard(home -> home.io.closeAll()))
+                .thenCompose(done -> {
+                    space.close();
+                    return Blocking.run(settings.syncer(), lock::close);
+                });
+    }
+
+    private static CompletableFuture<Void> closeJournal(@Nullable Running open) {
+        return open == null
+                ? CompletableFuture.completedFuture(null)
+                : open.journal.close().thenAccept(last -> {});
+    }
+
+    private CompletableFuture<Void> onEveryShard(Consumer<ShardStore> task) {
+        return CompletableFuture.allOf(shards.stream()
+                .map(home -> CompletableFuture.runAsync(() -> task.accept(home), home.shard()))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    void submit(Journal.Entry frame) {
+        Running open = running();
+        open.journal.submit(frame);
+        open.rounds.written();
+    }
+
+    boolean isJournalBehind() {
+        Running open = running();
+        return open.journal.queuedBytes() > MAX_QUEUED_JOURNAL_BYTES || open.rounds.isBehind();
+    }
+
+    boolean isJournalBackedUp() {
+        return running().journal.queuedBytes() > 4 * MAX_QUEUED_JOURNAL_BYTES;
+    }
+
+    CompletableFuture<Void> scrubJournal() {
+        return running().rounds.thorough();
+    }
+
+    void write(Manifest manifest) throws IOException {
+        manifest.write(
+                layout,
+                encryption,
+                settings.random().getAsLong(),
+                settings.random().getAsLong());
+    }
+
+    private Running running() {
+        return Objects.requireNonNull(running);
+    }
+
+    private final class Events implements Journal.Listener {
+        @Override
+        public void epochBegan(long epoch) {
+            running().rounds.epochBegan(epoch);
+        }
+
+        @Override
+        public void writeFailed(IOException cause) {
+            space.journalFailed(cause);
+        }
+
+        @Override
+        public void syncFailed(IOException cause) {
+            space.failed(cause);
+        }
+    }
+}

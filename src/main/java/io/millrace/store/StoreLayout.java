@@ -1,0 +1,122 @@
+package io.millrace.store;
+
+import io.millrace.io.Disk;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NotDirectoryException;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Where things are in the store folder. No text of a user's reaches a path without passing through here. */
+record StoreLayout(Disk disk, Path root) {
+    private static final Logger LOG = LoggerFactory.getLogger(StoreLayout.class);
+    private static final Pattern STREAM_FOLDER = Pattern.compile("[\\w-]*-[0-9a-f]{16}");
+    private static final Pattern UNSAFE = Pattern.compile("[^\\w-]");
+    private static final int ID_DIGITS = 16;
+    private static final int MAX_NAME_LENGTH = 64;
+    private static final String DELETED = ".deleted";
+
+    Path lock() {
+        return root.resolve("lock");
+    }
+
+    Path journal() {
+        return root.resolve("journal");
+    }
+
+    Path streams() {
+        return root.resolve("streams");
+    }
+
+    /** Journal records kept for streams that could not take a checkpoint. */
+    Path parked() {
+        return root.resolve("parked");
+    }
+
+    /** Space held back for when something else fills the disk. */
+    Path reserve() {
+        return root.resolve("reserve");
+    }
+
+    /** The name is only there for people; the id keeps apart names that a file system would confuse. */
+    Path streamFolder(String name, long id) {
+        String label = UNSAFE.matcher(name).replaceAll("_");
+        label = label.substring(0, Math.min(label.length(), MAX_NAME_LENGTH));
+        return streams().resolve(label + "-" + HexFormat.of().toHexDigits(id));
+    }
+
+    List<String> streamFolders() throws IOException {
+        return disk.list(streams()).stream()
+                .filter(STREAM_FOLDER.asMatchPredicate())
+                .toList();
+    }
+
+    static long idOf(String streamFolder) {
+        return HexFormat.fromHexDigitsToLong(streamFolder.substring(streamFolder.length() - ID_DIGITS));
+    }
+
+    static String labelOf(String streamFolder) {
+        return streamFolder.substring(0, streamFolder.length() - ID_DIGITS - 1);
+    }
+
+    /** Removes a stream's folder in one step, as far as a crash can tell. */
+    void remove(Path streamFolder) throws IOException {
+        if (disk.size(streamFolder) >= 0) {
+            Path doomed = streamFolder.resolveSibling(streamFolder.getFileName() + DELETED);
+            disk.delete(doomed);
+            disk.move(streamFolder, doomed);
+            disk.syncFolder(streams());
+            disk.delete(doomed);
+        }
+    }
+
+    void finishRemovals() throws IOException {
+        for (String name : disk.list(streams())) {
+            if (name.endsWith(DELETED)) {
+                disk.delete(streams().resolve(name));
+            }
+        }
+    }
+
+    /** Moves a damaged file to where nothing deletes it. */
+    void setAside(Path file) throws IOException {
+        if (disk.size(file) > 0) {
+            Path shelf = root.resolve("damaged").resolve(root.relativize(file));
+            Path target = shelf;
+            for (int number = 2; disk.size(target) >= 0; number++) {
+                target = shelf.resolveSibling(shelf.getFileName() + "." + number);
+            }
+            disk.createFolders(Objects.requireNonNull(target.getParent()));
+            disk.move(file, target);
+            LOG.warn("Set {} aside as {}", file, target);
+        }
+    }
+
+    /** Whether the folder is nats-server's store, or its {@code jetstream} folder. */
+    boolean holdsNatsServerData() throws IOException {
+        for (Path accounts : List.of(root.resolve("jetstream"), root)) {
+            for (String account : namesIn(accounts)) {
+                Path streams = accounts.resolve(account).resolve("streams");
+                for (String stream : namesIn(streams)) {
+                    if (namesIn(streams.resolve(stream)).contains("meta.inf")) {
+                        return true;
+                    }
+                }
+            }
+        }
+        return false;
+    }
+
+    private List<String> namesIn(Path maybeFolder) throws IOException {
+        try {
+            return disk.list(maybeFolder);
+        } catch (NotDirectoryException | AccessDeniedException e) {
+            return List.of();
+        }
+    }
+}

@@ -1,0 +1,262 @@
+package io.millrace.store;
+
+import io.millrace.io.ByteSource;
+import io.millrace.io.Disk;
+import io.millrace.io.DiskFile;
+import io.millrace.io.Futures;
+import io.millrace.store.segment.Segment;
+import io.millrace.store.segment.SegmentFolder;
+import io.millrace.store.segment.SegmentWriter;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes one stream's checkpoints, one at a time: captures its state on the shard, then has a worker sync the segments
+ * that it names, write it, and delete the segments that it no longer names.
+ */
+final class StreamCheckpoints {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamCheckpoints.class);
+
+    private static final int LIVE = 1;
+    private static final int FIGURES = 2;
+    private static final int SEGMENTS = 3;
+    private static final int NO_SUBJECTS = 4;
+    private static final int SUBJECTS = 5;
+    private static final int LOST = 6;
+    private static final int POSITION = 7;
+    /** Increments may outgrow the last whole checkpoint by this much before a new whole one is written. */
+    private static final long INCREMENT_SLACK_BYTES = 32 * 1024;
+
+    private final StreamStorage storage;
+    private final SegmentWriter writer;
+    private final StateFiles files;
+    private long generation;
+    private long savedIndex;
+    private long fileLength;
+    private long wholeLength;
+    private long savedBytesAtWhole;
+    private boolean changed;
+    private boolean needsWhole = true;
+    private boolean subjectsCleared;
+    private @Nullable CompletableFuture<Void> running;
+    private @Nullable CompletableFuture<Void> following;
+
+    StreamCheckpoints(StreamStorage storage, SegmentWriter writer) {
+        this.storage = storage;
+        this.writer = writer;
+        this.files = new StateFiles(storage.home.settings.disk(), storage.folder, storage.home.settings.random());
+    }
+
+    /** The generation of the last durable checkpoint, or 0. */
+    long generation() {
+        return generation;
+    }
+
+    /** Something that is not in the log has changed. */
+    void changed() {
+        changed = true;
+    }
+
+    void subjectsCleared() {
+        subjectsCleared = true;
+    }
+
+    /** The next checkpoint replaces the files, and with them the names of subjects that are gone. */
+    void rewriteNext() {
+        needsWhole = changed = true;
+    }
+
+    boolean isDirty() {
+        return changed || storage.log().index() != savedIndex;
+    }
+
+    /** Completes, whatever the outcome, when no checkpoint is being written. */
+    CompletableFuture<Void> idle() {
+        CompletableFuture<Void> last = following != null ? following : running;
+        return last == null ? CompletableFuture.completedFuture(null) : last.exceptionally(failure -> null);
+    }
+
+    /** Completes, on the shard, when the stream's present state is durable outside the journal. */
+    CompletableFuture<Void> take() {
+        if (running != null) {
+            if (following == null) {
+                following = running.exceptionally(failure -> null).thenCompose(done -> {
+                    following = null;
+                    return storage.checkpoint();
+                });
+            }
+            return following;
+        }
+        if (!isDirty()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        storage.damage.recount();
+        MessageStore messages = storage.messages();
+        storage.home.lane().closeCommand();
+        messages.chain.closeTailPage();
+        CheckpointWriter checkpoint = capture();
+        long index = storage.log().index();
+        long next = generation + 1;
+        long length = fileLength;
+        List<Segment> unsynced =
+                messages.chain.all().stream().filter(Segment::claimSync).toList();
+        List<Segment> discarded = messages.chain.takeDiscarded();
+        writer.dropDiscarded();
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        running = done;
+        var unused = writer.flush()
+                .thenCompose(written -> Blocking.call(storage.home.settings.syncer(), () -> {
+                    syncSegments(unsynced, next == 1);
+                    long end = files.write(checkpoint, next, length);
+                    delete(discarded);
+                    return end;
+                }))
+                .whenCompleteAsync(
+                        (end, failure) -> {
+                            running = null;
+                            generation = failure == null ? next : generation;
+                            if (failure == null) {
+                                savedIndex = index;
+                                fileLength = end;
+                                wholeLength = checkpoint.isWhole() ? end : wholeLength;
+                                done.complete(null);
+                            } else {
+                                unsynced.forEach(Segment::syncAgain);
+                                messages.chain.giveBack(discarded);
+                                rewriteNext();
+                                storage.home.space.failed(Futures.causeOf(failure));
+                                storage.checkpointSoon();
+                                done.completeExceptionally(failure);
+                            }
+                        },
+                        storage.home.shard());
+        return done;
+    }
+
+    private CheckpointWriter capture() {
+        MessageStore messages = storage.messages();
+        long savedBytes = messages.subjects.savedBytes() + storage.machine().savedBytes();
+        long wholeEstimate = Math.max(0, wholeLength + savedBytes - savedBytesAtWhole);
+        CheckpointWriter out =
+                new CheckpointWriter(needsWhole || fileLength > 2 * wholeEstimate + INCREMENT_SLACK_BYTES);
+        savedBytesAtWhole = out.isWhole() ? savedBytes : savedBytesAtWhole;
+        out.section(POSITION).putVarint(storage.log().index()).putSized(storage.name());
+        messages.live.save(out.section(LIVE), out.isWhole());
+        messages.saveFigures(out.section(FIGURES));
+        messages.chain.save(out.section(SEGMENTS), out.isWhole());
+        if (subjectsCleared) {
+            out.section(NO_SUBJECTS);
+        }
+        messages.subjects.save(() -> out.section(SUBJECTS), out.isWhole());
+        storage.damage.save(out.section(LOST), out.isWhole());
+        storage.machine().save(out);
+        changed = needsWhole = subjectsCleared = false;
+        return out;
+    }
+
+    private void syncSegments(List<Segment> segments, boolean isFirst) throws IOException {
+        Disk disk = storage.home.settings.disk();
+        SegmentFolder folder = storage.folder;
+        if (isFirst) {
+            disk.createFolders(folder.path());
+            disk.syncFolder(storage.home.layout.streams());
+        }
+        for (Segment segment : segments) {
+            try (DiskFile file = disk.read(folder.file(segment, false))) {
+                file.sync();
+            } catch (NoSuchFileException e) {
+                // Reading it, or the scrub, reports the loss; waiting for the file would pin the journal for good.
+            }
+        }
+        if (!segments.isEmpty()) {
+            disk.syncFolder(folder.path());
+        }
+    }
+
+    private void delete(List<Segment> segments) throws IOException {
+        Disk disk = storage.home.settings.disk();
+        for (Segment segment : segments) {
+            if (segment.isDamaged()) {
+                storage.home.layout.setAside(storage.folder.file(segment, false));
+            }
+            disk.delete(storage.folder.file(segment, false));
+            disk.delete(storage.folder.file(segment, true));
+        }
+        if (!segments.isEmpty()) {
+            disk.syncFolder(storage.folder.path());
+        }
+    }
+
+    /**
+     * Restores the newest checkpoint, and says whether there was one.
+     *
+     * @param leastGeneration what the manifest knows to have been durable
+     */
+    boolean load(long leastGeneration) throws IOException {
+        List<StateFiles.Copy> copies = files.inspect();
+        StateFiles.Copy best = copies.get(0);
+        if (best.generation() == 0 || best.generation() < leastGeneration) {
+            return false;
+        }
+        files.read(best, this::restore);
+        storage.messages().subjects.restored();
+        generation = best.generation();
+        fileLength = wholeLength = best.length();
+        // With no whole checkpoint's size to go by, count all that subjects and the owner do not explain as increments.
+        savedBytesAtWhole = fileLength;
+        needsWhole = false;
+        checkCopies(copies, leastGeneration);
+        return true;
+    }
+
+    /** Has both copies written anew if either is not what it should be. */
+    void checkCopies() {
+        if (running == null && generation > 0) {
+            long checked = generation;
+            var unused = Blocking.call(storage.home.settings.syncer(), files::inspect)
+                    .thenAcceptAsync(
+                            copies -> {
+                                if (running == null && generation == checked) {
+                                    checkCopies(copies, generation);
+                                }
+                            },
+                            storage.home.shard());
+        }
+    }
+
+    private void checkCopies(List<StateFiles.Copy> copies, long durableGeneration) {
+        for (StateFiles.Copy copy : copies) {
+            if (copy.generation() < durableGeneration) {
+                LOG.warn(
+                        "Stream '{}': {} is damaged or missing, and will be written anew", storage.name(), copy.file());
+            }
+            if (copy.generation() != generation || !copy.isCleanTwinOf(copies.get(0))) {
+                rewriteNext();
+                storage.checkpointSoon();
+            }
+        }
+    }
+
+    private void restore(int type, ByteSource in) {
+        MessageStore messages = storage.messages();
+        switch (type) {
+            case POSITION -> {
+                savedIndex = in.getVarint();
+                storage.log().resumeAfter(savedIndex);
+                storage.rename(in.getSizedText());
+            }
+            case LIVE -> messages.live.restore(in);
+            case FIGURES -> messages.restoreFigures(in);
+            case SEGMENTS -> messages.chain.restore(in);
+            case NO_SUBJECTS -> messages.subjects.clear();
+            case SUBJECTS -> messages.subjects.restore(in);
+            case LOST -> storage.damage.restore(in);
+            default -> storage.machine().restore(type, in);
+        }
+    }
+}

@@ -1,0 +1,247 @@
+package io.millrace.store;
+
+import io.millrace.io.ByteSource;
+import io.millrace.io.Disk;
+import io.millrace.io.Futures;
+import io.millrace.store.index.SequenceSet;
+import io.millrace.store.record.RecordView;
+import io.millrace.store.record.Records;
+import io.millrace.store.segment.Segment;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Brings one stream back: its checkpoint, then its records in the journal, then an account of what is missing. */
+final class StreamRecovery {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamRecovery.class);
+
+    final StreamStorage storage;
+
+    private final MessageStore messages;
+    private final Disk disk;
+    private final RecordView record = new RecordView();
+    private final Leftovers leftovers;
+    private final List<Segment> shortSegments = new ArrayList<>();
+    private final SequenceSet lost = new SequenceSet();
+    private boolean based;
+    private boolean replaying;
+    private boolean deleted;
+    /** Bytes of the journal that are gone, and may have held records that follow this stream's last known one. */
+    private long doubtfulBytes;
+
+    private String doubtCause = "";
+    private boolean tookLeftovers;
+
+    StreamRecovery(StreamStorage storage) {
+        this.storage = storage;
+        this.messages = storage.messages();
+        this.disk = storage.home.settings.disk();
+        this.leftovers = new Leftovers(disk, storage.folder);
+    }
+
+    void load(long leastGeneration) {
+        storage.guard(() -> {
+            try {
+                based = storage.checkpoints.load(leastGeneration);
+                surveyFiles();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
+    }
+
+    private void surveyFiles() throws IOException {
+        Set<Path> named = new HashSet<>();
+        for (Segment segment : messages.chain.all()) {
+            Path data = storage.folder.file(segment, false);
+            named.addAll(List.of(data, storage.folder.file(segment, true)));
+            long size = disk.size(data);
+            if (size < segment.dataLength()) {
+                shortSegments.add(segment);
+            } else if (size > segment.dataLength()) {
+                leftovers.add(data, segment.dataLength());
+            }
+        }
+        for (String name : disk.list(storage.path())) {
+            if (Segment.isFileName(name) && !named.contains(storage.path().resolve(name))) {
+                leftovers.add(storage.path().resolve(name), 0);
+            }
+        }
+    }
+
+    /** Part of the journal is damaged or gone, and nothing says whose records it held. */
+    void doubt(long bytes, String cause) {
+        doubtfulBytes += bytes;
+        doubtCause = cause;
+    }
+
+    /** A record is damaged, but it is known to be this stream's next message. */
+    boolean claimsDamagedMessage(long sequence, String cause) {
+        if (!based || sequence > messages.lastSequence() + 1) {
+            return false;
+        }
+        doubtCause = cause;
+        storage.guard(() -> fillGapBefore(sequence + 1));
+        return true;
+    }
+
+    /** Counts a damaged record that has been accounted for. */
+    void skip(long index) {
+        if (index == storage.log().index() + 1) {
+            storage.log().resumeAfter(index);
+        }
+    }
+
+    /**
+     * Applies an intact record.
+     *
+     * @param index its number in the stream's log; after damage, only a lower bound
+     */
+    void replay(byte[] array, int at, long index, boolean indexIsExact) {
+        boolean isMessage = Records.kind(array, at) == Records.MESSAGE;
+        int type = isMessage ? 0 : array[at + Records.HEADER_BYTES];
+        deleted |= type == StoreCommand.DELETE;
+        based |= type == StoreCommand.CREATE;
+        long known = storage.log().index();
+        boolean isNew = indexIsExact
+                ? index > known
+                : replaying || (isMessage && RecordView.sequenceAt(array, at) > messages.lastSequence());
+        if (indexIsExact && index <= known + 1) {
+            doubtfulBytes = 0;
+        }
+        if (!isNew || !based || deleted || storage.failure() != null) {
+            return;
+        }
+        if (indexIsExact && index > known + 1) {
+            LOG.error(
+                    "Stream '{}' lost up to {} journal record(s): {}. Acks and deletions among them are undone.",
+                    storage.name(),
+                    index - known - 1,
+                    cause());
+        }
+        replaying = true;
+        storage.log().resumeAfter(Math.max(index, known + (indexIsExact ? 0 : 1)));
+        try {
+            if (isMessage) {
+                replayMessage(array, at);
+            } else {
+                int bodyAt = Records.HEADER_BYTES + 1;
+                replayCommand(type, new ByteSource(array, at + bodyAt, Records.length(array, at) - bodyAt));
+            }
+        } catch (RuntimeException e) {
+            storage.fence(e);
+        }
+    }
+
+    private void replayMessage(byte[] array, int at) {
+        long sequence = RecordView.sequenceAt(array, at);
+        if (sequence > messages.lastSequence() + 1) {
+            fillGapBefore(sequence);
+        }
+        if (sequence > messages.lastSequence()) {
+            storage.machine().replayMessage(record.wrap(array, at));
+            doubtfulBytes = 0;
+        }
+    }
+
+    private void replayCommand(int type, ByteSource body) {
+        switch (type) {
+            case StoreCommand.CREATE -> storage.rename(body.getSizedText());
+            case StoreCommand.SKIP -> messages.skipThrough(body.getVarint());
+            case StoreCommand.LOSE -> storage.damage.replayLoss(body);
+            default -> storage.machine().replayCommand(type, body);
+        }
+    }
+
+    /** Takes what the segments still have of the messages that the journal has lost, and notes the rest. */
+    private void fillGapBefore(long sequence) {
+        tookLeftovers = true;
+        leftovers.forEachBetween(messages.lastSequence(), sequence, found -> {
+            noteLostBefore(found.sequence());
+            storage.machine().replayMessage(found);
+        });
+        if (sequence != Long.MAX_VALUE) {
+            noteLostBefore(sequence);
+        }
+    }
+
+    private void noteLostBefore(long sequence) {
+        // A longer gap than the missing bytes could hold is a lost jump in the numbering, not lost messages.
+        long most = Math.max(doubtfulBytes / RecordView.HEADER_BYTES, 1 << 20);
+        for (long missing = Math.max(messages.lastSequence() + 1, sequence - most); missing < sequence; missing++) {
+            lost.add(missing);
+        }
+        messages.skipThrough(sequence - 1);
+    }
+
+    /** Returns whether the stream still exists. */
+    boolean finish() {
+        if (deleted) {
+            storage.deleteRecovered();
+            return false;
+        }
+        if (!based) {
+            storage.fence("both copies of its checkpoint, " + String.join(" and ", StateFiles.COPIES)
+                    + ", are damaged, missing or unreadable");
+        }
+        if (doubtfulBytes > 0) {
+            storage.guard(() -> fillGapBefore(Long.MAX_VALUE));
+        }
+        storage.open();
+        storage.guard(this::settleAccounts);
+        return true;
+    }
+
+    private void settleAccounts() {
+        if (!lost.isEmpty()) {
+            storage.damage.lose(lost, 0, cause());
+        }
+        if (doubtfulBytes > 0) {
+            long resumeAfter = messages.lastSequence() + doubtfulBytes / RecordView.HEADER_BYTES;
+            LOG.error(
+                    "Stream '{}' may have lost messages after sequence {}: {}. It goes on after sequence {}.",
+                    storage.name(),
+                    messages.lastSequence(),
+                    cause(),
+                    resumeAfter);
+            messages.skipThrough(resumeAfter);
+            storage.damage.lose(new SequenceSet(), doubtfulBytes, cause());
+        }
+        for (Segment segment : shortSegments) {
+            long first = messages.next(segment.firstSequence());
+            if (first != 0 && first <= segment.lastSequence()) {
+                storage.damage.examine(first);
+            }
+        }
+        storage.reviveSegments();
+        storage.compactor.checkSoon();
+        if (!leftovers.isEmpty()) {
+            removeLeftovers();
+        }
+    }
+
+    private void removeLeftovers() {
+        ShardStore home = storage.home;
+        boolean keep = tookLeftovers || storage.damage.hasLosses();
+        Blocking.Action removal = () -> leftovers.remove(home.layout, keep);
+        // Messages taken from them are nowhere else until a checkpoint.
+        storage.changed();
+        var unused = (tookLeftovers
+                        ? storage.checkpoint().thenCompose(saved -> Blocking.run(home.settings.syncer(), removal))
+                        : Blocking.run(home.settings.syncer(), removal))
+                .exceptionally(failure -> {
+                    home.space.failed(Futures.causeOf(failure));
+                    return null;
+                });
+    }
+
+    private String cause() {
+        return doubtCause.isEmpty() ? "records are missing from the journal" : doubtCause + " is damaged";
+    }
+}

@@ -1,0 +1,382 @@
+package io.millrace.store;
+
+import io.millrace.io.Shard;
+import io.millrace.io.Timer;
+import io.millrace.store.index.SubjectTable;
+import io.millrace.store.segment.Segment;
+import io.millrace.store.segment.SegmentChain;
+import io.millrace.store.segment.SegmentFolder;
+import io.millrace.store.segment.SegmentReader;
+import io.millrace.store.segment.SegmentWriter;
+import io.millrace.store.segment.Warmer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Everything that the store keeps for one stream, and its life cycle. It belongs to one shard. A stream that cannot be
+ * opened, or whose state is in doubt, is fenced: it serves nothing and writes nothing, but can be deleted.
+ */
+public final class StreamStorage {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamStorage.class);
+    private static final long CHECKPOINT_DELAY_NANOS = Duration.ofMillis(500).toNanos();
+    private static final int MEMORY_SEGMENT_BYTES = 1 << 20;
+
+    final ShardStore home;
+    final SegmentFolder folder;
+    final int salt;
+    final Damage damage = new Damage(this);
+    final Compactor compactor;
+    final StreamCheckpoints checkpoints;
+
+    private final boolean inMemory;
+    private final StreamLog log;
+    private final MessageStore messages;
+    private final SegmentWriter writer;
+    private final Timer checkpointTimer;
+    private final Timer prefixTimer;
+    private String name;
+    private @Nullable StateMachine machine;
+    private boolean recovering = true;
+    private boolean stopped;
+    private volatile @Nullable String failure;
+    private @Nullable CompletableFuture<Void> deletion;
+
+    StreamStorage(ShardStore home, long id, String name, Path path, boolean inMemory) {
+        this.home = home;
+        this.name = name;
+        this.inMemory = inMemory;
+        this.folder = new SegmentFolder(path, id, home.encryption);
+        this.salt = folder.salt();
+        this.log = new StreamLog(this);
+        this.writer = new SegmentWriter(home.io, folder);
+        SubjectTable subjects = new SubjectTable(home.settings.random().getAsLong());
+        SegmentReader reader = new SegmentReader(home.io, folder, subjects, damage::pageRebuilt);
+        int segmentBytes = home.settings.sizes().segmentBytes();
+        SegmentChain chain = inMemory
+                ? new SegmentChain(home.io, reader, null, salt, Math.min(MEMORY_SEGMENT_BYTES, segmentBytes))
+                : new SegmentChain(home.io, reader, writer, salt, segmentBytes);
+        this.messages = new MessageStore(this, subjects, chain, reader, new Warmer(home.io, folder));
+        this.compactor = new Compactor(this, chain);
+        this.checkpoints = new StreamCheckpoints(this, writer);
+        this.checkpointTimer = newTimer(this::checkpointIfOpen);
+        this.prefixTimer = newTimer(() -> {
+            if (subjects.indexSomePrefixes()) {
+                indexPrefixesSoon();
+            }
+        });
+    }
+
+    public long id() {
+        return folder.streamId();
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Path path() {
+        return folder.path();
+    }
+
+    public ShardStore home() {
+        return home;
+    }
+
+    public boolean isInMemory() {
+        return inMemory;
+    }
+
+    public StreamLog log() {
+        return log;
+    }
+
+    public MessageStore messages() {
+        return messages;
+    }
+
+    public Damage damage() {
+        return damage;
+    }
+
+    public void attach(StateMachine owner) {
+        machine = owner;
+    }
+
+    public StateMachine machine() {
+        return Objects.requireNonNull(machine);
+    }
+
+    /** A number that clients cannot know, for seeding hash tables. */
+    public long secret() {
+        return home.settings.random().getAsLong();
+    }
+
+    /** Counts memory that grows with what clients send, such as the duplicate window. */
+    public void chargeHeap(long bytes) {
+        home.heapMeter.add(bytes);
+    }
+
+    /** Whether such memory may grow. Refusing a publish is better than running out of heap. */
+    public boolean hasHeapFor(long bytes) {
+        return home.heapMeter.hasRoomFor(bytes);
+    }
+
+    public void setCompressed(boolean compressed) {
+        messages.chain.setPacking(compressed);
+    }
+
+    /** Why the stream is fenced, if it is. Any thread may ask. */
+    public @Nullable String failure() {
+        return failure;
+    }
+
+    /** Why it can answer nothing: it is fenced, or what it has logged will never be committed. */
+    public @Nullable String trouble() {
+        return failure != null || inMemory ? failure : home.space.fatalTrouble();
+    }
+
+    /** Why no message can be stored at the moment, if none can. */
+    public @Nullable String refusal() {
+        if (inMemory) {
+            return null;
+        }
+        String refusal = home.space.refusal();
+        IOException writeFailure = refusal == null ? writer.failure() : null;
+        return writeFailure == null ? refusal : "cannot write to the store: " + Blocking.describe(writeFailure);
+    }
+
+    /** Whether senders should wait for the disk. Any thread may ask. */
+    public boolean isCongested() {
+        return !inMemory && home.isCongested();
+    }
+
+    /** Whether even those who only read and acknowledge should wait. Any thread may ask. */
+    public boolean isBackedUp() {
+        return !inMemory && home.isBackedUp();
+    }
+
+    /** Runs work that changes the stream, unless it has stopped. If it throws, the state is in doubt: it is fenced. */
+    public boolean guard(Runnable work) {
+        if (stopped) {
+            return false;
+        }
+        try {
+            work.run();
+            return true;
+        } catch (RuntimeException e) {
+            fence(e);
+            return false;
+        }
+    }
+
+    /** As {@link #guard}, for work that only reads files: one that will not open is a reason to try later, no more. */
+    public boolean attempt(Runnable reading) {
+        boolean[] done = {false};
+        guard(() -> {
+            try {
+                reading.run();
+                done[0] = true;
+            } catch (UncheckedIOException e) {
+                LOG.warn("Stream '{}' cannot be read at the moment: {}", name, Blocking.describe(e));
+            }
+        });
+        return done[0];
+    }
+
+    public void fence(RuntimeException cause) {
+        if (!(cause instanceof UncheckedIOException)) {
+            LOG.error("Internal error in stream '{}'", name, cause);
+        }
+        fence(Blocking.describe(cause));
+    }
+
+    public void fence(String reason) {
+        if (failure == null) {
+            LOG.error("Stream '{}' in {} is offline: {}", name, folder.path(), reason);
+            failure = reason;
+            stop();
+        }
+    }
+
+    /** A timer whose task is {@link #guard}ed. */
+    public Timer newTimer(Runnable task) {
+        return home.shard().newTimer(() -> guard(task));
+    }
+
+    /** Completes when a removed message's bytes are in no file. */
+    public CompletableFuture<Void> erase(long sequence) {
+        if (inMemory) {
+            return CompletableFuture.completedFuture(null);
+        }
+        return compactor
+                .erase(sequence)
+                .thenCompose(rewritten -> {
+                    checkpoints.rewriteNext();
+                    return checkpoint();
+                })
+                .thenCompose(saved -> home.scrubJournal());
+    }
+
+    /** Completes, on the shard, when the deletion is durable. The files go afterwards. */
+    public CompletableFuture<Void> delete() {
+        CompletableFuture<Void> logged = new CompletableFuture<>();
+        stop();
+        log.setWriting(!inMemory);
+        log.command(StoreCommand.DELETE);
+        log.setWriting(false);
+        log.afterCommit(() -> logged.complete(null));
+        deletion = logged.thenCompose(done -> removeFiles());
+        return logged;
+    }
+
+    /** Finishes a deletion that was found in the journal. */
+    void deleteRecovered() {
+        stop();
+        deletion = removeFiles();
+    }
+
+    private CompletableFuture<Void> removeFiles() {
+        messages.live.clear();
+        messages.charge(-messages.bytes());
+        return checkpoints
+                .idle()
+                .thenCompose(idle -> {
+                    messages.removeAll();
+                    writer.dropDiscarded();
+                    return writer.flush().exceptionally(failed -> null);
+                })
+                .thenCompose(written -> {
+                    writer.dropDiscarded();
+                    return inMemory
+                            ? CompletableFuture.<Void>completedFuture(null)
+                            : Blocking.run(home.settings.syncer(), () -> home.layout.remove(folder.path()));
+                })
+                .thenRunAsync(() -> home.forget(this), home.shard());
+    }
+
+    /** Completes, on the shard, when the journal is no longer needed for what this stream has logged so far. */
+    CompletableFuture<Void> checkpoint() {
+        if (deletion != null) {
+            deletion = deletion.isCompletedExceptionally() ? removeFiles() : deletion;
+            return deletion;
+        }
+        try {
+            if (failure == null) {
+                return inMemory ? CompletableFuture.completedFuture(null) : checkpoints.take();
+            }
+        } catch (RuntimeException e) {
+            fence(e);
+        }
+        return CompletableFuture.failedFuture(new IOException(failure));
+    }
+
+    boolean isDeleted() {
+        return deletion != null;
+    }
+
+    /** Something has changed that only a checkpoint makes durable, or gives space back for. */
+    void checkpointSoon() {
+        checkpoints.changed();
+        if (!inMemory && !stopped) {
+            checkpointTimer.startWithin(CHECKPOINT_DELAY_NANOS);
+        }
+    }
+
+    private void checkpointIfOpen() {
+        if (recovering) {
+            checkpointSoon();
+        } else {
+            var unused = checkpoint();
+        }
+    }
+
+    /** Without a first checkpoint, losing the journal would leave segments that nothing explains. */
+    void holdsMessages() {
+        if (checkpoints.generation() == 0) {
+            checkpointSoon();
+        }
+    }
+
+    void changed() {
+        checkpoints.changed();
+    }
+
+    void wasCleared() {
+        checkpoints.subjectsCleared();
+        checkpointSoon();
+        if (!stopped) {
+            machine().reindexed();
+        }
+    }
+
+    void indexPrefixesSoon() {
+        if (messages.subjects.idLimit() > 16_384) {
+            prefixTimer.startWithin(Duration.ofMillis(5).toNanos());
+        }
+    }
+
+    void later(Runnable work) {
+        home.shard().atEndOfTurn(Shard.Phase.WORK, () -> guard(work));
+    }
+
+    /** Forgets what is cached of a segment, so that its files are read as they are now. */
+    void reopen(Segment segment) {
+        home.io.closeFiles(segment);
+        for (int page = 0; page < segment.pageCount(); page++) {
+            segment.evict(page);
+        }
+    }
+
+    /** Looks for damaged checkpoint copies, and for damaged segments that have been replaced by good ones. */
+    void checkFiles() {
+        checkpoints.checkCopies();
+        reviveSegments();
+    }
+
+    void reviveSegments() {
+        if (!home.compactions.isCompacting(this)) {
+            List.copyOf(messages.chain.all()).stream()
+                    .filter(Segment::isDamaged)
+                    .forEach(damage::revive);
+        }
+    }
+
+    boolean isWriterBehind() {
+        return writer.isBehind();
+    }
+
+    /** Whether it has been fenced, deleted or closed. */
+    public boolean isStopped() {
+        return stopped;
+    }
+
+    boolean isRecovering() {
+        return recovering;
+    }
+
+    void rename(String storedName) {
+        name = storedName;
+    }
+
+    /** Ends recovery: from now on changes are logged. */
+    void open() {
+        recovering = false;
+        log.setWriting(!inMemory && !stopped);
+    }
+
+    /** Ends background work. A last checkpoint can still be taken. */
+    void stop() {
+        stopped = true;
+        compactor.stop();
+        checkpointTimer.stop();
+        prefixTimer.stop();
+    }
+}

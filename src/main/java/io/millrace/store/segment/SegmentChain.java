@@ -1,0 +1,170 @@
+package io.millrace.store.segment;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
+import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream's segments, in ascending and disjoint ranges of sequences. Only a segment begun by this process is ever
+ * appended to. A discarded one keeps its files until a checkpoint no longer names it.
+ */
+public final class SegmentChain {
+    private final SegmentIo io;
+    private final SegmentReader reader;
+    private final @Nullable SegmentWriter writer;
+    private final int salt;
+    private final int segmentBytes;
+    private final List<Segment> segments = new ArrayList<>();
+    private List<Segment> discarded = new ArrayList<>();
+    private @Nullable SegmentBuilder tail;
+    private @Nullable IndexPage recentPage;
+    private boolean packs;
+
+    /** Without a writer, the segments live in memory. */
+    public SegmentChain(
+            SegmentIo io, SegmentReader reader, @Nullable SegmentWriter writer, int salt, int segmentBytes) {
+        this.io = io;
+        this.reader = reader;
+        this.writer = writer;
+        this.salt = salt;
+        this.segmentBytes = segmentBytes;
+    }
+
+    public List<Segment> all() {
+        return Collections.unmodifiableList(segments);
+    }
+
+    public int segmentBytes() {
+        return segmentBytes;
+    }
+
+    /** Whether segments begun from now on are compressed. */
+    public void setPacking(boolean packs) {
+        if (this.packs != packs && writer != null) {
+            this.packs = packs;
+            sealTail();
+        }
+    }
+
+    /** The builder that takes the next message. */
+    public SegmentBuilder tailFor(long sequence) {
+        SegmentBuilder builder = tail;
+        if (builder == null || builder.isFull(segmentBytes)) {
+            sealTail();
+            builder = tail = newBuilder(sequence);
+            segments.add(builder.segment());
+        }
+        return builder;
+    }
+
+    /** A builder of a segment that is not in the chain. */
+    public SegmentBuilder newBuilder(long firstSequence) {
+        return new SegmentBuilder(io, new Segment(io.random.getAsLong(), firstSequence, packs), writer, salt);
+    }
+
+    public boolean isTail(Segment segment) {
+        return tail != null && tail.segment().equals(segment);
+    }
+
+    public void closeTailPage() {
+        if (tail != null) {
+            tail.closePage();
+        }
+    }
+
+    public void sealTail() {
+        closeTailPage();
+        tail = null;
+    }
+
+    /** The segment whose range holds the sequence. */
+    public @Nullable Segment segmentOf(long sequence) {
+        int low = 0;
+        int high = segments.size() - 1;
+        while (low <= high) {
+            int middle = (low + high) >>> 1;
+            Segment segment = segments.get(middle);
+            if (sequence > segment.lastSequence) {
+                low = middle + 1;
+            } else if (sequence < segment.firstSequence) {
+                high = middle - 1;
+            } else {
+                return segment;
+            }
+        }
+        return null;
+    }
+
+    /** The page whose range holds the sequence. It is good until another is asked for. */
+    public @Nullable IndexPage pageOf(long sequence) {
+        IndexPage page = recentPage;
+        if (page != null && page.spans(sequence)) {
+            return page;
+        }
+        Segment segment = segmentOf(sequence);
+        if (segment == null) {
+            return null;
+        }
+        page = reader.page(segment, segment.pageOf(sequence));
+        recentPage = page;
+        return page;
+    }
+
+    /** Takes segments out of the chain, and puts the one that holds their live messages, if any, in their place. */
+    public void replace(List<Segment> old, @Nullable Segment merged) {
+        if (old.isEmpty()) {
+            return;
+        }
+        int at = segments.indexOf(old.get(0));
+        old.forEach(this::discard);
+        segments.removeIf(Segment::isDiscarded);
+        if (merged != null) {
+            segments.add(at, merged);
+        }
+    }
+
+    /** Gives up a segment that is not, or is about to be no longer, in the chain. */
+    public void discard(Segment segment) {
+        if (isTail(segment)) {
+            sealTail();
+        }
+        recentPage = null;
+        segment.discard();
+        if (writer != null) {
+            io.closeFiles(segment);
+            discarded.add(segment);
+        }
+    }
+
+    public boolean hasDiscarded() {
+        return !discarded.isEmpty();
+    }
+
+    /** Hands over the segments whose files the caller now has to delete, or to {@link #giveBack}. */
+    public List<Segment> takeDiscarded() {
+        List<Segment> taken = discarded;
+        discarded = new ArrayList<>();
+        return taken;
+    }
+
+    public void giveBack(List<Segment> undeleted) {
+        discarded.addAll(undeleted);
+    }
+
+    public void save(ByteSink out, boolean whole) {
+        segments.forEach(segment -> segment.save(out, whole));
+    }
+
+    public void restore(ByteSource in) {
+        Long2ObjectOpenHashMap<Segment> known = new Long2ObjectOpenHashMap<>();
+        segments.forEach(segment -> known.put(segment.id, segment));
+        segments.clear();
+        while (in.hasMore()) {
+            segments.add(Segment.restore(in, known::get));
+        }
+    }
+}
