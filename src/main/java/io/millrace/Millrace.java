@@ -1,6 +1,7 @@
 package io.millrace;
 
 import io.millrace.account.Account;
+import io.millrace.config.JetStreamOptions;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
@@ -36,15 +37,26 @@ public final class Millrace implements AutoCloseable {
             throws IOException {
         this.parts = parts;
         String id = ServerInfo.newId();
-        ServerInfo info =
-                new ServerInfo(id, Objects.requireNonNullElse(options.serverName(), id), false, null, ApiLevel.CURRENT);
+        JetStreamOptions storing = options.jetStream();
+        ServerInfo info = new ServerInfo(
+                id,
+                Objects.requireNonNullElse(options.serverName(), id),
+                storing != null,
+                storing == null ? null : storing.domain(),
+                ApiLevel.CURRENT);
         announce(info, options);
 
         shards = started(new Shards(shardCount, clock));
         Account account = new Account(Account.GLOBAL, shards.mailboxes());
         ProcessFiles files = started(new ProcessFiles());
+        LocalJetStream jetStream =
+                storing == null ? null : started(LocalJetStream.start(storing, shards.all(), account, info.name()));
         // Clients are served from here on, so whatever they need is started above.
         clients = started(ClientListener.bind(options.client(), info, account, shards));
+        if (jetStream != null) {
+            // It stops before the clients do, so that they get their last acks and hear why their pulls end.
+            started(jetStream);
+        }
         if (options.client().hostIsDefault()) {
             LOG.info("Only this machine can connect. To let others in, give an address: -a 0.0.0.0, or MILLRACE_HOST");
         }

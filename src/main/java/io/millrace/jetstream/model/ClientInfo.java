@@ -16,6 +16,11 @@ public record ClientInfo(
         @OmitEmpty String server,
         @OmitEmpty String kind,
         @OmitEmpty String clientType) {
+    /** For a request that a part of the server made. */
+    public static ClientInfo ofServer(String account, String server) {
+        return new ClientInfo(Timestamp.ZERO, "", 0, account, "", "", "", "", 0, server, "JetStream", "");
+    }
+
     public static ClientInfo of(ClientIdentity client, String account, String server) {
         return new ClientInfo(
                 Timestamp.of(client.connectedAt()),

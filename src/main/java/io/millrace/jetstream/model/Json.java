@@ -56,6 +56,11 @@ public final class Json {
         return builder.build();
     }
 
+    /** Does the slow first use, so that it can overlap with the rest of a start. */
+    public static void warmUp() {
+        write(read(new byte[0], Requests.StreamCreate.class, true).config());
+    }
+
     public static byte[] write(Object value) {
         return MAPPER.writeValueAsBytes(value);
     }

@@ -1,0 +1,77 @@
+package io.millrace.jetstream.api;
+
+import io.millrace.io.Slice;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.Json;
+import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.Message;
+
+/** One call of the API. Its arguments are the tokens that the wildcards of its route stand for. */
+final class ApiRequest {
+    private final Message message;
+    private final String[] arguments;
+    private final boolean strict;
+
+    /** A {@code >} in the route makes one argument of all the tokens that it stands for. */
+    ApiRequest(Message message, int fixedPrefixLength, int argumentCount, boolean strict) {
+        this.message = message.copy();
+        this.arguments = argumentCount == 0
+                ? new String[0]
+                : message.subject().toString().substring(fixedPrefixLength).split("\\.", argumentCount);
+        this.strict = strict;
+    }
+
+    Message message() {
+        return message;
+    }
+
+    String stream() {
+        return argument(0);
+    }
+
+    String consumer() {
+        return argument(1);
+    }
+
+    /** An empty string if the route has no such argument. */
+    String argument(int index) {
+        return index < arguments.length ? arguments[index] : "";
+    }
+
+    <T> T body(Class<T> type) {
+        return Json.read(message.payload(), type, strict);
+    }
+
+    <T> T lenientBody(Class<T> type) {
+        return Json.read(message.payload(), type, false);
+    }
+
+    /** The body of a request that makes no sense without one. */
+    <T> T requiredBody(Class<T> type) {
+        if (isEmpty()) {
+            throw ErrorCode.BAD_REQUEST.exception();
+        }
+        return body(type);
+    }
+
+    void requireNoBody() {
+        if (!isEmpty()) {
+            throw ErrorCode.NOT_EMPTY_REQUEST.exception();
+        }
+    }
+
+    private boolean isEmpty() {
+        Slice body = message.payload();
+        return body.length() < 64 && body.toString().matches("\\s*(\\{\\s*})?\\s*");
+    }
+
+    /** Who asked, for the log. */
+    String caller() {
+        ClientIdentity client = message.sender();
+        if (client == null) {
+            return "the server";
+        }
+        String name = client.name().isEmpty() ? "" : " " + Json.quote(client.name());
+        return "client " + client.id() + name + " at " + client.host() + ":" + client.port();
+    }
+}

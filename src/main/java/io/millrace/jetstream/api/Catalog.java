@@ -1,0 +1,222 @@
+package io.millrace.jetstream.api;
+
+import io.millrace.io.Shard;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamConfigRules;
+import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.stream.Host;
+import io.millrace.jetstream.stream.Stream;
+import io.millrace.store.ShardStore;
+import io.millrace.store.Store;
+import io.millrace.subject.SubjectTree;
+import io.millrace.subject.Subjects;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Which streams exist, and the rules between them: names, subjects and reserved space. It belongs to the first shard. */
+final class Catalog {
+    private final Store store;
+    private final List<Host> hosts;
+    private final Shard shard;
+    private final long fileLimit;
+    private final TreeMap<String, StreamHandle> byName = new TreeMap<>();
+    private final SubjectTree<StreamHandle> bySubject = new SubjectTree<>();
+    private final int[] streamsOnShard;
+    private final ArrayDeque<Runnable> waitingChanges = new ArrayDeque<>();
+    private boolean changing;
+    private long reservedFileBytes;
+    private long reservedMemoryBytes;
+
+    Catalog(Store store, List<Host> hosts) {
+        this.store = store;
+        this.hosts = hosts;
+        this.shard = hosts.get(0).shard();
+        this.streamsOnShard = new int[hosts.size()];
+        long limit = store.fileQuota().limit();
+        this.fileLimit = limit != Long.MAX_VALUE
+                ? limit
+                : store.freeBytes() + store.fileQuota().used();
+    }
+
+    /** In order of name. */
+    Collection<StreamHandle> all() {
+        return byName.values();
+    }
+
+    /** Those with a subject that overlaps the filter, in order of name; all of them for an empty filter. */
+    Collection<StreamHandle> capturing(String filter) {
+        if (filter.isEmpty()) {
+            return all();
+        }
+        TreeSet<StreamHandle> found = new TreeSet<>(Comparator.comparing(StreamHandle::name));
+        if (Subjects.isValidFilter(filter)) {
+            bySubject.forEachOverlapping(filter, found::add);
+        }
+        return found;
+    }
+
+    StreamHandle named(String name) {
+        StreamHandle handle = byName.get(name);
+        if (handle == null) {
+            throw ErrorCode.STREAM_NOT_FOUND.exception();
+        }
+        return handle;
+    }
+
+    @Nullable
+    StreamHandle find(String name) {
+        return byName.get(name);
+    }
+
+    @Nullable
+    StreamConfig configOf(String name) {
+        StreamHandle handle = byName.get(name);
+        return handle == null ? null : handle.config();
+    }
+
+    long limit(StorageType storage) {
+        return storage == StorageType.FILE ? fileLimit : store.memoryQuota().limit();
+    }
+
+    long reserved(StorageType storage) {
+        return storage == StorageType.FILE ? reservedFileBytes : reservedMemoryBytes;
+    }
+
+    /**
+     * Runs changes to the catalog one after another. Each is checked against the others, and a name or subject that
+     * one gives up must not be taken before that is durable.
+     */
+    <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> change) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        waitingChanges.add(() -> {
+            CompletableFuture<T> outcome =
+                    CompletableFuture.completedFuture(change).thenCompose(Supplier::get);
+            boolean goesOn = !outcome.isDone();
+            changing = goesOn;
+            var unused = outcome.whenComplete((value, failure) -> {
+                if (goesOn) {
+                    shard.execute(this::nextChange);
+                }
+                if (failure != null) {
+                    result.completeExceptionally(failure);
+                } else {
+                    result.complete(value);
+                }
+            });
+        });
+        if (!changing) {
+            nextChange();
+        }
+        return result;
+    }
+
+    private void nextChange() {
+        changing = false;
+        while (!changing && !waitingChanges.isEmpty()) {
+            waitingChanges.remove().run();
+        }
+    }
+
+    /** Files a new stream, whose config has passed its own rules, and has the least busy shard create it. */
+    StreamHandle create(StreamConfig config) {
+        checkFits(config, null);
+        int index = 0;
+        for (int other = 1; other < streamsOnShard.length; other++) {
+            index = streamsOnShard[other] < streamsOnShard[index] ? other : index;
+        }
+        Host host = hosts.get(index);
+        ShardStore home = store.shards().get(index);
+        return add(new StreamHandle(
+                config.name(),
+                config,
+                host.shard(),
+                CompletableFuture.supplyAsync(() -> Stream.create(home, host, config), host.shard())));
+    }
+
+    CompletableFuture<StreamInfo> update(StreamHandle handle, StreamConfig requested) {
+        refuseIfOffline(handle);
+        StreamConfig next = StreamConfigRules.forUpdate(handle.config(), requested);
+        checkFits(next, handle);
+        return handle.change(stream -> {
+                    stream.update(next);
+                    return stream.info();
+                })
+                .thenApplyAsync(
+                        info -> {
+                            remove(handle);
+                            handle.setConfig(next);
+                            add(handle);
+                            return info;
+                        },
+                        shard);
+    }
+
+    CompletableFuture<Void> delete(StreamHandle handle) {
+        String trouble = handle.config().storage() == StorageType.FILE ? store.fatalTrouble() : null;
+        if (trouble != null) {
+            throw ErrorCode.STREAM_DELETE.exception(trouble);
+        }
+        return handle.inAnyState(Stream::delete).thenRunAsync(() -> remove(handle), shard);
+    }
+
+    static void refuseIfOffline(StreamHandle handle) {
+        String failure = handle.failure();
+        if (failure != null) {
+            throw ErrorCode.STREAM_OFFLINE_REASON.exception(failure);
+        }
+    }
+
+    StreamHandle add(StreamHandle handle) {
+        byName.put(handle.name(), handle);
+        handle.config().subjects().forEach(subject -> bySubject.add(subject, handle));
+        account(handle, 1);
+        return handle;
+    }
+
+    private void remove(StreamHandle handle) {
+        byName.remove(handle.name());
+        handle.config().subjects().forEach(subject -> bySubject.remove(subject, handle));
+        account(handle, -1);
+    }
+
+    private void account(StreamHandle handle, int sign) {
+        streamsOnShard[handle.shard().index()] += sign;
+        long bytes = sign * Math.max(0, handle.config().maxBytes());
+        if (handle.config().storage() == StorageType.FILE) {
+            reservedFileBytes += bytes;
+        } else {
+            reservedMemoryBytes += bytes;
+        }
+    }
+
+    private void checkFits(StreamConfig config, @Nullable StreamHandle replaced) {
+        for (String subject : config.subjects()) {
+            bySubject.forEachOverlapping(subject, other -> {
+                if (!other.equals(replaced)) {
+                    throw ErrorCode.STREAM_SUBJECT_OVERLAP.exception();
+                }
+            });
+        }
+        long more = Math.max(0, config.maxBytes())
+                - (replaced == null ? 0 : Math.max(0, replaced.config().maxBytes()));
+        long room = limit(config.storage()) - reserved(config.storage());
+        if ((more > 0 && more > room) || (replaced == null && limit(config.storage()) == 0)) {
+            throw config.storage() == StorageType.FILE
+                    ? ErrorCode.STORAGE_RESOURCES_EXCEEDED.exception()
+                    : ErrorCode.MEMORY_RESOURCES_EXCEEDED.exception();
+        }
+        String trouble = config.storage() == StorageType.FILE ? store.fatalTrouble() : null;
+        if (trouble != null) {
+            throw ErrorCode.STREAM_CREATE.exception(trouble);
+        }
+    }
+}

@@ -1,0 +1,213 @@
+package io.millrace.jetstream.api;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.account.Account;
+import io.millrace.config.JetStreamOptions;
+import io.millrace.io.Futures;
+import io.millrace.jetstream.model.AccountInfo;
+import io.millrace.jetstream.model.ApiLevel;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.ResponseType;
+import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.stream.Bus;
+import io.millrace.jetstream.stream.Host;
+import io.millrace.jetstream.stream.Stream;
+import io.millrace.jetstream.stream.StreamMachine;
+import io.millrace.store.Store;
+import io.millrace.store.StoreSettings;
+import io.millrace.store.StreamStorage;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** JetStream for one account on one server. It owns no thread, and any thread may call it. */
+public final class JetStream {
+    private static final Logger LOG = LoggerFactory.getLogger(JetStream.class);
+
+    private final Store store;
+    private final JetStreamOptions options;
+    private final List<Host> hosts;
+    private final Bus bus;
+    private final Dispatcher dispatcher;
+    private final String serverName;
+    private final List<Bus.Registration> aliases = new ArrayList<>();
+    private @Nullable Catalog catalog;
+
+    /** What the server as a whole holds, and may. */
+    public record Usage(AccountInfo account, long maxMemory, long maxStorage) {}
+
+    /** Locks the store, or throws {@code StoreException}. Nothing is served before {@link #start}. */
+    public JetStream(StoreSettings settings, Account account, String serverName) {
+        this.store = Store.lock(settings);
+        this.options = settings.options();
+        this.serverName = serverName;
+        this.hosts = store.shards().stream()
+                .map(home -> new Host(
+                        home,
+                        new AccountBus(account, home.shard()),
+                        options,
+                        new SplittableRandom(settings.random().getAsLong())))
+                .toList();
+        this.bus = new AccountBus(account, hosts.get(0).shard());
+        this.dispatcher = new Dispatcher(
+                hosts.get(0), bus, new Dispatcher.Identity(account.name(), serverName), options.strict());
+    }
+
+    /** Recovers the store and begins to serve. It fails with a {@code StoreException}. */
+    public CompletableFuture<Void> start() {
+        Map<StreamStorage, StreamMachine> machines = new ConcurrentHashMap<>();
+        return store.recover(storage -> machines.computeIfAbsent(storage, key -> new StreamMachine(key, hostOf(key))))
+                .thenCompose(recovered -> onFirstShard(() -> serve(recovered.stream()
+                        .map(storage -> Objects.requireNonNull(machines.get(storage)))
+                        .toList())));
+    }
+
+    private CompletableFuture<Void> serve(List<StreamMachine> recovered) {
+        Catalog streams = new Catalog(store, hosts);
+        catalog = streams;
+        List<CompletableFuture<Stream>> started = new ArrayList<>();
+        recovered.stream()
+                .sorted(Comparator.comparingLong(StreamMachine::createdNanos).reversed())
+                .forEach(machine -> started.add(file(streams, machine)));
+        return Futures.all(started)
+                .thenRunAsync(() -> openApi(streams), hosts.get(0).shard());
+    }
+
+    private CompletableFuture<Stream> file(Catalog streams, StreamMachine machine) {
+        StreamStorage storage = machine.storage();
+        Host host = hostOf(storage);
+        // Only a lost record of a deletion, or a folder put back by hand, gives two streams one name.
+        boolean superseded = streams.find(storage.name()) != null;
+        String name = superseded ? storage.name() + "-" + HexFormat.of().toHexDigits(storage.id()) : storage.name();
+        CompletableFuture<Stream> started = CompletableFuture.supplyAsync(
+                () -> {
+                    Stream stream = new Stream(machine, host);
+                    if (superseded) {
+                        storage.fence("a newer stream has its name, so it is listed as '" + name + "'");
+                    } else {
+                        stream.start();
+                    }
+                    return stream;
+                },
+                host.shard());
+        streams.add(new StreamHandle(
+                name,
+                superseded ? machine.config().with(c -> c.subjects = List.of()) : machine.config(),
+                host.shard(),
+                started));
+        return started;
+    }
+
+    private void openApi(Catalog streams) {
+        dispatcher.serve(new StreamHandlers(streams, options.limits(), serverName).routes());
+        dispatcher.serve(new ConsumerHandlers(streams).routes());
+        dispatcher.serve(List.of(
+                new Route("INFO", ResponseType.ACCOUNT_INFO, request -> completedFuture(List.of(accountInfo()))),
+                needsCluster("STREAM.LEADER.STEPDOWN.*", ResponseType.STREAM_LEADER_STEPDOWN),
+                needsCluster("STREAM.PEER.REMOVE.*", ResponseType.STREAM_REMOVE_PEER),
+                needsCluster("STREAM.PEER.EVACUATE.*", ResponseType.STREAM_EVACUATE_PEER),
+                needsCluster("STREAM.CANCEL_MOVE.*", ResponseType.STREAM_CANCEL_MOVE),
+                needsCluster("CONSUMER.LEADER.STEPDOWN.*.*", ResponseType.CONSUMER_LEADER_STEPDOWN),
+                needsCluster("CONSUMER.PEER.REMOVE.*.*", ResponseType.CONSUMER_REMOVE_PEER),
+                needsCluster("CONSUMER.PEER.EVACUATE.*.*", ResponseType.CONSUMER_EVACUATE_PEER)));
+        if (options.domain() != null) {
+            aliases.add(DomainAlias.serve(bus, options.domain(), store::isCongested));
+        }
+        LOG.info("JetStream has {} stream(s) in {}", streams.all().size(), store.path());
+    }
+
+    private static Route needsCluster(String pattern, ResponseType type) {
+        return new Route(pattern, type, request -> {
+            throw ErrorCode.CLUSTER_REQUIRED.exception();
+        });
+    }
+
+    private AccountInfo accountInfo() {
+        Catalog streams = Objects.requireNonNull(catalog);
+        return new AccountInfo(
+                store.memoryQuota().used(),
+                store.fileQuota().used(),
+                streams.reserved(StorageType.MEMORY),
+                streams.reserved(StorageType.FILE),
+                streams.all().size(),
+                hosts.stream().mapToInt(Host::consumerCount).sum(),
+                AccountInfo.AccountLimits.NONE,
+                hosts.get(0).domain(),
+                new AccountInfo.ApiStats(ApiLevel.CURRENT, dispatcher.total(), dispatcher.errors(), 0));
+    }
+
+    public JetStreamOptions options() {
+        return options;
+    }
+
+    public CompletableFuture<Usage> usage() {
+        return onFirstShard(() -> {
+            Catalog streams = Objects.requireNonNull(catalog);
+            return completedFuture(
+                    new Usage(accountInfo(), streams.limit(StorageType.MEMORY), streams.limit(StorageType.FILE)));
+        });
+    }
+
+    /** In order of name, offline ones included. */
+    public CompletableFuture<List<StreamHandle>> streams() {
+        return onFirstShard(() -> completedFuture(catalog == null ? List.of() : List.copyOf(catalog.all())));
+    }
+
+    /** Why no message can be stored in a file at the moment, if none can. */
+    public @Nullable String refusal() {
+        return store.refusal();
+    }
+
+    /** Why the store has stopped for good, if it has. */
+    public @Nullable String fatalTrouble() {
+        return store.fatalTrouble();
+    }
+
+    /** The answers of those streams that can give one, in the same order. */
+    public static <T> CompletableFuture<List<T>> askEach(Collection<StreamHandle> streams, Function<Stream, T> query) {
+        List<CompletableFuture<Optional<T>>> answers = streams.stream()
+                .map(handle -> handle.read(query).handle((answer, failure) -> Optional.ofNullable(answer)))
+                .toList();
+        return Futures.all(answers)
+                .thenApply(all -> all.stream().flatMap(Optional::stream).toList());
+    }
+
+    /** Stops serving, tells waiting pulls, sends the acks that are due, and saves everything. */
+    public CompletableFuture<Void> close() {
+        return onFirstShard(() -> {
+                    dispatcher.close();
+                    aliases.forEach(Bus.Registration::cancel);
+                    Collection<StreamHandle> streams = catalog == null ? List.of() : catalog.all();
+                    return Futures.all(streams.stream()
+                            .map(handle -> handle.inAnyState(stream -> {
+                                stream.close();
+                                return completedFuture(stream);
+                            }))
+                            .toList());
+                })
+                .exceptionally(failure -> List.of())
+                .thenCompose(stopped -> store.close());
+    }
+
+    private Host hostOf(StreamStorage storage) {
+        return hosts.get(storage.home().shard().index());
+    }
+
+    private <T> CompletableFuture<T> onFirstShard(Supplier<CompletableFuture<T>> task) {
+        return Futures.begin(hosts.get(0).shard(), task);
+    }
+}

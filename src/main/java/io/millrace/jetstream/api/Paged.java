@@ -1,0 +1,15 @@
+package io.millrace.jetstream.api;
+
+import io.millrace.jetstream.model.Replies;
+import java.util.Collection;
+import java.util.List;
+
+/** One page of a listing. */
+record Paged<T>(Replies.Page page, List<T> items) {
+    static <T> Paged<T> of(Collection<T> all, long offset, int limit) {
+        long from = Math.min(Math.max(0, offset), all.size());
+        return new Paged<>(
+                new Replies.Page(all.size(), from, limit),
+                all.stream().skip(from).limit(limit).toList());
+    }
+}

@@ -1,0 +1,17 @@
+package io.millrace.jetstream.api;
+
+import io.millrace.jetstream.model.ResponseType;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One row of the API.
+ *
+ * @param pattern the subject after {@code $JS.API.}, with all its wildcards at the end
+ */
+record Route(String pattern, ResponseType type, Handler handler) {
+    /** Runs on the first shard, and gives the parts of the reply. It refuses by throwing {@code ApiException}. */
+    interface Handler {
+        CompletableFuture<List<Object>> handle(ApiRequest request);
+    }
+}

@@ -1,0 +1,177 @@
+package io.millrace.jetstream.api;
+
+import static io.millrace.jetstream.model.ResponseType.STREAM_CREATE;
+import static io.millrace.jetstream.model.ResponseType.STREAM_DELETE;
+import static io.millrace.jetstream.model.ResponseType.STREAM_INFO;
+import static io.millrace.jetstream.model.ResponseType.STREAM_LIST;
+import static io.millrace.jetstream.model.ResponseType.STREAM_MSG_DELETE;
+import static io.millrace.jetstream.model.ResponseType.STREAM_MSG_GET;
+import static io.millrace.jetstream.model.ResponseType.STREAM_NAMES;
+import static io.millrace.jetstream.model.ResponseType.STREAM_PURGE;
+import static io.millrace.jetstream.model.ResponseType.STREAM_UPDATE;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.config.JetStreamOptions;
+import io.millrace.jetstream.model.ClusterInfo;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.Replies;
+import io.millrace.jetstream.model.Requests;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamConfigRules;
+import io.millrace.jetstream.stream.Stream;
+import io.millrace.jetstream.stream.StreamReport;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The API of streams and their messages. */
+final class StreamHandlers {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamHandlers.class);
+
+    private final Catalog catalog;
+    private final JetStreamOptions.Limits limits;
+    private final ClusterInfo cluster;
+
+    StreamHandlers(Catalog catalog, JetStreamOptions.Limits limits, String serverName) {
+        this.catalog = catalog;
+        this.limits = limits;
+        this.cluster = new ClusterInfo(serverName);
+    }
+
+    List<Route> routes() {
+        return List.of(
+                new Route("STREAM.CREATE.*", STREAM_CREATE, this::create),
+                new Route("STREAM.UPDATE.*", STREAM_UPDATE, this::update),
+                new Route("STREAM.DELETE.*", STREAM_DELETE, this::delete),
+                new Route("STREAM.INFO.*", STREAM_INFO, this::info),
+                new Route("STREAM.NAMES", STREAM_NAMES, this::names),
+                new Route("STREAM.LIST", STREAM_LIST, this::list),
+                new Route("STREAM.PURGE.*", STREAM_PURGE, this::purge),
+                new Route("STREAM.MSG.GET.*", STREAM_MSG_GET, this::getMessage),
+                new Route("STREAM.MSG.DELETE.*", STREAM_MSG_DELETE, this::deleteMessage));
+    }
+
+    private CompletableFuture<List<Object>> create(ApiRequest request) {
+        Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
+        checkName(request, body.config());
+        return catalog.inTurn(() -> completedFuture(createOrFind(request, body)))
+                .thenCompose(handle -> handle.read(Stream::info))
+                .thenApply(info -> List.of(info, Replies.DID_CREATE));
+    }
+
+    private StreamHandle createOrFind(ApiRequest request, Requests.StreamCreate body) {
+        StreamConfig config = StreamConfigRules.forCreate(body.config(), body.pedantic(), limits, catalog::configOf);
+        StreamHandle existing = catalog.find(config.name());
+        if (existing == null) {
+            StreamHandle created = catalog.create(config);
+            LOG.info("Stream '{}' created by {}", config.name(), request.caller());
+            return created;
+        }
+        Catalog.refuseIfOffline(existing);
+        if (!existing.config().equals(config)) {
+            throw ErrorCode.STREAM_NAME_EXIST.exception();
+        }
+        return existing;
+    }
+
+    private CompletableFuture<List<Object>> update(ApiRequest request) {
+        Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
+        return catalog.inTurn(() -> {
+                    StreamConfig config =
+                            StreamConfigRules.normalize(body.config(), body.pedantic(), limits, catalog::configOf);
+                    checkName(request, config);
+                    return catalog.update(catalog.named(request.stream()), config);
+                })
+                .thenApply(info -> {
+                    LOG.info("Stream '{}' updated by {}", request.stream(), request.caller());
+                    return List.of(info);
+                });
+    }
+
+    static void checkName(ApiRequest request, StreamConfig config) {
+        if (!config.name().equals(request.stream())) {
+            throw ErrorCode.STREAM_MISMATCH.exception();
+        }
+    }
+
+    private CompletableFuture<List<Object>> delete(ApiRequest request) {
+        request.requireNoBody();
+        return catalog.inTurn(() -> catalog.delete(catalog.named(request.stream())))
+                .thenApply(deleted -> {
+                    LOG.info("Stream '{}' deleted by {}", request.stream(), request.caller());
+                    return List.of(Replies.SUCCESS);
+                });
+    }
+
+    private CompletableFuture<List<Object>> info(ApiRequest request) {
+        Requests.StreamDetails details = request.body(Requests.StreamDetails.class);
+        return catalog.named(request.stream()).read(stream -> {
+            StreamReport report = stream.report(details);
+            return List.of(report.page(), stream.info(report.state(), cluster));
+        });
+    }
+
+    private CompletableFuture<List<Object>> names(ApiRequest request) {
+        Requests.StreamList body = request.body(Requests.StreamList.class);
+        Paged<StreamHandle> page = Paged.of(catalog.capturing(body.subject()), body.offset(), Replies.Page.NAMES_LIMIT);
+        List<String> names = page.items().stream().map(StreamHandle::name).toList();
+        return completedFuture(List.of(page.page(), new Replies.StreamNames(names)));
+    }
+
+    private CompletableFuture<List<Object>> list(ApiRequest request) {
+        Requests.StreamList body = request.body(Requests.StreamList.class);
+        Paged<StreamHandle> page = Paged.of(catalog.capturing(body.subject()), body.offset(), Replies.Page.LIST_LIMIT);
+        return JetStream.askEach(page.items(), Stream::info).thenApply(infos -> {
+            List<Object> parts = new ArrayList<>(List.of(page.page(), new Replies.StreamInfos(infos)));
+            Map<String, String> offline = new TreeMap<>();
+            page.items().forEach(handle -> offline.compute(handle.name(), (name, none) -> handle.failure()));
+            if (!offline.isEmpty()) {
+                parts.add(Map.of("missing", offline.keySet(), "offline", offline));
+            }
+            return parts;
+        });
+    }
+
+    private CompletableFuture<List<Object>> purge(ApiRequest request) {
+        Requests.Purge body = request.body(Requests.Purge.class);
+        if (body.seq() > 0 && body.keep() > 0) {
+            throw ErrorCode.BAD_REQUEST.exception();
+        }
+        return catalog.named(request.stream())
+                .change(stream -> stream.purge(body))
+                .thenApply(purged -> {
+                    LOG.info("Stream '{}' purged of {} message(s) by {}", request.stream(), purged, request.caller());
+                    return List.of(new Replies.Purged(purged));
+                });
+    }
+
+    private CompletableFuture<List<Object>> getMessage(ApiRequest request) {
+        Requests.MessageGet body = request.requiredBody(Requests.MessageGet.class);
+        boolean last = !body.lastBySubj().isEmpty();
+        boolean next = !body.nextBySubj().isEmpty();
+        boolean byTime = body.startTime() != null;
+        if (body.batch() > 0
+                || body.maxBytes() > 0
+                || !(body.seq() > 0 || last || next || byTime)
+                || (body.seq() > 0 && byTime)
+                || (last && (body.seq() > 0 || next || byTime))) {
+            throw ErrorCode.BAD_REQUEST.exception();
+        }
+        return catalog.named(request.stream())
+                .readAfter(stream -> stream.prepareGet(body), stream -> List.of(new Replies.Got(stream.get(body))));
+    }
+
+    private CompletableFuture<List<Object>> deleteMessage(ApiRequest request) {
+        Requests.MessageDelete body = request.requiredBody(Requests.MessageDelete.class);
+        return catalog.named(request.stream())
+                .begin(stream -> stream.deleteMessage(body).exceptionally(failure -> {
+                    throw ErrorCode.STREAM_MSG_DELETE_FAILED.exception(
+                            "the message is deleted, but its bytes could not be erased: " + failure.getMessage());
+                }))
+                .thenApply(erased -> List.of(Replies.SUCCESS));
+    }
+}

@@ -1,0 +1,184 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.io.Slice;
+import io.millrace.jetstream.model.ApiError;
+import io.millrace.jetstream.model.DiscardPolicy;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.Json;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.stream.Publish.Header;
+import io.millrace.store.MessageStore;
+import io.millrace.store.index.SubjectTable;
+import io.millrace.store.record.RecordView;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a stream takes a message. Each rule exists once, and their order decides which error a client sees. */
+final class Admission {
+    private static final int MAX_HEADER_BYTES = 0xffff;
+
+    private interface Rule {
+        @Nullable
+        ApiError check(Admission stream, Publish publish);
+    }
+
+    /** A retry of a stored message must hear "duplicate" and not fail these, so they come after that check. */
+    private static final List<Rule> EXPECTATIONS = List.of(
+            Admission::expectedLastSubjectSequence,
+            Admission::expectedLastSequence,
+            Admission::expectedLastMessageId,
+            Admission::rollupAllowed);
+
+    private final StreamMachine machine;
+    private final MessageStore messages;
+
+    Admission(StreamMachine machine) {
+        this.machine = machine;
+        this.messages = machine.messages;
+    }
+
+    /** What is checked even of a duplicate. */
+    @Nullable
+    ApiError checkAddress(Publish publish) {
+        if (machine.config().sealed()) {
+            return ErrorCode.STREAM_SEALED.error();
+        }
+        if (!publish.hasDirectives()) {
+            return null;
+        }
+        if (publish.has(Header.STREAM_SOURCE)) {
+            return ErrorCode.MESSAGE_SOURCE_HDR_NOT_ALLOWED.error();
+        }
+        boolean wrongStream = publish.has(Header.EXPECTED_STREAM)
+                && !publish.value(Header.EXPECTED_STREAM)
+                        .toString()
+                        .equals(machine.config().name());
+        return wrongStream ? ErrorCode.STREAM_NOT_MATCH.error() : null;
+    }
+
+    /** What is checked of a message that is no duplicate. */
+    @Nullable
+    ApiError checkContent(Publish publish) {
+        for (int i = 0; publish.hasDirectives() && i < EXPECTATIONS.size(); i++) {
+            ApiError error = EXPECTATIONS.get(i).check(this, publish);
+            if (error != null) {
+                return error;
+            }
+        }
+        int bytes = messages.accountedBytes(publish.subject, publish.headers, publish.payload);
+        ApiError error = withinSizeLimits(publish, bytes);
+        error = error != null ? error : withinStreamLimits(publish, bytes);
+        return error != null ? error : withinServerLimits(publish, bytes);
+    }
+
+    private @Nullable ApiError expectedLastSubjectSequence(Publish publish) {
+        boolean namesSubject = publish.has(Header.EXPECTED_LAST_SUBJECT);
+        if (!publish.has(Header.EXPECTED_LAST_SUBJECT_SEQUENCE)) {
+            return namesSubject ? ErrorCode.STREAM_EXPECTED_LAST_SEQ_PER_SUBJECT_INVALID.error() : null;
+        }
+        long last = namesSubject
+                ? Lookup.last(messages, publish.value(Header.EXPECTED_LAST_SUBJECT))
+                : messages.lastOf(publish.subject);
+        return publish.number(Header.EXPECTED_LAST_SUBJECT_SEQUENCE) == last
+                ? null
+                : ErrorCode.STREAM_WRONG_LAST_SEQUENCE.error(last);
+    }
+
+    private @Nullable ApiError expectedLastSequence(Publish publish) {
+        return !publish.has(Header.EXPECTED_LAST_SEQUENCE)
+                        || publish.number(Header.EXPECTED_LAST_SEQUENCE) == messages.lastSequence()
+                ? null
+                : ErrorCode.STREAM_WRONG_LAST_SEQUENCE.error(messages.lastSequence());
+    }
+
+    private @Nullable ApiError expectedLastMessageId(Publish publish) {
+        Slice last = machine.lastMessageId();
+        return !publish.has(Header.EXPECTED_LAST_MSG_ID)
+                        || publish.value(Header.EXPECTED_LAST_MSG_ID).contentEquals(last)
+                ? null
+                : ErrorCode.STREAM_WRONG_LAST_MSG_ID.error(last);
+    }
+
+    private @Nullable ApiError rollupAllowed(Publish publish) {
+        if (!publish.has(Header.ROLLUP)) {
+            return null;
+        }
+        if (!machine.allowsRollups()) {
+            return ErrorCode.STREAM_ROLLUP_FAILED.error("rollup not permitted");
+        }
+        String value = publish.value(Header.ROLLUP).toString().toLowerCase(Locale.ROOT);
+        return publish.rollup() == Publish.Rollup.INVALID
+                ? ErrorCode.STREAM_ROLLUP_FAILED.error("rollup value invalid: " + Json.quote(value))
+                : null;
+    }
+
+    private @Nullable ApiError withinSizeLimits(Publish publish, int bytes) {
+        StreamConfig config = machine.config();
+        if (config.maxMsgSize() >= 0 && publish.headers.length() + publish.payload.length() > config.maxMsgSize()) {
+            return ErrorCode.STREAM_MESSAGE_EXCEEDS_MAXIMUM.error();
+        }
+        if (publish.headers.length() > MAX_HEADER_BYTES) {
+            return ErrorCode.STREAM_HEADER_EXCEEDS_MAXIMUM.error();
+        }
+        if (publish.subject.length() > RecordView.MAX_SUBJECT_BYTES) {
+            return ErrorCode.STREAM_STORE_FAILED.error("subject is too long to store");
+        }
+        // Storing it would acknowledge a message that is gone at once, and every other with it.
+        return config.maxBytes() > 0 && bytes > config.maxBytes()
+                ? ErrorCode.STREAM_STORE_FAILED.error("maximum bytes exceeded")
+                : null;
+    }
+
+    private @Nullable ApiError withinStreamLimits(Publish publish, int bytes) {
+        StreamConfig config = machine.config();
+        if (config.discard() != DiscardPolicy.NEW) {
+            return null;
+        }
+        boolean tooMany = config.maxMsgs() > 0 && messages.count() >= config.maxMsgs();
+        boolean tooLarge = config.maxBytes() > 0 && messages.bytes() + bytes > config.maxBytes();
+        if (!tooMany && !tooLarge && !config.discardNewPerSubject()) {
+            return null;
+        }
+        int displacing = subjectAtItsLimit(publish);
+        if (displacing != SubjectTable.NONE && config.discardNewPerSubject() && !publish.has(Header.ROLLUP)) {
+            return ErrorCode.STREAM_STORE_FAILED.error("maximum messages per subject exceeded");
+        }
+        if (tooMany && displacing == SubjectTable.NONE) {
+            return ErrorCode.STREAM_STORE_FAILED.error("maximum messages exceeded");
+        }
+        return tooLarge && messages.bytes() + bytes - displacedBytes(displacing) > config.maxBytes()
+                ? ErrorCode.STREAM_STORE_FAILED.error("maximum bytes exceeded")
+                : null;
+    }
+
+    private int subjectAtItsLimit(Publish publish) {
+        long limit = machine.config().maxMsgsPerSubject();
+        int subject = limit > 0 ? messages.subjects().find(publish.subject) : SubjectTable.NONE;
+        return subject != SubjectTable.NONE && messages.subjects().count(subject) >= limit
+                ? subject
+                : SubjectTable.NONE;
+    }
+
+    private long displacedBytes(int subject) {
+        return subject == SubjectTable.NONE ? 0 : messages.accountedBytes(messages.sizeOf(messages.firstOf(subject)));
+    }
+
+    private @Nullable ApiError withinServerLimits(Publish publish, int bytes) {
+        String trouble = machine.storage.refusal();
+        if (trouble != null) {
+            return ErrorCode.STREAM_STORE_FAILED.error(trouble);
+        }
+        // A stream with max_bytes has had that much reserved.
+        if (machine.config().maxBytes() <= 0 && !messages.hasQuotaFor(bytes)) {
+            return ErrorCode.INSUFFICIENT_RESOURCES.error();
+        }
+        if (machine.storage.hasHeapFor(machine.storage.isInMemory() ? bytes : publish.subject.length())) {
+            return null;
+        }
+        boolean takesHeap = machine.storage.isInMemory()
+                || publish.has(Header.MSG_ID)
+                || messages.subjects().find(publish.subject) == SubjectTable.NONE;
+        return takesHeap ? ErrorCode.MEMORY_RESOURCES_EXCEEDED.error() : null;
+    }
+}

@@ -1,0 +1,29 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.store.StateMachine;
+
+/**
+ * The types of a stream's logged commands and checkpoint sections; some serve as both. They are part of the storage
+ * format: changing what one means takes a new format version.
+ */
+final class Command {
+    static final int CONFIG = StateMachine.FIRST_TYPE;
+    static final int PURGE = 17;
+    static final int REMOVE = 18;
+    static final int EXPIRE = 19;
+    static final int LAST_MESSAGE_ID = 20;
+    static final int MESSAGE_IDS = 21;
+
+    static final int CONSUMER_IDS = 64;
+    static final int CONSUMER_CONFIG = 65;
+    static final int CONSUMER_POSITION = 66;
+    static final int CONSUMER_PENDING = 67;
+    static final int CONSUMER_DELETE = 68;
+    static final int DELIVERED = 69;
+    static final int ACKED = 70;
+    static final int POSTPONED = 71;
+    static final int GIVEN_UP = 72;
+    static final int RESET = 73;
+
+    private Command() {}
+}

@@ -1,0 +1,332 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.Shard;
+import io.millrace.io.Slice;
+import io.millrace.io.Timer;
+import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.ConsumerInfo;
+import io.millrace.jetstream.model.ReplayPolicy;
+import io.millrace.jetstream.model.Timestamp;
+import io.millrace.protocol.Headers;
+import io.millrace.protocol.Message;
+import io.millrace.store.MessageStore;
+import io.millrace.store.record.RecordView;
+import java.util.List;
+
+/** Delivers a consumer's committed messages, once a turn, as far as its destination and its limits allow. */
+public final class Consumer implements ConsumerState.Observer {
+    /** Longer than anything waits, and short enough to add to a time. */
+    static final long FOREVER_NANOS = Long.MAX_VALUE / 4;
+
+    private static final int BYTES_PER_TURN = 512 * 1024;
+    private static final long READ_RETRY_NANOS = 1_000_000_000;
+
+    final ConsumerState state;
+    final Bus.Outlet outlet;
+
+    private final Stream stream;
+    private final MessageStore messages;
+    private final Backlog backlog;
+    private final Redeliveries redeliveries;
+    private final Destination destination;
+    private final Lifetime lifetime;
+    private final Timer wakeTimer;
+    private final Runnable deliverSafely = this::deliverSafely;
+    private final Runnable deliver = this::deliver;
+    private final byte[] ackPrefix;
+    private final List<Bus.Registration> listeners;
+    private boolean awake;
+    private boolean warming;
+    private boolean closed;
+    /** For replay at the original pace: how much later than it was stored a message is sent. */
+    private long replayLagNanos = -1;
+
+    Consumer(Stream stream, ConsumerState state) {
+        this.stream = stream;
+        this.state = state;
+        this.messages = stream.machine.messages;
+        this.outlet = stream.host.bus.newOutlet();
+        this.backlog = new Backlog(state, stream.machine);
+        this.redeliveries = new Redeliveries(state, stream, this::wake, this::giveUp);
+        this.wakeTimer = stream.newTimer(this::wake);
+        this.destination = state.config.isPush() ? new PushTarget(this, stream) : new PullQueue(this, stream);
+        this.lifetime = new Lifetime(this, stream, destination, redeliveries);
+        String path = stream.name() + "." + state.name;
+        this.ackPrefix = Slice.of("$JS.ACK." + path + ".").toBytes();
+        Acks acks = new Acks(this, stream, redeliveries, ackPrefix.length);
+        this.listeners = List.of(
+                stream.listen("$JS.ACK." + path + ".>", acks::receive),
+                stream.listen(
+                        "$JS.API.CONSUMER.MSG.NEXT." + path, request -> pull(request.reply(), request.payload())));
+        state.observer = this;
+        stream.host.consumerCount.incrementAndGet();
+        configured();
+    }
+
+    public String name() {
+        return state.name;
+    }
+
+    public ConsumerConfig config() {
+        return state.config;
+    }
+
+    /** Takes up the state's config. */
+    void configured() {
+        destination.configure(state.config);
+        redeliveries.rebuild();
+        lifetime.restart();
+        wake();
+    }
+
+    boolean isBound() {
+        return state.config.isPush() && destination.isAttended();
+    }
+
+    public ConsumerInfo info() {
+        long now = stream.now();
+        long pause = pauseRemaining();
+        return new ConsumerInfo(
+                stream.name(),
+                state.name,
+                Timestamp.of(state.createdNanos),
+                state.config,
+                position(state.deliveredCount, state.deliveredSequence, state.lastDeliveryNanos),
+                position(state.floorCount, state.floorSequence, state.lastAckNanos),
+                state.pending.size(),
+                state.pending.redelivered() + (state.config.maxDeliver() == 1 ? 0 : state.givenUp.size()),
+                destination instanceof PullQueue pulls ? pulls.size() : 0,
+                backlog.count(),
+                isBound(),
+                pause > 0,
+                pause,
+                Timestamp.of(now),
+                List.of());
+    }
+
+    private static ConsumerInfo.Position position(long count, long sequence, long activeNanos) {
+        return new ConsumerInfo.Position(count, sequence, activeNanos == 0 ? null : Timestamp.of(activeNanos));
+    }
+
+    public long pauseRemaining() {
+        Timestamp until = state.config.pauseUntil();
+        return until == null ? 0 : Math.max(0, until.nanosAfter(stream.now()));
+    }
+
+    void pull(Slice reply, Slice body) {
+        if (reply.isEmpty()) {
+            return;
+        }
+        noteActivity();
+        if (destination instanceof PullQueue pulls) {
+            pulls.request(reply, body);
+        } else {
+            status(reply, 409, "Consumer is push based");
+        }
+    }
+
+    /** How many messages wait to be sent, for the first time or again. */
+    long available() {
+        return backlog.count() + redeliveries.dueCount();
+    }
+
+    void noteActivity() {
+        lifetime.noteActivity();
+    }
+
+    @Override
+    public void appended(long sequence) {
+        backlog.appended(sequence);
+        wake();
+    }
+
+    @Override
+    public void removed(long sequence) {
+        backlog.removed(sequence);
+        wake();
+    }
+
+    @Override
+    public void reindexed() {
+        backlog.forget();
+        redeliveries.rebuild();
+        wake();
+    }
+
+    @Override
+    public void wake() {
+        if (!awake && destination.hasDemand()) {
+            awake = true;
+            stream.host.shard.atEndOfTurn(Shard.Phase.WORK, deliverSafely);
+        }
+    }
+
+    void wakeWithin(long delayNanos) {
+        wakeTimer.startWithin(delayNanos);
+    }
+
+    private void deliverSafely() {
+        if (!closed && !warming && !stream.machine.storage.attempt(deliver)) {
+            wakeWithin(READ_RETRY_NANOS);
+        }
+        awake = false;
+    }
+
+    private void deliver() {
+        long pause = pauseRemaining();
+        if (pause > 0) {
+            wakeWithin(pause);
+            return;
+        }
+        long sentBefore = state.deliveredSequence;
+        for (int bytes = 0; destination.hasDemand(); ) {
+            if (bytes > BYTES_PER_TURN) {
+                wakeWithin(0);
+                break;
+            }
+            long sequence = nextToSend();
+            Slice to = sequence == 0 ? null : destination.choose();
+            if (to == null) {
+                break;
+            }
+            bytes += send(sequence, to);
+        }
+        if (state.deliveredSequence != sentBefore) {
+            redeliveries.watchNew();
+        }
+        if (available() == 0) {
+            destination.drained();
+        }
+    }
+
+    /** The message to send now, or 0. */
+    private long nextToSend() {
+        long sequence = redeliveries.peek();
+        if (sequence == 0) {
+            long most = state.config.maxAckPending();
+            sequence = most > 0 && state.pending.size() >= most ? 0 : backlog.peek();
+        }
+        if (sequence == 0) {
+            return 0;
+        }
+        if (sequence >= stream.machine.log.firstUncommitted()) {
+            stream.machine.consumers.wakeAtCommit(state);
+            return 0;
+        }
+        if (!messages.isWarm(sequence)) {
+            warming = true;
+            messages.warm(sequence, () -> {
+                warming = false;
+                wake();
+            });
+            return 0;
+        }
+        return state.config.replayPolicy() == ReplayPolicy.ORIGINAL && isEarly(sequence) ? 0 : sequence;
+    }
+
+    private boolean isEarly(long sequence) {
+        long storedNanos = messages.timeOf(sequence);
+        if (sequence <= state.deliveredSequence || storedNanos >= state.createdNanos) {
+            return false;
+        }
+        long lag = stream.now() - storedNanos;
+        if (lag < replayLagNanos) {
+            wakeWithin(replayLagNanos - lag);
+            return true;
+        }
+        replayLagNanos = lag;
+        return false;
+    }
+
+    /** Returns how many bytes that took. */
+    private int send(long sequence, Slice to) {
+        Host host = stream.host;
+        if (!messages.read(sequence, host.record)) {
+            // Lost, and by now removed; what is left of it here must go too, or it would come round for ever.
+            state.forget(sequence);
+            return RecordView.HEADER_BYTES;
+        }
+        boolean isNew = sequence > state.deliveredSequence;
+        int deliveries = isNew ? 1 : state.pending.deliveries(state.pending.find(sequence)) + 1;
+        Message message = compose(host, deliveries, isNew ? backlog.count() - 1 : backlog.count());
+        int size = Pace.sizeOf(message);
+        if (!destination.accepts(message)) {
+            return size;
+        }
+        boolean received = outlet.deliver(to, message);
+        destination.sent(message, received);
+        if (received) {
+            if (isNew) {
+                backlog.sent();
+            }
+            state.delivered(sequence, stream.now());
+            if (!isNew) {
+                redeliveries.rearm(sequence);
+            }
+        }
+        return size;
+    }
+
+    private Message compose(Host host, int deliveries, long remaining) {
+        RecordView record = host.record;
+        Message message = host.message;
+        ByteSink reply = host.text.clear().put(ackPrefix);
+        reply.putDecimal(deliveries).putByte('.').putDecimal(record.sequence()).putByte('.');
+        reply.putDecimal(state.deliveredCount + 1)
+                .putByte('.')
+                .putDecimal(record.timeNanos())
+                .putByte('.');
+        reply.putDecimal(remaining).viewIn(message.reply());
+        message.subject().wrap(record.subject());
+        if (state.config.headersOnly()) {
+            ByteSink headers = Headers.beginCopy(host.headers.clear(), record.headers());
+            Headers.end(Headers.add(
+                            headers, HeaderNames.MSG_SIZE, record.payload().length()))
+                    .viewIn(message.headers());
+            message.payload().clear();
+        } else {
+            message.headers().wrap(record.headers());
+            message.payload().wrap(record.payload());
+        }
+        return message;
+    }
+
+    private void giveUp(long sequence) {
+        int deliveries = state.pending.deliveries(state.pending.find(sequence));
+        state.giveUp(sequence);
+        stream.advise(Advisory.maxDeliveries(stream.name(), state.name, sequence, deliveries));
+    }
+
+    void status(Slice to, int status, String description) {
+        control(to, Headers.begin(new ByteSink(64), status, description), Host.NOTHING);
+    }
+
+    /** An unfinished header block for an idle heartbeat. */
+    ByteSink heartbeat() {
+        ByteSink headers = Headers.begin(new ByteSink(128), 100, "Idle Heartbeat");
+        Headers.add(headers, HeaderNames.LAST_CONSUMER, state.deliveredCount);
+        return Headers.add(headers, HeaderNames.LAST_STREAM, state.deliveredSequence);
+    }
+
+    /** Ends the header block and sends it with no payload, in order with the deliveries. */
+    boolean control(Slice to, ByteSink headers, Slice reply) {
+        Message message = new Message();
+        message.subject().wrap(to);
+        message.reply().wrap(reply);
+        Headers.end(headers).viewIn(message.headers());
+        return outlet.deliver(to, message);
+    }
+
+    void close(String reason) {
+        closed = true;
+        state.observer = null;
+        stream.host.consumerCount.decrementAndGet();
+        listeners.forEach(Bus.Registration::cancel);
+        destination.close(reason);
+        redeliveries.stop();
+        lifetime.stop();
+        wakeTimer.stop();
+    }
+}

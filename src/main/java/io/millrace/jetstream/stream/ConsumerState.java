@@ -1,0 +1,275 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
+import io.millrace.jetstream.model.AckPolicy;
+import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.Json;
+import io.millrace.store.index.SequenceSet;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A consumer's part of the state machine: what it has been sent, and what of that is settled. */
+final class ConsumerState {
+    private static final int PENDING_PER_SECTION = 50_000;
+
+    /** Delivery, which follows the state but is no part of it. */
+    interface Observer {
+        void appended(long sequence);
+
+        /** A message that matches the filters is gone. */
+        void removed(long sequence);
+
+        /** The position or the stream has changed wholesale. */
+        void reindexed();
+
+        /** There may be something new to deliver. */
+        void wake();
+    }
+
+    final long id;
+    final String name;
+    final long createdNanos;
+    final PendingAcks pending = new PendingAcks();
+    /** Stored messages that ran out of deliveries. They are not pending, and yet they were never acknowledged. */
+    final SequenceSet givenUp = new SequenceSet();
+
+    ConsumerConfig config;
+    /** False for a consumer that need not outlive the process, and on which nothing durable depends. */
+    boolean logged = true;
+
+    long deliveredSequence;
+    long deliveredCount;
+    long floorSequence;
+    long floorCount;
+    /** Up to this sequence, only each subject's last message is delivered. */
+    long lastPerSubjectUpTo;
+
+    long lastDeliveryNanos;
+    long lastAckNanos;
+    boolean configSaved;
+    boolean positionSaved;
+    boolean awaitsCommit;
+
+    @Nullable
+    Observer observer;
+
+    private final StreamMachine machine;
+    /** Sequences in a command are differences from the one before. */
+    private long lastLogged;
+
+    private long lastLoggedNanos;
+
+    ConsumerState(StreamMachine machine, long id, String name, long createdNanos, ConsumerConfig config) {
+        this.machine = machine;
+        this.id = id;
+        this.name = name;
+        this.createdNanos = createdNanos;
+        this.config = config;
+    }
+
+    boolean needs(long sequence) {
+        return sequence > deliveredSequence || pending.find(sequence) >= 0 || givenUp.contains(sequence);
+    }
+
+    /** Records a first delivery, or another of a pending message. */
+    void delivered(long sequence, long nowNanos) {
+        logInRun(Command.DELIVERED, sequence, nowNanos);
+        deliveredCount++;
+        lastDeliveryNanos = nowNanos;
+        if (sequence <= deliveredSequence) {
+            int slot = pending.find(sequence);
+            if (slot >= 0) {
+                pending.countRedelivery(slot);
+                pending.setSentNanos(slot, nowNanos);
+            }
+            return;
+        }
+        deliveredSequence = sequence;
+        if (config.ackPolicy() == AckPolicy.NONE) {
+            raiseFloor();
+            machine.retention.acknowledged(sequence);
+        } else if (machine.messages.contains(sequence)) {
+            pending.add(sequence, deliveredCount, nowNanos, 1);
+        }
+    }
+
+    /** Settles the message and, unless acks are explicit, all before it. */
+    void acknowledged(long sequence, long nowNanos) {
+        logInRun(Command.ACKED, sequence, nowNanos);
+        lastAckNanos = nowNanos;
+        if (config.ackPolicy() != AckPolicy.EXPLICIT) {
+            while (!pending.isEmpty() && pending.sequence(pending.first()) < sequence) {
+                settle(pending.sequence(pending.first()));
+            }
+            for (long given = givenUp.next(1); given != 0 && given < sequence; given = givenUp.next(given + 1)) {
+                settle(given);
+            }
+        }
+        settle(sequence);
+    }
+
+    private void settle(long sequence) {
+        if (forget(sequence)) {
+            machine.retention.acknowledged(sequence);
+        }
+    }
+
+    /** Returns whether the message was outstanding. */
+    boolean forget(long sequence) {
+        int slot = pending.find(sequence);
+        if (slot >= 0) {
+            pending.remove(slot);
+            raiseFloor();
+        } else if (givenUp.isEmpty() || !givenUp.remove(sequence)) {
+            return false;
+        }
+        positionSaved = false;
+        return true;
+    }
+
+    /** Has the wait for an ack count from another moment. */
+    void postpone(long sequence, long sentNanos) {
+        log(Command.POSTPONED).putVarint(sequence).putLong(sentNanos);
+        int slot = pending.find(sequence);
+        if (slot >= 0) {
+            pending.setSentNanos(slot, sentNanos);
+        }
+    }
+
+    void giveUp(long sequence) {
+        log(Command.GIVEN_UP).putVarint(sequence);
+        int slot = pending.find(sequence);
+        if (slot >= 0) {
+            pending.remove(slot);
+            givenUp.add(sequence);
+        }
+    }
+
+    /** Starts over, as if new, at that sequence. */
+    void reset(long nextSequence) {
+        log(Command.RESET).putVarint(nextSequence);
+        long oldFloor = givenUp.isEmpty() ? floorSequence : Math.min(floorSequence, givenUp.next(1));
+        pending.clear();
+        givenUp.clear();
+        deliveredSequence = floorSequence = nextSequence - 1;
+        deliveredCount = floorCount = 0;
+        if (oldFloor < floorSequence) {
+            machine.retention.dropUnwanted(config.filters(), oldFloor);
+        }
+        reindexed();
+    }
+
+    /** Moves past sequences that the stream no longer has. */
+    void skipThrough(long sequence) {
+        if (floorSequence < sequence) {
+            deliveredSequence = Math.max(deliveredSequence, sequence);
+            raiseFloor();
+            positionSaved = false;
+        }
+    }
+
+    void reindexed() {
+        for (int slot = pending.first(); slot >= 0; slot = pending.next(slot)) {
+            if (!machine.messages.contains(pending.sequence(slot))) {
+                forget(pending.sequence(slot));
+            }
+        }
+        givenUp.forEach(sequence -> {
+            if (!machine.messages.contains(sequence)) {
+                forget(sequence);
+            }
+        });
+        if (observer != null) {
+            observer.reindexed();
+        }
+    }
+
+    private void raiseFloor() {
+        int first = pending.first();
+        floorSequence = first < 0 ? deliveredSequence : pending.sequence(first) - 1;
+        floorCount = first < 0 ? deliveredCount : pending.consumerSequence(first) - 1;
+    }
+
+    /** Deliveries and acks come in runs, which share one command and take about a byte each. */
+    private void logInRun(int type, long sequence, long nowNanos) {
+        positionSaved = false;
+        if (!logged) {
+            return;
+        }
+        ByteSink command = nowNanos == lastLoggedNanos ? machine.log.continued(type, this) : null;
+        if (command == null) {
+            command = machine.log.command(type, this).putVarint(id).putLong(nowNanos);
+            lastLogged = 0;
+            lastLoggedNanos = nowNanos;
+        }
+        command.putSignedVarint(sequence - lastLogged);
+        lastLogged = sequence;
+    }
+
+    private ByteSink log(int type) {
+        positionSaved = false;
+        return logged ? machine.log.command(type).putVarint(id) : new ByteSink(32);
+    }
+
+    void replay(int type, ByteSource in) {
+        switch (type) {
+            case Command.DELIVERED, Command.ACKED -> {
+                long nanos = in.getLong();
+                for (long sequence = 0; in.hasMore(); ) {
+                    sequence += in.getSignedVarint();
+                    if (type == Command.DELIVERED) {
+                        delivered(sequence, nanos);
+                    } else {
+                        acknowledged(sequence, nanos);
+                    }
+                }
+            }
+            case Command.POSTPONED -> postpone(in.getVarint(), in.getLong());
+            case Command.GIVEN_UP -> giveUp(in.getVarint());
+            case Command.RESET -> reset(in.getVarint());
+            case Command.CONSUMER_POSITION -> readPosition(in);
+            case Command.CONSUMER_PENDING -> {
+                while (in.hasMore()) {
+                    pending.add(in.getVarint(), in.getVarint(), in.getLong(), in.getVarintAsInt());
+                }
+            }
+            default -> throw new IllegalStateException("unknown command " + type);
+        }
+    }
+
+    void writeConfig(ByteSink out) {
+        out.putVarint(id).putSized(name).putVarint(createdNanos).putSized(Json.write(config));
+    }
+
+    /** Writes everything but the config, as commands or as sections of a checkpoint. */
+    void writePosition(IntFunction<ByteSink> records) {
+        ByteSink out = records.apply(Command.CONSUMER_POSITION).putVarint(id);
+        out.putVarint(deliveredSequence)
+                .putVarint(deliveredCount)
+                .putVarint(floorSequence)
+                .putVarint(floorCount);
+        out.putVarint(lastPerSubjectUpTo).putVarint(lastDeliveryNanos).putVarint(lastAckNanos);
+        givenUp.save(out, true);
+        int written = 0;
+        for (int slot = pending.first(); slot >= 0; slot = pending.next(slot)) {
+            if (written++ % PENDING_PER_SECTION == 0) {
+                out = records.apply(Command.CONSUMER_PENDING).putVarint(id);
+            }
+            out.putVarint(pending.sequence(slot)).putVarint(pending.consumerSequence(slot));
+            out.putLong(pending.sentNanos(slot)).putVarint(pending.deliveries(slot));
+        }
+    }
+
+    private void readPosition(ByteSource in) {
+        deliveredSequence = in.getVarint();
+        deliveredCount = in.getVarint();
+        floorSequence = in.getVarint();
+        floorCount = in.getVarint();
+        lastPerSubjectUpTo = in.getVarint();
+        lastDeliveryNanos = in.getVarint();
+        lastAckNanos = in.getVarint();
+        givenUp.restore(in);
+        pending.clear();
+    }
+}

@@ -1,0 +1,202 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.config.JetStreamOptions;
+import io.millrace.io.Nuid;
+import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ConsumerAction;
+import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.ConsumerConfigRules;
+import io.millrace.jetstream.model.DeliverPolicy;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.RetentionPolicy;
+import io.millrace.jetstream.model.Timestamp;
+import io.millrace.store.MessageStore;
+import java.util.AbstractCollection;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Creates, changes and deletes the consumers of a running stream. Refusals are thrown as {@code ApiException}. */
+public final class Consumers {
+    private static final int GENERATED_NAME_LENGTH = 8;
+
+    private final Stream stream;
+    private final StreamMachine machine;
+    private final MessageStore messages;
+    private final TreeMap<String, Consumer> byName = new TreeMap<>();
+
+    Consumers(Stream stream) {
+        this.stream = stream;
+        this.machine = stream.machine;
+        this.messages = machine.messages;
+    }
+
+    void start() {
+        machine.consumers.all().forEach(state -> byName.put(state.name, new Consumer(stream, state)));
+    }
+
+    /** In order of name. */
+    public Collection<Consumer> all() {
+        return byName.values();
+    }
+
+    public Consumer named(String name) {
+        Consumer consumer = byName.get(name);
+        if (consumer == null) {
+            throw ErrorCode.CONSUMER_NOT_FOUND.exception();
+        }
+        return consumer;
+    }
+
+    Map<String, ConsumerConfig> configs() {
+        Map<String, ConsumerConfig> configs = new TreeMap<>();
+        byName.forEach((name, consumer) -> configs.put(name, consumer.config()));
+        return configs;
+    }
+
+    /** Creates the consumer that the config names, or updates it. */
+    public Consumer put(ConsumerConfig requested, ConsumerAction action, boolean pedantic) {
+        JetStreamOptions.Limits limits = stream.host.options.limits();
+        ConsumerConfig config = ConsumerConfigRules.normalize(requested, machine.config(), limits, pedantic);
+        String name = config.isDurable() ? config.durableName() : config.name();
+        Consumer existing = byName.get(name);
+        if (existing == null) {
+            config = ConsumerConfigRules.forCreate(config, action, machine.config(), limits, configsBut(null));
+            return create(name.isEmpty() ? Nuid.next(stream.host.random, GENERATED_NAME_LENGTH) : name, config);
+        }
+        update(
+                existing,
+                ConsumerConfigRules.forUpdate(
+                        existing.config(), config, action, machine.config(), configsBut(existing), existing.isBound()));
+        return existing;
+    }
+
+    /** A view, since most requests need only its size. */
+    private Collection<ConsumerConfig> configsBut(@Nullable Consumer left) {
+        return new AbstractCollection<>() {
+            @Override
+            public Iterator<ConsumerConfig> iterator() {
+                return all().stream()
+                        .filter(each -> !each.equals(left))
+                        .map(Consumer::config)
+                        .iterator();
+            }
+
+            @Override
+            public int size() {
+                return byName.size() - (left == null ? 0 : 1);
+            }
+        };
+    }
+
+    private Consumer create(String name, ConsumerConfig config) {
+        ConsumerState state = machine.consumers.draft(name, config, stream.now());
+        state.logged = mustBeLogged(config);
+        state.deliveredSequence = state.floorSequence = startOf(config) - 1;
+        state.lastPerSubjectUpTo = config.deliverPolicy() == DeliverPolicy.LAST_PER_SUBJECT
+                        && machine.config().maxMsgsPerSubject() != 1
+                ? messages.lastSequence()
+                : 0;
+        Consumer consumer = add(state);
+        stream.advise(Advisory.consumerCreated(stream.name(), name));
+        if (config.pauseUntil() != null) {
+            advisePause(consumer);
+        }
+        return consumer;
+    }
+
+    Consumer add(ConsumerState state) {
+        machine.consumers.add(state);
+        Consumer consumer = new Consumer(stream, state);
+        byName.put(state.name, consumer);
+        return consumer;
+    }
+
+    private boolean mustBeLogged(ConsumerConfig config) {
+        return config.isDurable() || !config.memStorage() || machine.config().retention() != RetentionPolicy.LIMITS;
+    }
+
+    private long startOf(ConsumerConfig config) {
+        long next = messages.lastSequence() + 1;
+        long first = messages.first() == 0 ? next : messages.first();
+        long start = switch (config.deliverPolicy()) {
+            case ALL -> first;
+            case NEW -> next;
+            case BY_START_SEQUENCE -> config.optStartSeq();
+            case BY_START_TIME ->
+                messages.firstAtOrAfter(
+                        Objects.requireNonNull(config.optStartTime()).epochNanos());
+            case LAST -> machine.retention.select(config.filters()).last(Long.MAX_VALUE);
+            case LAST_PER_SUBJECT -> machine.retention.select(config.filters()).oldestLast();
+        };
+        return Math.max(start, first);
+    }
+
+    private void update(Consumer consumer, ConsumerConfig config) {
+        if (config.equals(consumer.config())) {
+            return;
+        }
+        machine.consumers.update(consumer.state, config);
+        if (!consumer.state.logged && mustBeLogged(config)) {
+            machine.consumers.logWhole(consumer.state);
+        }
+        consumer.configured();
+    }
+
+    /** Null, or a time that has passed, resumes. */
+    public void pause(Consumer consumer, @Nullable Timestamp until) {
+        update(consumer, ConsumerConfigRules.forPause(consumer.config(), until));
+        advisePause(consumer);
+    }
+
+    private void advisePause(Consumer consumer) {
+        Timestamp until = Objects.requireNonNullElse(consumer.config().pauseUntil(), Timestamp.ZERO);
+        stream.advise(Advisory.consumerPause(stream.name(), consumer.name(), consumer.pauseRemaining() > 0, until));
+    }
+
+    /** Starts the consumer over at a sequence or, given 0, after its ack floor. Returns that sequence. */
+    public long reset(Consumer consumer, long sequence) {
+        ConsumerConfig config = consumer.config();
+        if (sequence > 0) {
+            checkReset(config, sequence);
+        }
+        long next = sequence > 0 ? sequence : consumer.state.floorSequence + 1;
+        consumer.state.reset(next);
+        return next;
+    }
+
+    private void checkReset(ConsumerConfig config, long sequence) {
+        String fault = switch (config.deliverPolicy()) {
+            case ALL -> null;
+            case BY_START_SEQUENCE -> sequence < config.optStartSeq() ? "below start seq" : null;
+            case BY_START_TIME -> {
+                long found = messages.next(sequence);
+                long start = Objects.requireNonNull(config.optStartTime()).epochNanos();
+                yield found != 0 && messages.timeOf(found) < start ? "below start time" : null;
+            }
+            case LAST, NEW, LAST_PER_SUBJECT -> "not allowed";
+        };
+        if (fault != null) {
+            throw ErrorCode.CONSUMER_INVALID_RESET.exception(fault);
+        }
+    }
+
+    public void delete(Consumer consumer) {
+        byName.remove(consumer.name());
+        consumer.close("Consumer Deleted");
+        machine.consumers.delete(consumer.state);
+        stream.advise(Advisory.consumerDeleted(stream.name(), consumer.name()));
+    }
+
+    /** Ends delivery, and gives the names of the consumers. Their state stays. */
+    List<String> close(String reason) {
+        List<String> names = List.copyOf(byName.keySet());
+        all().forEach(consumer -> consumer.close(reason));
+        byName.clear();
+        return names;
+    }
+}

@@ -1,0 +1,34 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.io.Slice;
+import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.protocol.Message;
+import org.jspecify.annotations.Nullable;
+
+/** Where a consumer's messages go: to pull requests, or to a push subject. */
+interface Destination {
+    /** Takes up a new config, or the first. */
+    void configure(ConsumerConfig config);
+
+    /** Whether anyone might take a message now. */
+    boolean hasDemand();
+
+    /** The subject that the next message is to go to, or null if it must wait. Whatever ends the wait wakes the consumer. */
+    @Nullable
+    Slice choose();
+
+    /** Whether the chosen receiver takes this message, to which it may add headers. If not, it is chosen anew. */
+    boolean accepts(Message message);
+
+    /** The message went to the chosen receiver, or nobody was there any more. */
+    void sent(Message message, boolean received);
+
+    /** The consumer has nothing more to send. */
+    void drained();
+
+    /** Whether a client is there, which keeps an ephemeral consumer alive. */
+    boolean isAttended();
+
+    /** Ends, telling those who wait why, in the words of a 409 status. */
+    void close(String reason);
+}

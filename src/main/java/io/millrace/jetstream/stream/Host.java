@@ -1,0 +1,72 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.config.JetStreamOptions;
+import io.millrace.io.ByteSink;
+import io.millrace.io.Nuid;
+import io.millrace.io.Shard;
+import io.millrace.io.Slice;
+import io.millrace.jetstream.model.Advisory;
+import io.millrace.protocol.Message;
+import io.millrace.store.ShardStore;
+import io.millrace.store.record.RecordView;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.random.RandomGenerator;
+
+/** What the streams of one shard share. Its scratch objects hold nothing from one call into a stream to the next. */
+public final class Host {
+    static final Slice NOTHING = new Slice();
+
+    final Shard shard;
+    final Bus bus;
+    final JetStreamOptions options;
+    final RandomGenerator random;
+    final Bus.Outlet outlet;
+    final Outbox outbox;
+    final AtomicInteger consumerCount = new AtomicInteger();
+
+    final Publish publish = new Publish();
+    final RecordView record = new RecordView();
+    final Message message = new Message();
+    final ByteSink headers = new ByteSink(256);
+    final ByteSink text = new ByteSink(256);
+    final Slice headersView = new Slice();
+    final Slice textView = new Slice();
+
+    public Host(ShardStore store, Bus bus, JetStreamOptions options, RandomGenerator random) {
+        this.shard = store.shard();
+        this.bus = bus;
+        this.options = options;
+        this.random = random;
+        this.outlet = bus.newOutlet();
+        this.outbox = new Outbox(store.lane(), outlet);
+    }
+
+    public Shard shard() {
+        return shard;
+    }
+
+    /** How many consumers run on this shard. Any thread may ask. */
+    public int consumerCount() {
+        return consumerCount.get();
+    }
+
+    /** The JetStream domain, or an empty string. */
+    public String domain() {
+        return Objects.requireNonNullElse(options.domain(), "");
+    }
+
+    /** Announces an event, if anyone listens, once the journal batch has committed; with 0, at once. */
+    public void advise(Advisory advisory, long awaitedBatch) {
+        Slice subject = Slice.of(advisory.subject());
+        if (outlet.hasInterest(subject)) {
+            byte[] body = advisory.render(Nuid.next(random), shard.now(), domain());
+            outbox.send(awaitedBatch, subject, NOTHING, Slice.of(body));
+        }
+    }
+
+    /** Sends a message from the server at once. */
+    public void send(Slice subject, Slice headerBlock, Slice payload) {
+        outbox.send(0, subject, headerBlock, payload);
+    }
+}

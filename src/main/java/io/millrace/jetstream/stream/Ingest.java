@@ -1,0 +1,109 @@
+package io.millrace.jetstream.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.Slice;
+import io.millrace.jetstream.model.ApiError;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.Json;
+import io.millrace.jetstream.model.PubAck;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.TransformConfig;
+import io.millrace.jetstream.stream.Publish.Header;
+import io.millrace.protocol.Message;
+import io.millrace.store.MessageStore;
+import io.millrace.subject.SubjectTransform;
+import org.jspecify.annotations.Nullable;
+
+/** The way of a published message: transform, admit, store, and acknowledge once it is durable. */
+final class Ingest {
+    private static final byte[] STORED = "}".getBytes(UTF_8);
+    private static final byte[] DUPLICATE = ",\"duplicate\": true}".getBytes(UTF_8);
+
+    private final Stream stream;
+    private final Host host;
+    private final StreamMachine machine;
+    private final MessageStore messages;
+    private final Admission admission;
+    private final byte[] ackPrefix;
+    private final ByteSink transformed = new ByteSink(0);
+    private @Nullable SubjectTransform transform;
+    private @Nullable Republisher republisher;
+
+    Ingest(Stream stream) {
+        this.stream = stream;
+        this.host = stream.host;
+        this.machine = stream.machine;
+        this.messages = machine.messages;
+        this.admission = new Admission(machine);
+        String domain = host.domain().isEmpty() ? "" : ",\"domain\":" + Json.quote(host.domain());
+        this.ackPrefix = ("{\"stream\":" + Json.quote(stream.name()) + domain + ",\"seq\":").getBytes(UTF_8);
+    }
+
+    void configure(StreamConfig config) {
+        TransformConfig mapping = config.subjectTransform();
+        transform = mapping == null ? null : SubjectTransform.of(mapping.src(), mapping.dest(), host.random);
+        republisher = Republisher.of(stream, config);
+    }
+
+    void receive(Message message) {
+        Publish publish = host.publish.wrap(message.subject(), message.headers(), message.payload());
+        if (transform != null && transform.apply(message.subject(), transformed.clear())) {
+            transformed.viewIn(publish.subject);
+        }
+        ApiError error = admission.checkAddress(publish);
+        if (error == null && publish.has(Header.MSG_ID)) {
+            long original = machine.duplicates.find(publish.value(Header.MSG_ID), stream.now());
+            if (original != 0) {
+                acknowledge(message.reply(), original, DUPLICATE);
+                return;
+            }
+        }
+        error = error != null ? error : admission.checkContent(publish);
+        if (error != null) {
+            refuse(message.reply(), error);
+        } else {
+            acknowledge(message.reply(), store(publish), STORED);
+        }
+    }
+
+    /** Stores an admitted message under the next sequence, and returns that. */
+    private long store(Publish publish) {
+        long sequence = messages.lastSequence() + 1;
+        // Distinct times let a client start a consumer at exactly one message.
+        long timeNanos = Math.max(stream.now(), messages.lastTimeNanos() + 1);
+        long previous = republisher == null ? 0 : messages.lastOf(publish.subject);
+        machine.store(publish, sequence, timeNanos);
+        stream.expiry.stored(publish);
+        if (republisher != null) {
+            republisher.republish(publish, sequence, timeNanos, previous);
+        }
+        return sequence;
+    }
+
+    private void acknowledge(Slice reply, long sequence, byte[] ending) {
+        if (wantsAnswer(reply)) {
+            Slice ack = host.text
+                    .clear()
+                    .put(ackPrefix)
+                    .putDecimal(sequence)
+                    .put(ending)
+                    .viewIn(host.textView);
+            host.outbox.send(stream.batchForMessages(), reply, Host.NOTHING, ack);
+        }
+    }
+
+    void refuse(Slice reply, ApiError error) {
+        if (wantsAnswer(reply)) {
+            // When the disk is the trouble, waiting for it would leave the client with no answer at all.
+            boolean diskTrouble = machine.storage.refusal() != null || error.is(ErrorCode.STREAM_OFFLINE_REASON);
+            Slice body = Slice.of(Json.write(PubAck.refused(stream.name(), error)));
+            host.outbox.send(diskTrouble ? 0 : stream.batchForMessages(), reply, Host.NOTHING, body);
+        }
+    }
+
+    private boolean wantsAnswer(Slice reply) {
+        return !reply.isEmpty() && !machine.config().noAck();
+    }
+}

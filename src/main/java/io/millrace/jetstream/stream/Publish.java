@@ -1,0 +1,108 @@
+package io.millrace.jetstream.stream;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.millrace.io.Bytes;
+import io.millrace.io.Slice;
+import io.millrace.protocol.HeaderCursor;
+import java.util.Arrays;
+
+/** A message on its way into a stream, with the headers that JetStream acts on picked out in one pass. */
+final class Publish {
+    /** The order is only that of trying: the commonest first. */
+    @SuppressWarnings("ImmutableEnumChecker") // the name is never written to
+    enum Header {
+        MSG_ID("Nats-Msg-Id"),
+        EXPECTED_LAST_SUBJECT_SEQUENCE("Nats-Expected-Last-Subject-Sequence"),
+        EXPECTED_LAST_SUBJECT("Nats-Expected-Last-Subject-Sequence-Subject"),
+        EXPECTED_STREAM("Nats-Expected-Stream"),
+        EXPECTED_LAST_SEQUENCE("Nats-Expected-Last-Sequence"),
+        EXPECTED_LAST_MSG_ID("Nats-Expected-Last-Msg-Id"),
+        ROLLUP("Nats-Rollup"),
+        STREAM_SOURCE("Nats-Stream-Source");
+
+        final byte[] name;
+
+        Header(String name) {
+            this.name = name.getBytes(US_ASCII);
+        }
+    }
+
+    enum Rollup {
+        NONE,
+        SUBJECT,
+        ALL,
+        INVALID
+    }
+
+    private static final Header[] HEADERS = Header.values();
+
+    final Slice subject = new Slice();
+    final Slice headers = new Slice();
+    final Slice payload = new Slice();
+
+    private final HeaderCursor cursor = new HeaderCursor();
+    private final Slice[] values = new Slice[HEADERS.length];
+    private long seen;
+
+    Publish() {
+        Arrays.setAll(values, unused -> new Slice());
+    }
+
+    Publish wrap(Slice newSubject, Slice newHeaders, Slice newPayload) {
+        subject.wrap(newSubject);
+        headers.wrap(newHeaders);
+        payload.wrap(newPayload);
+        seen = 0;
+        if (!newHeaders.isEmpty()) {
+            for (cursor.open(newHeaders); cursor.next(); ) {
+                pickOut(cursor.name(), cursor.value());
+            }
+        }
+        return this;
+    }
+
+    @SuppressWarnings("EnumOrdinal") // an EnumMap would have to be cleared for each message
+    private void pickOut(Slice name, Slice value) {
+        for (Header header : HEADERS) {
+            if (name.contentEquals(header.name)) {
+                if ((seen & (1L << header.ordinal())) == 0) {
+                    seen |= 1L << header.ordinal();
+                    values[header.ordinal()].wrap(value);
+                }
+                return;
+            }
+        }
+    }
+
+    /** Whether it has any header that JetStream acts on. */
+    boolean hasDirectives() {
+        return seen != 0;
+    }
+
+    /** An empty header counts as absent. */
+    boolean has(Header header) {
+        return !value(header).isEmpty();
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    Slice value(Header header) {
+        return (seen & (1L << header.ordinal())) != 0 ? values[header.ordinal()] : Host.NOTHING;
+    }
+
+    /** The header's number, or -1 if it is none. */
+    long number(Header header) {
+        Slice value = value(header);
+        return Bytes.parseDecimal(value.array(), value.offset(), value.end());
+    }
+
+    Rollup rollup() {
+        if (!has(Header.ROLLUP)) {
+            return Rollup.NONE;
+        }
+        String value = value(Header.ROLLUP).toString();
+        return value.equalsIgnoreCase("sub")
+                ? Rollup.SUBJECT
+                : value.equalsIgnoreCase("all") ? Rollup.ALL : Rollup.INVALID;
+    }
+}

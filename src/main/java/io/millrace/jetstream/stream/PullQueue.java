@@ -1,0 +1,272 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.Bytes;
+import io.millrace.io.GoDuration;
+import io.millrace.io.Slice;
+import io.millrace.io.Timer;
+import io.millrace.jetstream.model.ApiException;
+import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.Json;
+import io.millrace.jetstream.model.Requests;
+import io.millrace.protocol.Headers;
+import io.millrace.protocol.Message;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** The waiting requests of a pull consumer, which take turns message by message. */
+final class PullQueue implements Destination {
+    private static final long NEVER = Long.MAX_VALUE;
+
+    private final Consumer consumer;
+    private final Stream stream;
+    private final Timer timer;
+    private final ArrayDeque<Pull> waiting = new ArrayDeque<>(2);
+    private ConsumerConfig config = ConsumerConfig.EMPTY;
+    private int impatient;
+
+    private static final class Pull {
+        final Slice reply;
+        final Requests.Pull request;
+        final long expiresNanos;
+        final Pace pace = new Pace();
+        long messagesLeft;
+        long bytesLeft;
+        long heartbeatNanos;
+        boolean served;
+
+        Pull(Slice reply, Requests.Pull request, long now) {
+            this.reply = reply;
+            this.request = request;
+            this.messagesLeft = Math.max(1, request.batch());
+            this.bytesLeft = Math.max(0, request.maxBytes());
+            this.expiresNanos =
+                    request.expires() == 0 ? NEVER : now + Math.min(request.expires(), Consumer.FOREVER_NANOS);
+            putOffHeartbeat(now);
+        }
+
+        void putOffHeartbeat(long now) {
+            long interval = request.idleHeartbeat();
+            heartbeatNanos =
+                    interval > 0 ? now + Math.min(Math.max(interval, 1_000_000), Consumer.FOREVER_NANOS) : NEVER;
+        }
+
+        /** Whether it would rather hear that there is nothing more than wait for its expiry. */
+        boolean endsWhenDrained() {
+            return request.noWait() && (served || expiresNanos == NEVER);
+        }
+    }
+
+    PullQueue(Consumer consumer, Stream stream) {
+        this.consumer = consumer;
+        this.stream = stream;
+        this.timer = stream.newTimer(this::tick);
+    }
+
+    @Override
+    public void configure(ConsumerConfig next) {
+        config = next;
+    }
+
+    /** Takes a pull request, or answers at once why not. */
+    void request(Slice reply, Slice body) {
+        Requests.Pull request;
+        try {
+            request = parse(body);
+        } catch (ApiException e) {
+            consumer.status(reply, 400, "Bad Request - " + e.error().description());
+            return;
+        }
+        if (refuses(reply, request)) {
+            return;
+        }
+        long now = stream.now();
+        Pull pull = new Pull(reply.copy(), request, now);
+        waiting.add(pull);
+        impatient += request.noWait() ? 1 : 0;
+        schedule(pull, now);
+        consumer.wake();
+    }
+
+    private static Requests.Pull parse(Slice body) {
+        int at = body.offset();
+        while (at < body.end() && body.array()[at] <= ' ') {
+            at++;
+        }
+        if (at < body.end() && body.array()[at] == '{') {
+            return Json.read(body, Requests.Pull.class, false);
+        }
+        return new Requests.Pull(0, Bytes.parseDecimal(body.array(), at, body.end()), 0, false, 0, "", 0, 0, "", 0);
+    }
+
+    private boolean refuses(Slice reply, Requests.Pull request) {
+        if (request.idleHeartbeat() > 0 && request.idleHeartbeat() > request.expires() / 2) {
+            consumer.status(reply, 400, "Bad Request - heartbeat value too large");
+        } else if (config.maxBatch() > 0 && request.batch() > config.maxBatch()) {
+            consumer.status(reply, 409, "Exceeded MaxRequestBatch of " + config.maxBatch());
+        } else if (config.maxExpires() > 0 && request.expires() > config.maxExpires()) {
+            consumer.status(reply, 409, "Exceeded MaxRequestExpires of " + GoDuration.format(config.maxExpires()));
+        } else if (config.maxBytes() > 0 && request.maxBytes() > config.maxBytes()) {
+            consumer.status(reply, 409, "Exceeded MaxRequestMaxBytes of " + config.maxBytes());
+        } else if (request.minPending() != 0 || request.minAckPending() != 0) {
+            consumer.status(reply, 400, "Bad Request - Not a Overflow Priority consumer");
+        } else if (!request.id().isEmpty()) {
+            consumer.status(reply, 400, "Bad Request - Not a Pinned Client Priority consumer");
+        } else if (request.noWait() && request.expires() == 0 && consumer.available() <= promised()) {
+            boolean none = consumer.available() == 0;
+            consumer.status(reply, none ? 404 : 408, none ? "No Messages" : "Requests Pending");
+        } else if (waiting.size() >= config.maxWaiting() && size() >= config.maxWaiting()) {
+            // A client that asked for heartbeats learns of it from their absence, and would only ask again at once.
+            if (request.idleHeartbeat() == 0) {
+                consumer.status(reply, 409, "Exceeded MaxWaiting");
+            }
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private long promised() {
+        return waiting.stream()
+                .mapToLong(pull -> Math.min(pull.messagesLeft, Integer.MAX_VALUE))
+                .sum();
+    }
+
+    /** How many requests wait, not counting those whose senders have gone. */
+    int size() {
+        for (int turn = waiting.size(); turn > 0; turn--) {
+            if (consumer.outlet.hasInterest(waiting.getFirst().reply)) {
+                rotate();
+            } else {
+                dropFirst();
+            }
+        }
+        return waiting.size();
+    }
+
+    @Override
+    public boolean hasDemand() {
+        return !waiting.isEmpty();
+    }
+
+    @Override
+    public @Nullable Slice choose() {
+        for (int turn = waiting.size(); turn > 0; turn--) {
+            Pull pull = waiting.getFirst();
+            if (pull.expiresNanos <= stream.now()) {
+                end(408, "Request Timeout");
+            } else if (pull.pace.mustWait(consumer, pull.reply)) {
+                rotate();
+            } else {
+                return pull.reply;
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public boolean accepts(Message message) {
+        Pull pull = waiting.getFirst();
+        if (pull.request.maxBytes() > 0 && Pace.sizeOf(message) > pull.bytesLeft) {
+            end(409, "Message Size Exceeds MaxBytes");
+            return false;
+        }
+        return true;
+    }
+
+    @Override
+    public void sent(Message message, boolean received) {
+        Pull pull = waiting.getFirst();
+        if (!received) {
+            dropFirst();
+            return;
+        }
+        boolean countsBytes = pull.request.maxBytes() > 0;
+        pull.served = true;
+        pull.pace.sent(message);
+        pull.bytesLeft -= countsBytes ? Pace.sizeOf(message) : 0;
+        if (--pull.messagesLeft == 0 && pull.bytesLeft > 0) {
+            end(409, "Batch Completed");
+        } else if (pull.messagesLeft == 0 || (countsBytes && pull.bytesLeft == 0)) {
+            dropFirst();
+        } else {
+            if (pull.heartbeatNanos != NEVER) {
+                pull.putOffHeartbeat(stream.now());
+            }
+            rotate();
+        }
+    }
+
+    @Override
+    public void drained() {
+        for (int turn = impatient > 0 ? waiting.size() : 0; turn > 0; turn--) {
+            if (waiting.getFirst().endsWhenDrained()) {
+                consumer.status(dropFirst().reply, 404, "No Messages");
+            } else {
+                rotate();
+            }
+        }
+    }
+
+    @Override
+    public boolean isAttended() {
+        return size() > 0;
+    }
+
+    @Override
+    public void close(String reason) {
+        timer.stop();
+        while (!waiting.isEmpty()) {
+            consumer.status(dropFirst().reply, 409, reason);
+        }
+    }
+
+    private void tick() {
+        long now = stream.now();
+        for (int turn = waiting.size(); turn > 0; turn--) {
+            Pull pull = waiting.getFirst();
+            if (pull.expiresNanos <= now) {
+                end(408, "Request Timeout");
+            } else if (pull.heartbeatNanos <= now && !heartbeat(pull, now)) {
+                dropFirst();
+            } else {
+                schedule(pull, now);
+                rotate();
+            }
+        }
+    }
+
+    private boolean heartbeat(Pull pull, long now) {
+        pull.putOffHeartbeat(now);
+        return consumer.control(pull.reply, consumer.heartbeat(), Host.NOTHING);
+    }
+
+    private void schedule(Pull pull, long now) {
+        long next = Math.min(pull.expiresNanos, pull.heartbeatNanos);
+        if (next != NEVER) {
+            timer.startWithin(next - now);
+        }
+    }
+
+    /** Ends the first request, telling it what it did not get. */
+    private void end(int status, String description) {
+        Pull pull = dropFirst();
+        ByteSink headers = Headers.begin(new ByteSink(128), status, description);
+        Headers.add(headers, HeaderNames.PENDING_MESSAGES, pull.messagesLeft);
+        Headers.add(headers, HeaderNames.PENDING_BYTES, pull.bytesLeft);
+        consumer.control(pull.reply, headers, Host.NOTHING);
+    }
+
+    private Pull dropFirst() {
+        Pull pull = waiting.removeFirst();
+        impatient -= pull.request.noWait() ? 1 : 0;
+        consumer.noteActivity();
+        return pull;
+    }
+
+    private void rotate() {
+        if (waiting.size() > 1) {
+            waiting.addLast(waiting.removeFirst());
+        }
+    }
+}

@@ -1,0 +1,305 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.Slice;
+import io.millrace.io.Timer;
+import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ClusterInfo;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.Requests;
+import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.model.StoredMessage;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamConfigRules;
+import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.StreamState;
+import io.millrace.jetstream.model.Timestamp;
+import io.millrace.protocol.Headers;
+import io.millrace.protocol.Message;
+import io.millrace.store.MessageStore;
+import io.millrace.store.ShardStore;
+import io.millrace.store.StreamStorage;
+import io.millrace.store.record.RecordView;
+import io.millrace.subject.Subjects;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A running stream: its state machine, and what connects that to clients and to time. It belongs to one shard. A
+ * method's result may be shown to a client only {@link #afterCommit}; refusals are thrown as {@code ApiException}.
+ */
+public final class Stream {
+    private static final Requests.StreamDetails NO_DETAILS = new Requests.StreamDetails(0, false, "");
+
+    final Host host;
+    final StreamMachine machine;
+    final Expiry expiry;
+
+    private final StreamStorage storage;
+    private final MessageStore messages;
+    private final String name;
+    private final Slice nameBytes;
+    private final Ingest ingest;
+    private final Consumers consumers;
+    private final Map<String, Bus.Registration> captured = new HashMap<>(2);
+    private @Nullable DirectGets directGets;
+
+    /** A stream that does nothing until it is {@link #start}ed. */
+    public Stream(StreamMachine machine, Host host) {
+        this.host = host;
+        this.machine = machine;
+        this.storage = machine.storage;
+        this.messages = machine.messages;
+        this.name = storage.name();
+        this.nameBytes = Slice.of(name);
+        this.expiry = new Expiry(this);
+        this.ingest = new Ingest(this);
+        this.consumers = new Consumers(this);
+    }
+
+    /** Creates and starts a stream whose config has passed the rules. */
+    public static Stream create(ShardStore store, Host host, StreamConfig config) {
+        StreamStorage storage = store.create(config.name(), config.storage() == StorageType.MEMORY);
+        StreamMachine machine = new StreamMachine(storage, host);
+        storage.attach(machine);
+        machine.configure(config, host.shard.now());
+        machine.messages.skipThrough(config.firstSeq() - 1);
+        Stream stream = new Stream(machine, host);
+        stream.start();
+        stream.advise(Advisory.streamCreated(config.name()));
+        return stream;
+    }
+
+    /** Begins to serve. A fenced stream only tells its publishers why it cannot. */
+    public void start() {
+        capture(config().subjects());
+        guard(() -> {
+            configured();
+            consumers.start();
+        });
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public StreamConfig config() {
+        return machine.config();
+    }
+
+    public StreamStorage storage() {
+        return storage;
+    }
+
+    public Consumers consumers() {
+        return consumers;
+    }
+
+    /** Runs the task once the stream's present state is durable. */
+    public void afterCommit(Runnable task) {
+        machine.log.afterCommit(task);
+    }
+
+    public StreamInfo info() {
+        return info(report(NO_DETAILS).state(), null);
+    }
+
+    public StreamReport report(Requests.StreamDetails details) {
+        return StreamReport.of(machine, details);
+    }
+
+    public StreamInfo info(StreamState state, @Nullable ClusterInfo cluster) {
+        Timestamp created = Timestamp.of(machine.createdNanos());
+        return new StreamInfo(config(), created, state, host.domain(), cluster, null, List.of(), Timestamp.of(now()));
+    }
+
+    /** Takes a config that has passed the rules for an update. */
+    public void update(StreamConfig next) {
+        StreamConfigRules.checkConsumerLimits(next, consumers.configs());
+        machine.configure(next, machine.createdNanos());
+        capture(next.subjects());
+        configured();
+        advise(Advisory.streamUpdated(name));
+    }
+
+    private void configured() {
+        ingest.configure(config());
+        expiry.configure();
+        if (config().allowDirect() && directGets == null) {
+            directGets = new DirectGets(this, name);
+        } else if (!config().allowDirect()) {
+            closeDirectGets();
+        }
+    }
+
+    private void capture(List<String> subjects) {
+        Set<String> wanted = Set.copyOf(subjects);
+        captured.forEach((subject, listener) -> {
+            if (!wanted.contains(subject)) {
+                listener.cancel();
+            }
+        });
+        captured.keySet().retainAll(wanted);
+        subjects.forEach(subject -> captured.computeIfAbsent(
+                subject, filter -> host.bus.listen(filter, null, this::published, storage::isCongested)));
+    }
+
+    private void published(Message message) {
+        if (!storage.isStopped()) {
+            try {
+                ingest.receive(message);
+                return;
+            } catch (RuntimeException e) {
+                storage.fence(e);
+            }
+        }
+        String failure = storage.failure();
+        if (failure != null) {
+            ingest.refuse(message.reply(), ErrorCode.STREAM_OFFLINE_REASON.error(failure));
+        }
+    }
+
+    public long purge(Requests.Purge request) {
+        refuseIfSealed();
+        if (config().denyPurge()) {
+            throw ErrorCode.STREAM_PURGE_FAILED.exception("stream purge not permitted");
+        }
+        boolean canMatch = request.filter().isEmpty() || Subjects.isValidFilter(request.filter());
+        return canMatch ? machine.purge(request.filter(), request.seq(), request.keep()) : 0;
+    }
+
+    /** Removes the message. The result completes at once, or when an erased message's bytes are in no file. */
+    public CompletableFuture<Void> deleteMessage(Requests.MessageDelete request) {
+        refuseIfSealed();
+        long sequence = request.seq();
+        if (config().denyDelete()) {
+            throw ErrorCode.STREAM_MSG_DELETE_FAILED.exception("message delete not permitted");
+        }
+        if (sequence > messages.lastSequence()) {
+            throw ErrorCode.STREAM_MSG_DELETE_FAILED.exception("stream store EOF");
+        }
+        if (!messages.contains(sequence)) {
+            throw storage.isInMemory() || (messages.first() != 0 && sequence > messages.first())
+                    ? ErrorCode.SEQUENCE_NOT_FOUND.exception(sequence)
+                    : ErrorCode.STREAM_MSG_DELETE_FAILED.exception("no message found");
+        }
+        machine.remove(sequence);
+        return request.noErase() ? CompletableFuture.completedFuture(null) : storage.erase(sequence);
+    }
+
+    private void refuseIfSealed() {
+        if (config().sealed()) {
+            throw ErrorCode.STREAM_SEALED.exception();
+        }
+    }
+
+    /** Completes, on the shard, when {@link #get} will not have to wait for the disk. */
+    public CompletableFuture<Void> prepareGet(Requests.MessageGet request) {
+        CompletableFuture<Void> ready = new CompletableFuture<>();
+        long sequence = Lookup.find(messages, request);
+        if (sequence == 0 || messages.isWarm(sequence)) {
+            ready.complete(null);
+        } else {
+            messages.warm(sequence, () -> ready.complete(null));
+        }
+        return ready;
+    }
+
+    public StoredMessage get(Requests.MessageGet request) {
+        RecordView record = host.record;
+        for (long sequence = Lookup.find(messages, request); sequence != 0; sequence = Lookup.find(messages, request)) {
+            if (messages.read(sequence, record)) {
+                return new StoredMessage(
+                        record.subject().toString(),
+                        sequence,
+                        request.noHdr() ? new byte[0] : record.headers().toBytes(),
+                        record.payload().toBytes(),
+                        Timestamp.of(record.timeNanos()));
+            }
+        }
+        throw ErrorCode.NO_MESSAGE_FOUND.exception();
+    }
+
+    /** Completes, on the shard, when the deletion is durable. */
+    public CompletableFuture<Void> delete() {
+        List<String> consumerNames = stop("Consumer Deleted");
+        machine.duplicates.release();
+        CompletableFuture<Void> deleted = storage.delete();
+        consumerNames.forEach(consumer -> advise(Advisory.consumerDeleted(name, consumer)));
+        advise(Advisory.streamDeleted(name));
+        return deleted;
+    }
+
+    /** Stops serving, for a shutdown. */
+    public void close() {
+        stop("Server Shutdown");
+    }
+
+    private List<String> stop(String reason) {
+        capture(List.of());
+        closeDirectGets();
+        expiry.stop();
+        return consumers.close(reason);
+    }
+
+    private void closeDirectGets() {
+        if (directGets != null) {
+            directGets.close();
+            directGets = null;
+        }
+    }
+
+    long now() {
+        return host.shard.now();
+    }
+
+    boolean guard(Runnable work) {
+        return storage.guard(work);
+    }
+
+    Timer newTimer(Runnable task) {
+        return storage.newTimer(task);
+    }
+
+    /** Listens for as long as the stream is healthy. A listener that throws fences it. */
+    Bus.Registration listen(String filter, Bus.Listener listener) {
+        Bus.Listener guarded = message -> {
+            if (!storage.isStopped()) {
+                try {
+                    listener.receive(message);
+                } catch (RuntimeException e) {
+                    storage.fence(e);
+                }
+            }
+        };
+        return host.bus.listen(filter, null, guarded, storage::isBackedUp);
+    }
+
+    /** The journal batch that a publish ack, or a stored message, has to wait for. */
+    long batchForMessages() {
+        return machine.log.isAsynchronous() ? 0 : machine.log.awaitedBatch();
+    }
+
+    /** Sends a reply once all that it may reflect is durable. */
+    void reply(Slice to, Slice headers, Slice payload) {
+        host.outbox.send(machine.log.awaitedBatch(), to, headers, payload);
+    }
+
+    void advise(Advisory advisory) {
+        host.advise(advisory, machine.log.awaitedBatch());
+    }
+
+    /** An unfinished header block: a message's own headers, and where it is in this stream. */
+    ByteSink originHeaders(Slice own, Slice subject, long sequence, long timeNanos) {
+        ByteSink headers = Headers.beginCopy(host.headers.clear(), own);
+        Headers.add(headers, HeaderNames.STREAM, nameBytes);
+        Headers.add(headers, HeaderNames.SUBJECT, subject);
+        Headers.add(headers, HeaderNames.SEQUENCE, sequence);
+        Timestamp.write(timeNanos, host.text.clear());
+        return Headers.add(headers, HeaderNames.TIME_STAMP, host.text.viewIn(host.textView));
+    }
+}

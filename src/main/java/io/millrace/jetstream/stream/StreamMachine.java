@@ -1,0 +1,216 @@
+package io.millrace.jetstream.stream;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
+import io.millrace.io.Slice;
+import io.millrace.jetstream.model.Compression;
+import io.millrace.jetstream.model.Json;
+import io.millrace.jetstream.model.PersistMode;
+import io.millrace.jetstream.model.RetentionPolicy;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.stream.Publish.Header;
+import io.millrace.store.CheckpointWriter;
+import io.millrace.store.MessageStore;
+import io.millrace.store.StateMachine;
+import io.millrace.store.StreamLog;
+import io.millrace.store.StreamStorage;
+import io.millrace.store.record.RecordView;
+import java.util.List;
+
+/**
+ * The durable state of a stream and its consumers. Each change is one method that logs itself and applies itself, and
+ * replay calls the same methods with the log turned off. None of them reads a clock or sends anything.
+ */
+public final class StreamMachine implements StateMachine {
+    final StreamStorage storage;
+    final MessageStore messages;
+    final StreamLog log;
+    final DuplicateWindow duplicates;
+    final ConsumerStates consumers;
+    final Retention retention;
+
+    private final Publish replayed;
+    private final ByteSink lastMessageId = new ByteSink(0);
+    private final Slice lastMessageIdView = new Slice();
+    private StreamConfig config = StreamConfig.EMPTY;
+    private long createdNanos;
+    private boolean configSaved;
+
+    public StreamMachine(StreamStorage storage, Host host) {
+        this.storage = storage;
+        this.messages = storage.messages();
+        this.log = storage.log();
+        this.replayed = host.publish;
+        this.duplicates = new DuplicateWindow(storage);
+        this.consumers = new ConsumerStates(this);
+        this.retention = new Retention(this);
+    }
+
+    public StreamConfig config() {
+        return config;
+    }
+
+    public StreamStorage storage() {
+        return storage;
+    }
+
+    public long createdNanos() {
+        return createdNanos;
+    }
+
+    Slice lastMessageId() {
+        return lastMessageId.viewIn(lastMessageIdView);
+    }
+
+    boolean allowsRollups() {
+        return config.allowRollupHdrs() && !config.denyPurge();
+    }
+
+    /** Sets the first config, or a later one, and applies its limits. */
+    void configure(StreamConfig next, long created) {
+        boolean becomesInterest =
+                config.retention() == RetentionPolicy.LIMITS && next.retention() != RetentionPolicy.LIMITS;
+        if (becomesInterest) {
+            consumers.logUnlogged();
+        }
+        StreamConfig previous = config;
+        adopt(next, created);
+        writeConfig(log.command(Command.CONFIG));
+        configSaved = false;
+        if (next.maxMsgsPerSubject() != previous.maxMsgsPerSubject()) {
+            retention.limitEverySubject();
+        }
+        retention.limitStream();
+        if (becomesInterest) {
+            retention.dropUnwanted(List.of(), 0);
+        }
+    }
+
+    private void adopt(StreamConfig next, long created) {
+        config = next;
+        createdNanos = created;
+        duplicates.setWindow(next.duplicateWindow());
+        storage.setCompressed(next.compression() == Compression.S2);
+        log.setAsynchronous(next.persistMode() == PersistMode.ASYNC);
+    }
+
+    /** Stores an admitted message, and does all that follows from it. */
+    void store(Publish publish, long sequence, long timeNanos) {
+        boolean replacing = config.maxMsgsPerSubject() == 1;
+        int subject =
+                messages.append(sequence, timeNanos, publish.subject, publish.headers, publish.payload, replacing);
+        lastMessageId.clear();
+        boolean wanted = consumers.appended(sequence, publish.subject);
+        if (publish.hasDirectives()) {
+            followDirectives(publish, subject, sequence, timeNanos);
+        }
+        retention.afterAppend(subject, sequence, wanted);
+    }
+
+    private void followDirectives(Publish publish, int subject, long sequence, long timeNanos) {
+        if (publish.has(Header.MSG_ID)) {
+            lastMessageId.put(publish.value(Header.MSG_ID));
+            duplicates.add(publish.value(Header.MSG_ID), sequence, timeNanos);
+        }
+        Publish.Rollup rollup = allowsRollups() ? publish.rollup() : Publish.Rollup.NONE;
+        if (rollup == Publish.Rollup.SUBJECT) {
+            retention.limitSubject(subject, 1);
+        } else if (rollup == Publish.Rollup.ALL) {
+            retention.purge("", sequence, 0);
+        }
+    }
+
+    /** Returns how many messages went. An empty filter means every subject; 0 means no bound. */
+    long purge(String filter, long belowSequence, long keep) {
+        log.command(Command.PURGE).putSized(filter).putVarint(belowSequence).putVarint(keep);
+        return retention.purge(filter, belowSequence, keep);
+    }
+
+    void remove(long sequence) {
+        ByteSink command = log.continued(Command.REMOVE, this);
+        (command != null ? command : log.command(Command.REMOVE, this)).putVarint(sequence);
+        messages.remove(sequence);
+    }
+
+    void expireBelow(long sequence) {
+        log.command(Command.EXPIRE).putVarint(sequence);
+        messages.removeBelow(sequence);
+    }
+
+    @Override
+    public void replayMessage(RecordView record) {
+        Publish publish = replayed.wrap(record.subject(), record.headers(), record.payload());
+        store(publish, record.sequence(), record.timeNanos());
+    }
+
+    @Override
+    public void replayCommand(int type, ByteSource in) {
+        switch (type) {
+            case Command.CONFIG -> configure(readConfig(in), in.getVarint());
+            case Command.PURGE -> purge(in.getSizedText(), in.getVarint(), in.getVarint());
+            case Command.EXPIRE -> expireBelow(in.getVarint());
+            case Command.REMOVE -> {
+                while (in.hasMore()) {
+                    remove(in.getVarint());
+                }
+            }
+            default -> consumers.replay(type, in);
+        }
+    }
+
+    @Override
+    public void save(CheckpointWriter out) {
+        if (out.isWhole() || !configSaved) {
+            writeConfig(out.section(Command.CONFIG));
+            configSaved = true;
+        }
+        out.section(Command.LAST_MESSAGE_ID).put(lastMessageId());
+        duplicates.save(out, Command.MESSAGE_IDS);
+        consumers.save(out);
+    }
+
+    @Override
+    public long savedBytes() {
+        return duplicates.savedBytes() + consumers.savedBytes();
+    }
+
+    @Override
+    public void restore(int type, ByteSource in) {
+        switch (type) {
+            case Command.CONFIG -> adopt(readConfig(in), in.getVarint());
+            case Command.LAST_MESSAGE_ID -> lastMessageId.clear().put(in.getRest(new Slice()));
+            case Command.MESSAGE_IDS -> duplicates.restore(in);
+            default -> consumers.restore(type, in);
+        }
+    }
+
+    @Override
+    public void removed(long sequence, int subject) {
+        consumers.removed(sequence, subject);
+    }
+
+    @Override
+    public void reindexed() {
+        consumers.reindexed();
+    }
+
+    @Override
+    public void revived() {
+        consumers.reindexed();
+        retention.limitEverySubject();
+        retention.limitStream();
+    }
+
+    @Override
+    public void committed() {
+        consumers.committed();
+    }
+
+    private void writeConfig(ByteSink out) {
+        out.putSized(Json.write(config)).putVarint(createdNanos);
+    }
+
+    private static StreamConfig readConfig(ByteSource in) {
+        return Json.read(in.getSized(new Slice()), StreamConfig.class, false);
+    }
+}
