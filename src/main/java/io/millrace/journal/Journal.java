@@ -45,6 +45,9 @@ public final class Journal {
         /** The write will be tried again. */
         void writeFailed(IOException cause);
 
+        /** No failed write is waiting any more, so the next one may as well be tried. */
+        void writeFailureIsOver();
+
         /** Nothing will be committed from now on. */
         void syncFailed(IOException cause);
     }
@@ -268,6 +271,12 @@ public final class Journal {
             listener.syncFailed(failure);
         } else {
             listener.writeFailed(failure);
+            // With nothing queued, no later success would say so.
+            worker.executeAfter(2 * RETRY_DELAY_NANOS, () -> {
+                if (queue.isEmpty()) {
+                    listener.writeFailureIsOver();
+                }
+            });
         }
     }
 

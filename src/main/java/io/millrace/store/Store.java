@@ -245,6 +245,11 @@ public final class Store {
         }
 
         @Override
+        public void writeFailureIsOver() {
+            space.journalWorks();
+        }
+
+        @Override
         public void syncFailed(IOException cause) {
             space.failed(cause);
         }
