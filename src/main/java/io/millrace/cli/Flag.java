@@ -70,7 +70,13 @@ enum Flag {
     }
 
     static String usage() {
-        StringBuilder usage = new StringBuilder("Usage: millrace [flags]\n\nEvery flag takes one dash or two.\n\n");
+        StringBuilder usage = new StringBuilder("""
+                Usage: millrace [flags]
+                       millrace store ls|verify|repair|dump [-h]
+
+                Every flag takes one dash or two.
+
+                """);
         for (Flag flag : values()) {
             String spellings =
                     String.join(", ", flag.names().stream().map(Flag::dashed).toList());

@@ -24,6 +24,7 @@ final class Log implements ILoggerFactory, Closeable {
     private final Clock clock;
     private volatile boolean debug;
     private volatile boolean trace;
+    private volatile boolean muted;
     private LogFormat format;
     private @Nullable LogFile file;
     private boolean fileIsFailing;
@@ -46,6 +47,11 @@ final class Log implements ILoggerFactory, Closeable {
         } catch (IOException e) {
             throw new IOException("cannot open the log file " + e.getMessage(), e);
         }
+    }
+
+    /** For a command that reports in its own way. */
+    void mute() {
+        muted = true;
     }
 
     /** Starts a new file after another program has moved the old one away. */
@@ -84,6 +90,9 @@ final class Log implements ILoggerFactory, Closeable {
     }
 
     private synchronized void write(String label, String message, @Nullable Throwable cause) {
+        if (muted && cause == null) {
+            return;
+        }
         long now = clock.epochNanos();
         byte[] line = format.line(now, label, message, cause).getBytes(UTF_8);
         if (file == null) {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.InvalidPathException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** The {@code millrace} command. */
@@ -40,6 +41,7 @@ public final class Main {
     int run(String... args) {
         try {
             return switch (args.length == 0 ? "" : args[0]) {
+                case "store" -> StoreCommand.run(List.of(args).subList(1, args.length), environment, out, err);
                 case "help" -> help();
                 case "version" -> version();
                 default -> runFlags(new Arguments(args));

@@ -60,6 +60,14 @@ final class Compactor {
         return erasure.done;
     }
 
+    /** Completes when no segment that can be copied is left with a damaged index. */
+    CompletableFuture<Void> rewriteIndexes() {
+        return CompletableFuture.allOf(chain.all().stream()
+                .filter(segment -> segment.needsRewrite() && !segment.isDamaged())
+                .map(segment -> erase(segment.firstSequence()))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
     void stop() {
         check.stop();
         erasures.forEach(erasure -> erasure.done.complete(null));

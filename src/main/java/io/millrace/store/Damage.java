@@ -74,11 +74,11 @@ public final class Damage {
     /** A rebuilt page lacks the entries of damaged records. Whoever loaded it is in the middle of something else. */
     void pageRebuilt(IndexPage page) {
         Segment segment = page.segment();
-        if (!segment.needsRewrite()) {
-            LOG.warn(
-                    "Stream '{}': {} is damaged or missing, and is being rebuilt from the messages",
+        if (!segment.needsRewrite() && !segment.isDamaged()) {
+            storage.home.findings.mendable(
                     storage.name(),
-                    storage.folder.file(segment, true));
+                    storage.folder.file(segment, true)
+                            + " is damaged or missing; the index is rebuilt from the messages");
             storage.compactor.checkSoon();
         }
         MessageStore messages = storage.messages();
@@ -99,12 +99,9 @@ public final class Damage {
     /** Logs, reports and applies a loss. */
     void lose(SequenceSet sequences, long bytes, String cause) {
         if (!sequences.isEmpty()) {
-            LOG.error(
-                    "Stream '{}' lost {} message(s), sequences {}: {}",
+            storage.home.findings.loss(
                     storage.name(),
-                    sequences.size(),
-                    describe(sequences),
-                    cause);
+                    "lost " + sequences.size() + " message(s), sequences " + describe(sequences) + ": " + cause);
         }
         sequences.save(storage.log().command(StoreCommand.LOSE).putVarint(bytes), true);
         apply(sequences, bytes);
@@ -171,7 +168,7 @@ public final class Damage {
         storage.machine().reindexed();
     }
 
-    private void include(int subject, long sequence, int size, Segment segment) {
+    void include(int subject, long sequence, int size, Segment segment) {
         SubjectTable subjects = storage.messages().subjects;
         long count = subjects.count(subject);
         boolean isLast = count == 0 || sequence > subjects.last(subject);

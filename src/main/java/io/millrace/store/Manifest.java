@@ -19,8 +19,8 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
     /** The version of everything in the store folder. */
     static final int FORMAT = 1;
 
-    /** A stream, and a generation of its checkpoints that was durable. */
-    record Entry(long id, String name, long generation) {}
+    /** A stream, a generation of its checkpoints that was durable, and a sequence that it had reached. */
+    record Entry(long id, String name, long generation, long lastSequence) {}
 
     static TwinFiles filesIn(StoreLayout layout) {
         return new TwinFiles(layout.disk(), layout.root(), "manifest");
@@ -56,7 +56,7 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
         in = new ByteSource(secret);
         Manifest manifest = new Manifest(in.getVarint(), in.getVarint(), new ArrayList<>());
         while (in.hasMore()) {
-            manifest.streams.add(new Entry(in.getLong(), in.getSizedText(), in.getVarint()));
+            manifest.streams.add(new Entry(in.getLong(), in.getSizedText(), in.getVarint(), in.getVarint()));
         }
         return manifest;
     }
@@ -65,7 +65,10 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
         ByteSink out = new ByteSink(256).putInt(FORMAT).putByte(encryption.equals(Encryption.NONE) ? 0 : 1);
         int secretAt = out.putLong(nonceHigh).putLong(nonceLow).size();
         out.putVarint(firstEpoch).putVarint(lastEpoch);
-        streams.forEach(stream -> out.putLong(stream.id).putSized(stream.name).putVarint(stream.generation));
+        streams.forEach(stream -> out.putLong(stream.id)
+                .putSized(stream.name)
+                .putVarint(stream.generation)
+                .putVarint(stream.lastSequence));
         encryption.keystream(nonceHigh, nonceLow).apply(0, out.array(), secretAt, out.size() - secretAt);
         filesIn(layout).write(out);
     }

@@ -208,11 +208,20 @@ public final class MessageStore {
         return removeBelow(lastSequence + 1);
     }
 
-    void removeAll() {
+    /** Forgets every message, and leaves the files alone. */
+    void forgetAll() {
         live.clear();
         subjects.clear();
         first = 0;
         charge(-bytes);
+    }
+
+    void noteTime(long timeNanos) {
+        lastTimeNanos = Math.max(lastTimeNanos, timeNanos);
+    }
+
+    void removeAll() {
+        forgetAll();
         chain.replace(List.copyOf(chain.all()), null);
         storage.wasCleared();
     }

@@ -11,12 +11,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The order of a start: a worker reads one file at a time, and every shard takes its part of it. */
 final class Recovery {
-    private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
 
     private final Store store;
     private final StoreLayout layout;
@@ -27,13 +24,13 @@ final class Recovery {
 
     private record Survey(Manifest manifest, JournalFolder journal, List<String> folders, List<String> parked) {}
 
-    Recovery(Store store, Function<StreamStorage, StateMachine> owners) {
+    Recovery(Store store, Function<StreamStorage, StateMachine> owners, boolean salvage) {
         this.store = store;
         this.layout = store.layout;
         this.worker = store.settings.journal();
         this.parking = new Parking(layout, store.encryption);
         this.shards = store.shards().stream()
-                .map(home -> new ShardRecovery(home, owners))
+                .map(home -> new ShardRecovery(home, owners, salvage))
                 .toList();
     }
 
@@ -52,7 +49,7 @@ final class Recovery {
                 JournalFolder.scan(layout.disk(), layout.journal(), manifest == null ? 0 : manifest.firstEpoch());
         List<String> folders = layout.streamFolders();
         if (Manifest.filesIn(layout).read().size() < 2 && (!folders.isEmpty() || journal.lastEpoch() > 1)) {
-            LOG.warn("A copy of the manifest in {} is damaged or missing, and will be written anew", layout.root());
+            store.findings().mendable("", "a copy of the manifest in " + layout.root() + " is damaged or missing");
         }
         if (manifest == null) {
             manifest = new Manifest(journal.firstOfNewestRun(), journal.lastEpoch(), List.of());
@@ -86,7 +83,7 @@ final class Recovery {
         journalHasRecords = true;
         Epoch epoch = Epoch.read(journal, number, store.encryption);
         if (!epoch.isIntact()) {
-            LOG.error("The journal is damaged: {}", epoch.name());
+            store.findings().mendable("", "the journal is damaged: " + epoch.name());
             journal.setAsideWhenReleased(number, layout::setAside);
         }
         return epoch;

@@ -24,6 +24,7 @@ final class ShardRecovery {
     private static final int STREAM_RECORD_BYTES = INDEX_AT + Long.BYTES;
 
     private final ShardStore home;
+    private final boolean salvage;
     private final Function<StreamStorage, StateMachine> owners;
     private final Map<Long, StreamRecovery> streams = new LinkedHashMap<>();
     /** Behind damage, a record's salt is all that says whose it is. */
@@ -34,7 +35,8 @@ final class ShardRecovery {
     private long index;
     private boolean indexIsExact;
 
-    ShardRecovery(ShardStore home, Function<StreamStorage, StateMachine> owners) {
+    ShardRecovery(ShardStore home, Function<StreamStorage, StateMachine> owners, boolean salvage) {
+        this.salvage = salvage;
         this.home = home;
         this.owners = owners;
     }
@@ -50,13 +52,13 @@ final class ShardRecovery {
         for (Manifest.Entry entry : listed) {
             Path path = paths.remove(entry.id());
             if (home.owns(entry.id())) {
-                add(entry.id(), entry.name(), path).load(entry.generation());
+                add(entry.id(), entry.name(), path).load(entry.generation(), entry.lastSequence(), salvage);
             }
         }
         paths.forEach((id, path) -> {
             if (home.owns(id)) {
                 add(id, StoreLayout.labelOf(path.getFileName().toString()), path)
-                        .load(0);
+                        .load(0, 0, salvage);
             }
         });
     }

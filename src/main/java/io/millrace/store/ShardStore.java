@@ -22,6 +22,7 @@ public final class ShardStore {
     final StoreLayout layout;
     final Encryption encryption;
     final SpaceGuard space;
+    final Findings findings;
     final SegmentIo io;
     final CompactionQueue compactions;
     final Quota.Meter fileMeter;
@@ -46,6 +47,7 @@ public final class ShardStore {
         this.layout = store.layout;
         this.encryption = store.encryption;
         this.space = store.space;
+        this.findings = store.findings();
         int shards = settings.shards().size();
         this.io = new SegmentIo(store.segmentIo, shard, shards, settings.sizes().cacheBytes(), settings.random());
         this.lane = new JournalLane(shard, store::submit, space);
@@ -151,7 +153,8 @@ public final class ShardStore {
                             }
                             if (!storage.isDeleted() || fileStreams.containsKey(storage.id())) {
                                 long generation = storage.checkpoints.generation();
-                                outcome.streams.add(new Manifest.Entry(storage.id(), storage.name(), generation));
+                                outcome.streams.add(new Manifest.Entry(
+                                        storage.id(), storage.name(), generation, storage.lastKnownSequence()));
                             }
                             checkpointNext(remaining, outcome, done);
                         },

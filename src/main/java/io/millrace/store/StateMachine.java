@@ -34,6 +34,9 @@ public interface StateMachine {
     /** Lost messages have been found again. */
     void revived();
 
+    /** The stream has been rebuilt from its messages alone. */
+    void assumeDefaults();
+
     /** More messages have become durable. */
     void committed();
 }

@@ -32,6 +32,7 @@ public final class Store {
     final Quota heapQuota;
 
     private final Closeable lock;
+    private final Findings findings;
     private final Quota fileQuota;
     private final Quota memoryQuota;
     private final List<ShardStore> shards;
@@ -39,7 +40,9 @@ public final class Store {
 
     private record Running(Journal journal, CheckpointRounds rounds) {}
 
-    private Store(StoreSettings settings, StoreLayout layout, Encryption encryption, Closeable lock) {
+    private Store(
+            StoreSettings settings, StoreLayout layout, Encryption encryption, Closeable lock, Findings findings) {
+        this.findings = findings;
         this.settings = settings;
         this.layout = layout;
         this.encryption = encryption;
@@ -57,6 +60,16 @@ public final class Store {
                 .toList();
     }
 
+    /** Whether a store has ever been started in the folder. */
+    public static boolean exists(StoreSettings settings) {
+        StoreLayout layout = new StoreLayout(settings.disk(), settings.options().storeDir());
+        try {
+            return Manifest.filesIn(layout).exists() || !layout.streamFolders().isEmpty();
+        } catch (IOException e) {
+            throw unusable(layout.root(), e);
+        }
+    }
+
     /** Claims the folder, creating it if need be. Throws {@link StoreException} if it must not or cannot be used. */
     public static Store lock(StoreSettings settings) {
         Path root = settings.options().storeDir();
@@ -72,7 +85,9 @@ public final class Store {
             createDurably(disk, layout.streams());
             Closeable lock = disk.lock(layout.lock());
             try {
-                return new Store(settings, layout, StoreKeys.open(layout, settings, encrypted), lock);
+                Findings findings = new Findings();
+                return new Store(
+                        settings, layout, StoreKeys.open(layout, settings, encrypted, findings), lock, findings);
             } catch (IOException | RuntimeException e) {
                 lock.close();
                 throw e;
@@ -101,7 +116,13 @@ public final class Store {
 
     /** Loads every stream on its shard, replays the journal, and gives the streams that exist. */
     public CompletableFuture<List<StreamStorage>> recover(Function<StreamStorage, StateMachine> owners) {
-        return new Recovery(this, owners).run().exceptionally(failure -> {
+        return recover(owners, false);
+    }
+
+    /** With {@code salvage}, a stream that has lost both copies of its checkpoint is rebuilt from its segments. */
+    public CompletableFuture<List<StreamStorage>> recover(
+            Function<StreamStorage, StateMachine> owners, boolean salvage) {
+        return new Recovery(this, owners, salvage).run().exceptionally(failure -> {
             throw unusable(layout.root(), failure);
         });
     }
@@ -141,6 +162,10 @@ public final class Store {
 
     public Path path() {
         return layout.root();
+    }
+
+    public Findings findings() {
+        return findings;
     }
 
     public List<ShardStore> shards() {

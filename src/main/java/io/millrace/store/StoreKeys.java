@@ -33,7 +33,8 @@ final class StoreKeys {
 
     private StoreKeys() {}
 
-    static Encryption open(StoreLayout layout, StoreSettings settings, boolean knownToBeEncrypted) throws IOException {
+    static Encryption open(StoreLayout layout, StoreSettings settings, boolean knownToBeEncrypted, Findings findings)
+            throws IOException {
         TwinFiles files = new TwinFiles(layout.disk(), layout.root(), "key");
         JetStreamOptions.Encryption wanted = settings.options().encryption();
         List<Slice> copies = files.read();
@@ -56,6 +57,9 @@ final class StoreKeys {
             throw new StoreException(
                     store + " is not encrypted. Nothing was changed; to encrypt it, back its streams up"
                             + " and restore them into a new store folder with the key set.");
+        }
+        if (copies.size() == 1) {
+            findings.mendable("", "one of key-a and key-b in " + layout.root() + " is damaged or missing");
         }
         try {
             return copies.isEmpty()
@@ -90,8 +94,12 @@ final class StoreKeys {
                 if (!key.equals(wanted.key())
                         || copies.size() < 2
                         || !copies.get(0).contentEquals(copies.get(1))) {
-                    seal(files, aes, dataKey, wanted.key(), random);
-                    LOG.info("Both copies of the store's data key are now sealed under `key`");
+                    try {
+                        seal(files, aes, dataKey, wanted.key(), random);
+                        LOG.info("Both copies of the store's data key are now sealed under `key`");
+                    } catch (IOException e) {
+                        LOG.warn("Keep prev_key for now; the data key cannot be sealed anew: {}", Blocking.describe(e));
+                    }
                 }
                 if (aes != (wanted.cipher() == JetStreamOptions.Cipher.AES)) {
                     LOG.warn("The store keeps the cipher that it was created with: {}", aes ? "aes" : "chacha");

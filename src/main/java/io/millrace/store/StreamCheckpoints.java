@@ -12,15 +12,12 @@ import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Takes one stream's checkpoints, one at a time: captures its state on the shard, then has a worker sync the segments
  * that it names, write it, and delete the segments that it no longer names.
  */
 final class StreamCheckpoints {
-    private static final Logger LOG = LoggerFactory.getLogger(StreamCheckpoints.class);
 
     private static final int LIVE = 1;
     private static final int FIGURES = 2;
@@ -111,7 +108,7 @@ final class StreamCheckpoints {
         running = done;
         var unused = writer.flush()
                 .thenCompose(written -> Blocking.call(storage.home.settings.syncer(), () -> {
-                    syncSegments(unsynced, next == 1);
+                    syncSegments(unsynced, checkpoint.isWhole());
                     long end = files.write(checkpoint, next, length);
                     delete(discarded);
                     return end;
@@ -159,10 +156,10 @@ final class StreamCheckpoints {
         return out;
     }
 
-    private void syncSegments(List<Segment> segments, boolean isFirst) throws IOException {
+    private void syncSegments(List<Segment> segments, boolean mayLackFolder) throws IOException {
         Disk disk = storage.home.settings.disk();
         SegmentFolder folder = storage.folder;
-        if (isFirst) {
+        if (mayLackFolder) {
             disk.createFolders(folder.path());
             disk.syncFolder(storage.home.layout.streams());
         }
@@ -199,13 +196,16 @@ final class StreamCheckpoints {
      */
     boolean load(long leastGeneration) throws IOException {
         List<StateFiles.Copy> copies = files.inspect();
+        // Whatever happens next, the manifest must go on knowing that older checkpoints are not the last word.
+        generation = Math.max(generation, leastGeneration);
+        long known = generation;
         StateFiles.Copy best = copies.get(0);
         if (best.generation() == 0 || best.generation() < leastGeneration) {
             return false;
         }
         files.read(best, this::restore);
         storage.messages().subjects.restored();
-        generation = best.generation();
+        generation = Math.max(known, best.generation());
         fileLength = wholeLength = best.length();
         // With no whole checkpoint's size to go by, count all that subjects and the owner do not explain as increments.
         savedBytesAtWhole = fileLength;
@@ -232,8 +232,8 @@ final class StreamCheckpoints {
     private void checkCopies(List<StateFiles.Copy> copies, long durableGeneration) {
         for (StateFiles.Copy copy : copies) {
             if (copy.generation() < durableGeneration) {
-                LOG.warn(
-                        "Stream '{}': {} is damaged or missing, and will be written anew", storage.name(), copy.file());
+                storage.home.findings.mendable(
+                        storage.name(), copy.file() + " is damaged or missing; the other copy serves");
             }
             if (copy.generation() != generation || !copy.isCleanTwinOf(copies.get(0))) {
                 rewriteNext();

@@ -14,12 +14,9 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Brings one stream back: its checkpoint, then its records in the journal, then an account of what is missing. */
 final class StreamRecovery {
-    private static final Logger LOG = LoggerFactory.getLogger(StreamRecovery.class);
 
     final StreamStorage storage;
 
@@ -30,6 +27,7 @@ final class StreamRecovery {
     private final List<Segment> shortSegments = new ArrayList<>();
     private final SequenceSet lost = new SequenceSet();
     private boolean based;
+    private boolean salvaged;
     private boolean replaying;
     private boolean deleted;
     /** Bytes of the journal that are gone, and may have held records that follow this stream's last known one. */
@@ -45,10 +43,18 @@ final class StreamRecovery {
         this.leftovers = new Leftovers(disk, storage.folder);
     }
 
-    void load(long leastGeneration) {
+    void load(long leastGeneration, long lastSequence, boolean salvage) {
+        storage.listedSequence = lastSequence;
         storage.guard(() -> {
             try {
                 based = storage.checkpoints.load(leastGeneration);
+                if (!based
+                        && salvage
+                        && (leastGeneration > 0 || disk.size(storage.path().resolve(StateFiles.COPIES.get(0))) >= 0)) {
+                    new Salvage(storage).run(lastSequence);
+                    based = true;
+                    salvaged = true;
+                }
                 surveyFiles();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
@@ -118,12 +124,11 @@ final class StreamRecovery {
         if (!isNew || !based || deleted || storage.failure() != null) {
             return;
         }
-        if (indexIsExact && index > known + 1) {
-            LOG.error(
-                    "Stream '{}' lost up to {} journal record(s): {}. Acks and deletions among them are undone.",
+        if (indexIsExact && index > known + 1 && !salvaged) {
+            storage.home.findings.loss(
                     storage.name(),
-                    index - known - 1,
-                    cause());
+                    "up to " + (index - known - 1)
+                            + " journal record(s) are lost, and acks or deletions among them undone: " + cause());
         }
         replaying = true;
         storage.log().resumeAfter(Math.max(index, known + (indexIsExact ? 0 : 1)));
@@ -188,7 +193,7 @@ final class StreamRecovery {
         }
         if (!based) {
             storage.fence("both copies of its checkpoint, " + String.join(" and ", StateFiles.COPIES)
-                    + ", are damaged, missing or unreadable");
+                    + ", are damaged, missing or unreadable; put one back, or run `millrace store repair`");
         }
         if (doubtfulBytes > 0) {
             storage.guard(() -> fillGapBefore(Long.MAX_VALUE));
@@ -204,12 +209,10 @@ final class StreamRecovery {
         }
         if (doubtfulBytes > 0) {
             long resumeAfter = messages.lastSequence() + doubtfulBytes / RecordView.HEADER_BYTES;
-            LOG.error(
-                    "Stream '{}' may have lost messages after sequence {}: {}. It goes on after sequence {}.",
+            storage.home.findings.loss(
                     storage.name(),
-                    messages.lastSequence(),
-                    cause(),
-                    resumeAfter);
+                    "messages after sequence " + messages.lastSequence() + " may be lost, so it goes on after "
+                            + resumeAfter + ": " + cause());
             messages.skipThrough(resumeAfter);
             storage.damage.lose(new SequenceSet(), doubtfulBytes, cause());
         }
@@ -228,7 +231,7 @@ final class StreamRecovery {
 
     private void removeLeftovers() {
         ShardStore home = storage.home;
-        boolean keep = tookLeftovers || storage.damage.hasLosses();
+        boolean keep = salvaged || tookLeftovers || storage.damage.hasLosses();
         Blocking.Action removal = () -> leftovers.remove(home.layout, keep);
         // Messages taken from them are nowhere else until a checkpoint.
         storage.changed();

@@ -3,6 +3,7 @@ package io.millrace.store;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
 import io.millrace.store.index.SubjectTable;
+import io.millrace.store.record.RecordView;
 import io.millrace.store.segment.Segment;
 import io.millrace.store.segment.SegmentChain;
 import io.millrace.store.segment.SegmentFolder;
@@ -35,6 +36,8 @@ public final class StreamStorage {
     final Damage damage = new Damage(this);
     final Compactor compactor;
     final StreamCheckpoints checkpoints;
+    /** The last sequence according to the manifest, which is all there is to go by for a stream that will not open. */
+    long listedSequence;
 
     private final boolean inMemory;
     private final StreamLog log;
@@ -200,7 +203,7 @@ public final class StreamStorage {
 
     public void fence(String reason) {
         if (failure == null) {
-            LOG.error("Stream '{}' in {} is offline: {}", name, folder.path(), reason);
+            home.findings.loss(name, "offline, in " + folder.path() + ": " + reason);
             failure = reason;
             stop();
         }
@@ -209,6 +212,13 @@ public final class StreamStorage {
     /** A timer whose task is {@link #guard}ed. */
     public Timer newTimer(Runnable task) {
         return home.shard().newTimer(() -> guard(task));
+    }
+
+    /** Reads every message, waiting for the disk. With {@code mend}, completes once damaged indexes are rewritten. */
+    public CompletableFuture<Void> verify(boolean mend) {
+        RecordView record = new RecordView();
+        guard(() -> messages.live.forEach(sequence -> messages.read(sequence, record)));
+        return mend && !stopped ? compactor.rewriteIndexes() : CompletableFuture.completedFuture(null);
     }
 
     /** Completes when a removed message's bytes are in no file. */
@@ -276,6 +286,10 @@ public final class StreamStorage {
             fence(e);
         }
         return CompletableFuture.failedFuture(new IOException(failure));
+    }
+
+    long lastKnownSequence() {
+        return Math.max(listedSequence, messages.lastSequence());
     }
 
     boolean isDeleted() {

@@ -1,5 +1,6 @@
 package io.millrace.jetstream.stream;
 
+import io.millrace.config.JetStreamOptions;
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Slice;
@@ -8,6 +9,7 @@ import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.PersistMode;
 import io.millrace.jetstream.model.RetentionPolicy;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.stream.Publish.Header;
 import io.millrace.store.CheckpointWriter;
 import io.millrace.store.MessageStore;
@@ -199,6 +201,14 @@ public final class StreamMachine implements StateMachine {
         consumers.reindexed();
         retention.limitEverySubject();
         retention.limitStream();
+    }
+
+    @Override
+    public void assumeDefaults() {
+        StreamConfig named = StreamConfig.EMPTY.with(draft -> draft.name = storage.name());
+        adopt(
+                StreamConfigRules.forCreate(named, false, JetStreamOptions.Limits.DEFAULT, other -> null),
+                messages.lastTimeNanos());
     }
 
     @Override

@@ -69,13 +69,4 @@ public final class Records {
     public static boolean isIntact(byte[] array, int at, int end, int kind, int salt) {
         return fits(array, at, end) && kind(array, at) == kind && salt(array, at) == salt;
     }
-
-    /** The position of the first intact record of that kind at or after {@code from}, or {@code end}. */
-    public static int find(byte[] array, int from, int end, int kind, int salt) {
-        int at = from;
-        while (at < end && !isIntact(array, at, end, kind, salt)) {
-            at++;
-        }
-        return at;
-    }
 }

@@ -24,7 +24,7 @@ public final class Segment {
     final long id;
 
     final long firstSequence;
-    final boolean packed;
+    boolean packed;
     long lastSequence;
     /** The bytes of all its records, before compression. */
     long recordBytes;

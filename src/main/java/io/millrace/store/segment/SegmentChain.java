@@ -4,6 +4,7 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import it.unimi.dsi.fastutil.longs.Long2ObjectOpenHashMap;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -157,6 +158,12 @@ public final class SegmentChain {
 
     public void save(ByteSink out, boolean whole) {
         segments.forEach(segment -> segment.save(out, whole));
+    }
+
+    /** Takes segments that were found on disk, in order, in place of all it had. */
+    public void adopt(Collection<Segment> found) {
+        segments.clear();
+        segments.addAll(found);
     }
 
     public void restore(ByteSource in) {

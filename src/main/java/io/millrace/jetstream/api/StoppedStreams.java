@@ -1,0 +1,131 @@
+package io.millrace.jetstream.api;
+
+import io.millrace.account.Account;
+import io.millrace.io.Futures;
+import io.millrace.io.Slice;
+import io.millrace.jetstream.model.Requests;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamState;
+import io.millrace.jetstream.stream.Host;
+import io.millrace.jetstream.stream.Stream;
+import io.millrace.jetstream.stream.StreamMachine;
+import io.millrace.store.Findings;
+import io.millrace.store.MatchCursor;
+import io.millrace.store.MessageStore;
+import io.millrace.store.ShardStore;
+import io.millrace.store.Store;
+import io.millrace.store.StoreException;
+import io.millrace.store.StoreSettings;
+import io.millrace.store.StreamStorage;
+import io.millrace.store.record.RecordView;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The streams of a store that no server runs on, for the tools that list, check, mend and dump it. On one shard. */
+public final class StoppedStreams {
+    private final Store store;
+    private final Host host;
+    private final List<StreamMachine> machines = new ArrayList<>();
+
+    /** An offline stream has only its name, folder and the reason. */
+    public record Summary(
+            String name,
+            String folder,
+            @Nullable String offline,
+            @Nullable StreamConfig config,
+            @Nullable StreamState state,
+            long lostMessages) {}
+
+    public StoppedStreams(StoreSettings settings, Account account) {
+        if (!Store.exists(settings)) {
+            throw new StoreException(
+                    "There is no Millrace store in " + settings.options().storeDir());
+        }
+        this.store = Store.lock(settings);
+        ShardStore home = store.shards().get(0);
+        this.host = new Host(home, new AccountBus(account, home.shard()), settings.options(), new SplittableRandom());
+    }
+
+    /** With {@code salvage}, a stream that has lost both copies of its checkpoint is rebuilt from its segments. */
+    public CompletableFuture<Void> recover(boolean salvage) {
+        return store.recover(
+                        storage -> {
+                            StreamMachine machine = new StreamMachine(storage, host);
+                            machines.add(machine);
+                            return machine;
+                        },
+                        salvage)
+                .thenAccept(existing -> {
+                    Set<StreamStorage> kept = Set.copyOf(existing);
+                    machines.removeIf(machine -> !kept.contains(machine.storage()));
+                    machines.sort(
+                            Comparator.comparing(machine -> machine.storage().name()));
+                });
+    }
+
+    public CompletableFuture<List<Summary>> list() {
+        return CompletableFuture.supplyAsync(
+                () -> machines.stream().map(this::summary).toList(), host.shard());
+    }
+
+    private Summary summary(StreamMachine machine) {
+        String name = machine.storage().name();
+        String folder = machine.storage().path().toString();
+        String failure = machine.storage().failure();
+        if (failure != null) {
+            return new Summary(name, folder, failure, null, null, 0);
+        }
+        StreamState state = new Stream(machine, host)
+                .report(new Requests.StreamDetails(0, false, ""))
+                .state();
+        return new Summary(
+                name,
+                folder,
+                null,
+                machine.config(),
+                state,
+                machine.storage().damage().lost().size());
+    }
+
+    /** Reads every message, and with {@code mend} waits until what can be written anew has been. */
+    public CompletableFuture<List<Summary>> verify(boolean mend) {
+        List<CompletableFuture<Void>> checks = machines.stream()
+                .map(machine ->
+                        Futures.begin(host.shard(), () -> machine.storage().verify(mend)))
+                .toList();
+        return Futures.all(checks).thenCompose(done -> list());
+    }
+
+    /** Shows the stream's matching messages, from a sequence on, to the visitor until it returns false. */
+    public CompletableFuture<Void> dump(String stream, String filter, long from, Predicate<RecordView> visitor) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    StreamMachine machine = machines.stream()
+                            .filter(each -> each.storage().name().equals(stream))
+                            .findFirst()
+                            .orElseThrow(() -> new StoreException("The store has no stream named '" + stream + "'"));
+                    MessageStore messages = machine.storage().messages();
+                    MatchCursor cursor = new MatchCursor(messages, messages.select(List.of(Slice.of(filter))), false);
+                    RecordView record = new RecordView();
+                    long sequence = machine.storage().failure() == null ? cursor.next(from) : 0;
+                    while (sequence != 0 && (!messages.read(sequence, record) || visitor.test(record))) {
+                        sequence = cursor.next(sequence + 1);
+                    }
+                },
+                host.shard());
+    }
+
+    public List<Findings.Finding> findings() {
+        return store.findings().all();
+    }
+
+    public CompletableFuture<Void> close() {
+        return store.close();
+    }
+}
