@@ -1,0 +1,160 @@
+// Loadgen measures one or two NATS servers with identical, self-verifying workloads.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A contender is a server under test.
+type contender struct {
+	Command   string `json:"command"`
+	JetStream string `json:"jetstream,omitempty"` // extra lines of the jetstream block
+}
+
+type options struct {
+	contenders []contender // A, then B if there is one
+	workloads  []workload
+	scale      string // studies to run instead of the workloads
+	size       int
+	seed       uint64
+	runs       int
+	recovered  int // messages in the recover workload
+	json       bool
+	warmup     time.Duration
+	window     time.Duration
+	limit      time.Duration
+}
+
+func main() {
+	opts, err := parseOptions(os.Args[1:])
+	if errors.Is(err, flag.ErrHelp) {
+		return
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "loadgen:", err)
+		os.Exit(2)
+	}
+	// At least half of the machine is always left to the server.
+	runtime.GOMAXPROCS(max(1, runtime.NumCPU()/2))
+	cleanUpOnSignal()
+	if opts.scale != "" {
+		if err := runStudies(strings.Split(opts.scale, ","), opts, os.Stdout); err != nil {
+			fmt.Fprintln(os.Stderr, "loadgen:", err)
+			os.Exit(1)
+		}
+		return
+	}
+
+	rep := newReport(opts)
+	if !opts.json {
+		rep.printHeader(os.Stdout)
+	}
+	for _, w := range opts.workloads {
+		c := compare(w, opts)
+		rep.Workloads = append(rep.Workloads, c)
+		if !opts.json {
+			c.print(os.Stdout)
+		}
+	}
+	if opts.json {
+		if err := rep.printJSON(os.Stdout); err != nil {
+			fmt.Fprintln(os.Stderr, "loadgen:", err)
+			os.Exit(2)
+		}
+	}
+	if rep.failed() {
+		os.Exit(1)
+	}
+}
+
+// compare runs one workload in the order AB, BA, AB, ... so that neither
+// contender always goes first. A contender that fails is not run again.
+func compare(w workload, opts *options) comparison {
+	outcomes := make([]outcome, len(opts.contenders))
+	for run := range opts.runs {
+		for turn := range outcomes {
+			i := (run + turn) % len(outcomes)
+			if outcomes[i].Error != "" {
+				continue
+			}
+			if s, err := runTrial(w, opts.contenders[i], opts); err != nil {
+				outcomes[i].Error = err.Error()
+			} else {
+				outcomes[i].Runs = append(outcomes[i].Runs, s)
+			}
+		}
+	}
+	return newComparison(w, outcomes)
+}
+
+func parseOptions(args []string) (*options, error) {
+	var (
+		o    options
+		a, b contender
+		only string
+	)
+	fs := flag.NewFlagSet("loadgen", flag.ContinueOnError)
+	fs.StringVar(&a.Command, "a", "", "shell `command` that starts server A; \"-c FILE\" is appended")
+	fs.StringVar(&b.Command, "b", "", "shell `command` that starts server B")
+	fs.StringVar(&a.JetStream, "a-jetstream", "", "extra `settings` for A's jetstream block")
+	fs.StringVar(&b.JetStream, "b-jetstream", "", "extra `settings` for B's jetstream block")
+	fs.StringVar(&only, "only", "", "comma-separated workload `names` (default all)")
+	fs.StringVar(&o.scale, "scale", "", "comma-separated `studies` of server A at scale, or all, instead of the workloads")
+	fs.IntVar(&o.size, "size", 128, "payload `bytes`")
+	fs.Uint64Var(&o.seed, "seed", 0, "varies names, counts and payloads; 0 keeps the nominal counts")
+	fs.IntVar(&o.runs, "runs", 3, "trials per server and workload")
+	fs.IntVar(&o.recovered, "recover-messages", 1_000_000, "messages that recover stores, five per subject")
+	fs.BoolVar(&o.json, "json", false, "print JSON instead of a table")
+	fs.DurationVar(&o.warmup, "warmup", 3*time.Second, "unmeasured load before the window")
+	fs.DurationVar(&o.window, "window", 3*time.Second, "measured load")
+	fs.DurationVar(&o.limit, "limit", 21*time.Second, "a trial that takes longer fails")
+	if err := fs.Parse(args); err != nil {
+		return nil, err
+	}
+	switch {
+	case fs.NArg() > 0:
+		return nil, fmt.Errorf("unexpected argument %q", fs.Arg(0))
+	case a.Command == "":
+		return nil, errors.New("-a is required")
+	case b.Command == "" && b.JetStream != "":
+		return nil, errors.New("-b-jetstream needs -b")
+	case o.size < minPayload || o.size > maxPayload:
+		return nil, fmt.Errorf("-size must be from %d to %d", minPayload, maxPayload)
+	case o.runs < 1:
+		return nil, errors.New("-runs must be at least 1")
+	case o.recovered < 1000:
+		return nil, errors.New("-recover-messages must be at least 1000")
+	case o.warmup < 0 || o.window <= 0 || o.limit <= o.warmup+o.window:
+		return nil, errors.New("-window must be positive and -limit longer than -warmup plus -window")
+	}
+	o.contenders = []contender{a}
+	if b.Command != "" {
+		o.contenders = append(o.contenders, b)
+	}
+	o.workloads = workloads
+	if only == "" {
+		return &o, nil
+	}
+	var err error
+	o.workloads, err = selectWorkloads(strings.Split(only, ","))
+	return &o, err
+}
+
+// cleanUpOnSignal keeps an interrupted run from leaving servers or stores behind.
+func cleanUpOnSignal() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		abandonDeployment()
+		os.Exit(130)
+	}()
+}
