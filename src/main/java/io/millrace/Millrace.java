@@ -5,18 +5,25 @@ import io.millrace.config.JetStreamOptions;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ApiLevel;
+import io.millrace.jetstream.model.Timestamp;
+import io.millrace.monitor.HttpMonitor;
+import io.millrace.monitor.MonitoredServer;
 import io.millrace.net.ClientListener;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,12 +37,14 @@ public final class Millrace implements AutoCloseable {
 
     private final Shards shards;
     private final ClientListener clients;
+    private final @Nullable HttpMonitor monitor;
     private final AtomicBoolean closing = new AtomicBoolean();
     private final CompletableFuture<Void> terminated = new CompletableFuture<>();
 
     private Millrace(ServerOptions options, Clock clock, int shardCount, Deque<AutoCloseable> parts)
             throws IOException {
         this.parts = parts;
+        Timestamp start = Timestamp.of(clock.epochNanos());
         String id = ServerInfo.newId();
         JetStreamOptions storing = options.jetStream();
         ServerInfo info = new ServerInfo(
@@ -60,7 +69,19 @@ public final class Millrace implements AutoCloseable {
         if (options.client().hostIsDefault()) {
             LOG.info("Only this machine can connect. To let others in, give an address: -a 0.0.0.0, or MILLRACE_HOST");
         }
-        files.write(options, Map.of("nats", ProcessFiles.url("nats", clients.address())));
+        Map<String, String> urls = new LinkedHashMap<>();
+        urls.put("nats", ProcessFiles.url("nats", clients.address()));
+        if (options.monitor() == null) {
+            monitor = null;
+        } else {
+            monitor = started(new HttpMonitor(clock));
+            JetStream service = jetStream == null ? null : jetStream.service();
+            monitor.listen(
+                    options.monitor(),
+                    new MonitoredServer(info, options, clients, service, monitor::port, clock, start));
+            urls.put("monitoring", ProcessFiles.url("http", monitor.address()));
+        }
+        files.write(options, urls);
         LOG.info("Server is ready");
     }
 
@@ -91,9 +112,18 @@ public final class Millrace implements AutoCloseable {
         return clients.port();
     }
 
-    /** For the owner of an injected clock, who has to run their timers after moving it. */
+    /** 0 without an HTTP listener. */
+    public int monitorPort() {
+        return monitor == null ? 0 : monitor.port();
+    }
+
+    /** For the owner of an injected clock, who has to run their timers after moving it. The monitor's is the last. */
     public List<? extends Shard> shards() {
-        return shards.all();
+        List<Shard> all = new ArrayList<>(shards.all());
+        if (monitor != null) {
+            all.add(monitor.shard());
+        }
+        return all;
     }
 
     /** Stops accepting clients and returns. The others are closed gradually, and then the server closes itself. */

@@ -6,7 +6,6 @@ import io.millrace.account.Account;
 import io.millrace.config.ClientOptions;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
@@ -14,7 +13,6 @@ import io.netty.channel.socket.SocketChannel;
 import io.netty.util.NetUtil;
 import io.netty.util.internal.PlatformDependent;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -62,7 +60,7 @@ public final class ClientListener implements AutoCloseable {
                 new ListenerContext(options, account, new InfoLine(json, server, options), json, new ClientStats());
         this.shards = shards;
         makeHomes(memory);
-        acceptor = listen(new InetSocketAddress(InetAddress.getByName(options.host()), options.port()));
+        acceptor = Listening.bind(bootstrap(), options.host(), options.port());
         address = (InetSocketAddress) acceptor.localAddress();
         LOG.info("Listening for client connections on {}", NetUtil.toSocketAddressString(options.host(), port()));
     }
@@ -142,8 +140,8 @@ public final class ClientListener implements AutoCloseable {
                 serverBytes, limit, Math.max(limit / shards.all().size(), 2 * largestMessage));
     }
 
-    private Channel listen(InetSocketAddress where) throws IOException {
-        ChannelFuture bound = new ServerBootstrap()
+    private ServerBootstrap bootstrap() {
+        return new ServerBootstrap()
                 .group(shards.all().get(0).eventLoop(), shards.group())
                 .channelFactory(shards.serverChannels())
                 .childOption(ChannelOption.TCP_NODELAY, true)
@@ -155,16 +153,7 @@ public final class ClientListener implements AutoCloseable {
                     protected void initChannel(SocketChannel channel) {
                         accept(channel);
                     }
-                })
-                .bind(where)
-                .awaitUninterruptibly();
-        if (!bound.isSuccess()) {
-            throw new IOException(
-                    "Cannot listen on " + NetUtil.toSocketAddressString(where) + ": "
-                            + bound.cause().getMessage(),
-                    bound.cause());
-        }
-        return bound.channel();
+                });
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

@@ -1,0 +1,30 @@
+package io.millrace.monitor;
+
+import io.millrace.config.ServerOptions;
+import io.millrace.io.Clock;
+import io.millrace.jetstream.api.JetStream;
+import io.millrace.jetstream.model.Timestamp;
+import io.millrace.net.ClientListener;
+import io.millrace.net.ServerInfo;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The parts of a server that reports are drawn from.
+ *
+ * @param jetStream null when it is off
+ * @param httpPort the port that the monitor was given, or 0
+ */
+public record MonitoredServer(
+        ServerInfo info,
+        ServerOptions options,
+        ClientListener clients,
+        @Nullable JetStream jetStream,
+        IntSupplier httpPort,
+        Clock clock,
+        Timestamp start) {
+
+    Timestamp now() {
+        return Timestamp.of(clock.epochNanos());
+    }
+}

@@ -1,0 +1,113 @@
+package io.millrace.monitor;
+
+import static io.netty.handler.codec.http.HttpHeaderNames.ACCESS_CONTROL_ALLOW_ORIGIN;
+import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
+import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
+import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_TYPE;
+import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
+import static io.netty.handler.codec.http.HttpResponseStatus.INTERNAL_SERVER_ERROR;
+import static io.netty.handler.codec.http.HttpResponseStatus.NOT_FOUND;
+import static io.netty.handler.codec.http.HttpResponseStatus.OK;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.io.Futures;
+import io.millrace.jetstream.model.Json;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns an HTTP request into a query, and the report into a response. */
+final class Pages {
+    private static final Logger LOG = LoggerFactory.getLogger(Pages.class);
+
+    private final MonitoredServer server;
+    private final String basePath;
+    private final Executor renderer;
+
+    Pages(MonitoredServer server, String basePath, Executor renderer) {
+        this.server = server;
+        this.basePath = basePath;
+        this.renderer = renderer;
+    }
+
+    /** It never fails. */
+    CompletableFuture<FullHttpResponse> answer(HttpRequest request) {
+        if (request.decoderResult().isFailure()) {
+            return completedFuture(text(BAD_REQUEST, "400 Bad Request"));
+        }
+        return completedFuture(new QueryStringDecoder(request.uri()))
+                .thenCompose(this::page)
+                .exceptionally(Pages::failed);
+    }
+
+    private CompletableFuture<FullHttpResponse> page(QueryStringDecoder target) {
+        String path;
+        Query query;
+        try {
+            path = target.path();
+            query = new Query(target.parameters());
+        } catch (IllegalArgumentException badEscape) {
+            return completedFuture(text(BAD_REQUEST, "400 Bad Request"));
+        }
+        if (path.equals(basePath) || path.equals(basePath + "/")) {
+            return completedFuture(index(path));
+        }
+        for (Endpoint endpoint : Endpoint.ALL) {
+            if (path.equals(basePath + "/" + endpoint.name())) {
+                return endpoint.reporter()
+                        .apply(server, query)
+                        .thenApplyAsync(report -> json(report, endpoint.indented()), renderer);
+            }
+        }
+        return completedFuture(text(NOT_FOUND, "404 page not found"));
+    }
+
+    private static FullHttpResponse index(String path) {
+        String folder = path.replaceFirst("/?$", "/").replace("&", "&amp;").replace("\"", "&quot;");
+        String page = Endpoint.ALL.stream()
+                .map(each -> "<li><a href=\"" + folder + each.name() + "\">" + each.name() + "</a>: " + each.summary())
+                .collect(joining(
+                        "\n", "<!doctype html>\n<title>Millrace</title>\n<h1>Millrace</h1>\n<ul>\n", "\n</ul>\n"));
+        return response(OK, "text/html; charset=utf-8", page.getBytes(UTF_8));
+    }
+
+    private static FullHttpResponse json(Report report, boolean indented) {
+        byte[] body = indented ? Json.writeIndented(report.body()) : Json.write(report.body());
+        FullHttpResponse response = response(HttpResponseStatus.valueOf(report.status()), "application/json", body);
+        response.headers().set(ACCESS_CONTROL_ALLOW_ORIGIN, "*"); // dashboards that run in a browser need it
+        return response;
+    }
+
+    private static FullHttpResponse failed(Throwable failure) {
+        if (Futures.causeOf(failure) instanceof Query.BadOption refusal) {
+            return text(BAD_REQUEST, String.valueOf(refusal.getMessage()));
+        }
+        LOG.error("Could not make a monitoring report", Futures.causeOf(failure));
+        return text(INTERNAL_SERVER_ERROR, "500 Internal Server Error");
+    }
+
+    private static FullHttpResponse text(HttpResponseStatus status, String line) {
+        return response(status, "text/plain; charset=utf-8", (line + "\n").getBytes(UTF_8));
+    }
+
+    private static FullHttpResponse response(HttpResponseStatus status, String type, byte[] body) {
+        FullHttpResponse response =
+                new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer(body));
+        response.headers()
+                .set(CONTENT_TYPE, type)
+                .set(CONTENT_LENGTH, body.length)
+                .set("x-content-type-options", "nosniff")
+                .set(CONNECTION, "close");
+        return response;
+    }
+}

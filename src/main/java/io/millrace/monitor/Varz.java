@@ -1,0 +1,121 @@
+package io.millrace.monitor;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.config.ClientOptions;
+import io.millrace.config.MonitorOptions;
+import io.millrace.config.ServerOptions;
+import io.millrace.jetstream.api.JetStream;
+import io.millrace.jetstream.model.Timestamp;
+import io.millrace.net.ClientStats;
+import io.millrace.net.ServerInfo;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** The settings in force and the traffic so far. A figure that Millrace does not keep is left out. */
+final class Varz {
+    private static final int DAYS_IN_YEAR = 365;
+
+    private final MonitoredServer server;
+    private final Map<String, Object> fields = new LinkedHashMap<>();
+
+    private Varz(MonitoredServer server, Object jetStream) {
+        this.server = server;
+        identity(server.info(), server.options());
+        listeners(server.options());
+        limits(server.options().client());
+        fields.put("jetstream", jetStream);
+        process();
+        traffic(server.clients().stats());
+    }
+
+    static CompletableFuture<Report> report(MonitoredServer server) {
+        JetStream jetStream = server.jetStream();
+        CompletableFuture<Object> summary = jetStream == null
+                ? completedFuture(Map.of())
+                : jetStream.usage().thenApply(usage -> JetStreamSummary.of(jetStream.options(), usage));
+        return summary.thenApply(part -> Report.ok(new Varz(server, part).fields));
+    }
+
+    private void identity(ServerInfo info, ServerOptions options) {
+        fields.put("server_id", info.id());
+        fields.put("server_name", info.name());
+        fields.put("version", ServerInfo.COMPATIBLE_VERSION);
+        fields.put("proto", 1);
+        if (!options.tags().isEmpty()) {
+            fields.put("tags", options.tags());
+        }
+        if (!options.metadata().isEmpty()) {
+            fields.put("metadata", options.metadata());
+        }
+    }
+
+    private void listeners(ServerOptions options) {
+        fields.put("host", options.client().host());
+        fields.put("port", server.clients().port());
+        MonitorOptions monitor = options.monitor();
+        fields.put("http_host", monitor == null ? "" : monitor.host());
+        fields.put("http_port", server.httpPort().getAsInt());
+        fields.put("http_base_path", monitor == null ? "" : monitor.basePath());
+        // Tools read into these without looking whether they are there.
+        for (String absent : List.of("cluster", "gateway", "leaf", "mqtt", "websocket")) {
+            fields.put(absent, Map.of());
+        }
+    }
+
+    private void limits(ClientOptions client) {
+        fields.put("max_connections", client.maxConnections());
+        if (client.maxSubscriptions() > 0) {
+            fields.put("max_subscriptions", client.maxSubscriptions());
+        }
+        fields.put("ping_interval", client.pingInterval().toNanos());
+        fields.put("ping_max", client.pingMax());
+        fields.put("max_control_line", client.maxControlLine());
+        fields.put("max_payload", client.maxPayload());
+        fields.put("max_pending", client.maxPending());
+        fields.put("write_deadline", client.writeDeadline().toNanos());
+    }
+
+    private void process() {
+        Timestamp now = server.now();
+        fields.put("start", server.start());
+        fields.put("now", now);
+        fields.put(
+                "uptime",
+                uptime(Duration.ofNanos(now.epochNanos() - server.start().epochNanos())));
+        fields.put("config_load_time", server.start());
+        fields.put("cores", Runtime.getRuntime().availableProcessors());
+        ProcessLoad.residentBytes().ifPresent(bytes -> fields.put("mem", bytes));
+        fields.put("cpu", ProcessLoad.cpuPercent());
+    }
+
+    private void traffic(ClientStats stats) {
+        fields.put("connections", stats.connections());
+        fields.put("total_connections", stats.totalConnections());
+        fields.put("routes", 0);
+        fields.put("remotes", 0);
+        fields.put("leafnodes", 0);
+        fields.put("in_msgs", stats.inMessages());
+        fields.put("in_bytes", stats.inBytes());
+        fields.put("out_msgs", stats.outMessages());
+        fields.put("out_bytes", stats.outBytes());
+        fields.put("slow_consumers", stats.slowConsumers());
+        fields.put("stale_connections", stats.staleConnections());
+        fields.put("stalled_clients", stats.stalls());
+        fields.put("subscriptions", stats.subscriptions());
+    }
+
+    /** Such as {@code 2d0h3m4s}. */
+    private static String uptime(Duration time) {
+        String whole = "%dy%dd%dh%dm"
+                .formatted(
+                        time.toDays() / DAYS_IN_YEAR,
+                        time.toDays() % DAYS_IN_YEAR,
+                        time.toHoursPart(),
+                        time.toMinutesPart());
+        return whole.replaceFirst("^(0[ydhm])+", "") + time.toSecondsPart() + "s";
+    }
+}
