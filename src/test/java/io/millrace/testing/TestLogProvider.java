@@ -1,0 +1,56 @@
+package io.millrace.testing;
+
+import org.slf4j.ILoggerFactory;
+import org.slf4j.Marker;
+import org.slf4j.event.Level;
+import org.slf4j.helpers.LegacyAbstractLogger;
+import org.slf4j.helpers.MessageFormatter;
+import org.slf4j.helpers.NOP_FallbackServiceProvider;
+
+/** Sends all from the info level up to {@link CapturedLog}. */
+public final class TestLogProvider extends NOP_FallbackServiceProvider {
+    @Override
+    public ILoggerFactory getLoggerFactory() {
+        return name -> new Recorder();
+    }
+
+    @SuppressWarnings("serial")
+    private static final class Recorder extends LegacyAbstractLogger {
+        @Override
+        public boolean isTraceEnabled() {
+            return false;
+        }
+
+        @Override
+        public boolean isDebugEnabled() {
+            return false;
+        }
+
+        @Override
+        public boolean isInfoEnabled() {
+            return true;
+        }
+
+        @Override
+        public boolean isWarnEnabled() {
+            return true;
+        }
+
+        @Override
+        public boolean isErrorEnabled() {
+            return true;
+        }
+
+        @Override
+        protected String getFullyQualifiedCallerName() {
+            return null;
+        }
+
+        @Override
+        protected void handleNormalizedLoggingCall(
+                Level level, Marker marker, String pattern, Object[] arguments, Throwable cause) {
+            CapturedLog.record(level + " " + MessageFormatter.basicArrayFormat(pattern, arguments)
+                    + (cause == null ? "" : ": " + cause));
+        }
+    }
+}
