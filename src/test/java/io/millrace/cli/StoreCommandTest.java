@@ -33,7 +33,8 @@ class StoreCommandTest {
                 WireClient client = WireClient.connect(server.clientPort())) {
             client.request("$JS.API.STREAM.CREATE.ORDERS", "{\"name\":\"ORDERS\",\"subjects\":[\"orders.*\"]}");
             client.request(
-                    "$JS.API.CONSUMER.CREATE.ORDERS.C", "{\"stream_name\":\"ORDERS\",\"config\":{\"durable_name\":\"C\"}}");
+                    "$JS.API.CONSUMER.CREATE.ORDERS.C",
+                    "{\"stream_name\":\"ORDERS\",\"config\":{\"durable_name\":\"C\"}}");
             for (int number = 1; number <= 10; number++) {
                 client.request(number % 2 == 0 ? "orders.even" : "orders.odd", "order-" + number + "!");
             }
@@ -51,9 +52,10 @@ class StoreCommandTest {
     void dumpPrintsTheChosenMessages() {
         Run run = run("dump", "--stream", "ORDERS", "--subject", "*.even", "--from", "3", "--count", "2");
 
-        assertThat(run.out().lines()).satisfiesExactly(
-                first -> assertThat(first).endsWith("orders.even  8 bytes  order-4!"),
-                second -> assertThat(second).endsWith("order-6!"));
+        assertThat(run.out().lines())
+                .satisfiesExactly(
+                        first -> assertThat(first).endsWith("orders.even  8 bytes  order-4!"),
+                        second -> assertThat(second).endsWith("order-6!"));
         assertThat(run("dump", "--stream", "ORDERS", "--json").out().lines()).hasSize(10);
         assertThat(run("dump", "--stream", "NONE").err()).contains("no stream named 'NONE'");
     }
@@ -66,7 +68,8 @@ class StoreCommandTest {
         Run run = run("verify");
 
         assertThat(run.status()).isEqualTo(2);
-        assertThat(run.out()).contains("lost 1 message(s), sequences 4", file(".seg").toString());
+        assertThat(run.out())
+                .contains("lost 1 message(s), sequences 4", file(".seg").toString());
         assertThat(contents()).isEqualTo(before);
     }
 
@@ -103,7 +106,8 @@ class StoreCommandTest {
         assertThat(run("verify").status()).isZero();
         try (Millrace server = start();
                 WireClient client = WireClient.connect(server.clientPort())) {
-            assertThat(client.request("$JS.API.STREAM.MSG.GET.ORDERS", "{\"last_by_subj\":\"orders.odd\"}").text())
+            assertThat(client.request("$JS.API.STREAM.MSG.GET.ORDERS", "{\"last_by_subj\":\"orders.odd\"}")
+                            .text())
                     .contains("\"seq\":9");
             assertThat(client.request("ORDERS", "next").text()).contains("\"seq\":11");
         }
@@ -139,7 +143,9 @@ class StoreCommandTest {
     private void corrupt(String payload) throws IOException {
         Path segment = file(".seg");
         Files.writeString(
-                segment, Files.readString(segment, ISO_8859_1).replace(payload, "X" + payload.substring(1)), ISO_8859_1);
+                segment,
+                Files.readString(segment, ISO_8859_1).replace(payload, "X" + payload.substring(1)),
+                ISO_8859_1);
     }
 
     private Path file(String ending) throws IOException {
