@@ -1,6 +1,5 @@
 package io.millrace.jetstream.api;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.io.Futures;
@@ -14,7 +13,6 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.stream.Bus;
 import io.millrace.jetstream.stream.Host;
-import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +26,6 @@ final class Dispatcher {
     static final String PREFIX = "$JS.API.";
 
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
-    private static final byte[] REQUIRED_LEVEL = "Nats-Required-Api-Level".getBytes(US_ASCII);
     private static final Slice AUDIT_SUBJECT = Slice.of(Advisory.API_SUBJECT);
     private static final Slice NO_HEADERS = new Slice();
     /** Beyond this, callers wait. */
@@ -89,11 +86,12 @@ final class Dispatcher {
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // only this shard writes it
     private void dispatch(Route route, ApiRequest request) {
-        total++;
         inFlight++;
         var unused = CompletableFuture.completedFuture(request)
                 .thenCompose(checked -> {
-                    checkLevel(checked.message());
+                    if (!ApiLevel.permits(checked.message().headers())) {
+                        throw ErrorCode.REQUIRED_API_LEVEL.exception();
+                    }
                     return route.handler().handle(checked);
                 })
                 .whenCompleteAsync(
@@ -104,13 +102,6 @@ final class Dispatcher {
                         host.shard());
     }
 
-    private static void checkLevel(Message message) {
-        Slice level = new Slice();
-        if (Headers.find(message.headers(), REQUIRED_LEVEL, level) && !ApiLevel.satisfies(level.toString())) {
-            throw ErrorCode.REQUIRED_API_LEVEL.exception();
-        }
-    }
-
     private void respond(ResponseType type, Message request, List<Object> parts, @Nullable Throwable failure) {
         errors += failure == null ? 0 : 1;
         byte[] response = failure == null ? type.render(parts.toArray()) : type.renderError(errorOf(failure, request));
@@ -119,6 +110,7 @@ final class Dispatcher {
         }
         boolean isAudited =
                 failure != null || (type != ResponseType.STREAM_MSG_GET && type != ResponseType.CONSUMER_RESET);
+        total += isAudited ? 1 : 0;
         if (isAudited && audits.hasInterest(AUDIT_SUBJECT)) {
             host.advise(
                     Advisory.apiAudit(

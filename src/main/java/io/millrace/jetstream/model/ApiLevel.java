@@ -1,5 +1,7 @@
 package io.millrace.jetstream.model;
 
+import io.millrace.io.Slice;
+import io.millrace.protocol.Headers;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -12,7 +14,19 @@ public final class ApiLevel {
     private static final String LEVEL_KEY = "_nats.level";
     private static final String VERSION_KEY = "_nats.ver";
 
+    private static final byte[] REQUIRED_HEADER =
+            Slice.of("Nats-Required-Api-Level").toBytes();
+
     private ApiLevel() {}
+
+    /** Whether a request with this header block may be served. */
+    public static boolean permits(Slice headers) {
+        if (headers.isEmpty()) {
+            return true;
+        }
+        Slice level = new Slice();
+        return !Headers.find(headers, REQUIRED_HEADER, level) || satisfies(level.toString());
+    }
 
     /** Whether a request with this value of {@code Nats-Required-Api-Level} may be served. */
     public static boolean satisfies(String required) {

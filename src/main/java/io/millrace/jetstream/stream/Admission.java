@@ -23,12 +23,13 @@ final class Admission {
         ApiError check(Admission stream, Publish publish);
     }
 
-    /** A retry of a stored message must hear "duplicate" and not fail these, so they come after that check. */
-    private static final List<Rule> EXPECTATIONS = List.of(
+    private static final List<Rule> BEFORE_DEDUPLICATION = List.of(
+            Admission::expectedStream,
             Admission::expectedLastSubjectSequence,
             Admission::expectedLastSequence,
-            Admission::expectedLastMessageId,
-            Admission::rollupAllowed);
+            Admission::noSourceHeader);
+    private static final List<Rule> AFTER_DEDUPLICATION =
+            List.of(Admission::expectedLastMessageId, Admission::rollupAllowed);
 
     private final StreamMachine machine;
     private final MessageStore messages;
@@ -40,36 +41,44 @@ final class Admission {
 
     /** What is checked even of a duplicate. */
     @Nullable
-    ApiError checkAddress(Publish publish) {
+    ApiError checkBeforeDeduplication(Publish publish) {
         if (machine.config().sealed()) {
             return ErrorCode.STREAM_SEALED.error();
         }
-        if (!publish.hasDirectives()) {
-            return null;
-        }
-        if (publish.has(Header.STREAM_SOURCE)) {
-            return ErrorCode.MESSAGE_SOURCE_HDR_NOT_ALLOWED.error();
-        }
-        boolean wrongStream = publish.has(Header.EXPECTED_STREAM)
-                && !publish.value(Header.EXPECTED_STREAM)
-                        .toString()
-                        .equals(machine.config().name());
-        return wrongStream ? ErrorCode.STREAM_NOT_MATCH.error() : null;
+        ApiError error = withinSizeLimits(publish);
+        return error != null ? error : checkDirectives(BEFORE_DEDUPLICATION, publish);
     }
 
     /** What is checked of a message that is no duplicate. */
     @Nullable
-    ApiError checkContent(Publish publish) {
-        for (int i = 0; publish.hasDirectives() && i < EXPECTATIONS.size(); i++) {
-            ApiError error = EXPECTATIONS.get(i).check(this, publish);
+    ApiError checkAfterDeduplication(Publish publish) {
+        int bytes = messages.accountedBytes(publish.subject, publish.headers, publish.payload);
+        ApiError error = checkDirectives(AFTER_DEDUPLICATION, publish);
+        error = error != null ? error : withinStreamLimits(publish, bytes);
+        return error != null ? error : withinServerLimits(publish, bytes);
+    }
+
+    private @Nullable ApiError checkDirectives(List<Rule> rules, Publish publish) {
+        for (int i = 0; publish.hasDirectives() && i < rules.size(); i++) {
+            ApiError error = rules.get(i).check(this, publish);
             if (error != null) {
                 return error;
             }
         }
-        int bytes = messages.accountedBytes(publish.subject, publish.headers, publish.payload);
-        ApiError error = withinSizeLimits(publish, bytes);
-        error = error != null ? error : withinStreamLimits(publish, bytes);
-        return error != null ? error : withinServerLimits(publish, bytes);
+        return null;
+    }
+
+    private @Nullable ApiError expectedStream(Publish publish) {
+        return !publish.has(Header.EXPECTED_STREAM)
+                        || publish.value(Header.EXPECTED_STREAM)
+                                .toString()
+                                .equals(machine.config().name())
+                ? null
+                : ErrorCode.STREAM_NOT_MATCH.error();
+    }
+
+    private @Nullable ApiError noSourceHeader(Publish publish) {
+        return publish.has(Header.STREAM_SOURCE) ? ErrorCode.MESSAGE_SOURCE_HDR_NOT_ALLOWED.error() : null;
     }
 
     private @Nullable ApiError expectedLastSubjectSequence(Publish publish) {
@@ -113,7 +122,7 @@ final class Admission {
                 : null;
     }
 
-    private @Nullable ApiError withinSizeLimits(Publish publish, int bytes) {
+    private @Nullable ApiError withinSizeLimits(Publish publish) {
         StreamConfig config = machine.config();
         if (config.maxMsgSize() >= 0 && publish.headers.length() + publish.payload.length() > config.maxMsgSize()) {
             return ErrorCode.STREAM_MESSAGE_EXCEEDS_MAXIMUM.error();
@@ -121,19 +130,18 @@ final class Admission {
         if (publish.headers.length() > MAX_HEADER_BYTES) {
             return ErrorCode.STREAM_HEADER_EXCEEDS_MAXIMUM.error();
         }
-        if (publish.subject.length() > RecordView.MAX_SUBJECT_BYTES) {
-            return ErrorCode.STREAM_STORE_FAILED.error("subject is too long to store");
-        }
-        // Storing it would acknowledge a message that is gone at once, and every other with it.
-        return config.maxBytes() > 0 && bytes > config.maxBytes()
-                ? ErrorCode.STREAM_STORE_FAILED.error("maximum bytes exceeded")
+        return publish.subject.length() > RecordView.MAX_SUBJECT_BYTES
+                ? ErrorCode.STREAM_STORE_FAILED.error("subject is too long to store")
                 : null;
     }
 
     private @Nullable ApiError withinStreamLimits(Publish publish, int bytes) {
         StreamConfig config = machine.config();
         if (config.discard() != DiscardPolicy.NEW) {
-            return null;
+            // Storing it would acknowledge a message that is gone at once, and every other with it.
+            return config.maxBytes() > 0 && bytes > config.maxBytes()
+                    ? ErrorCode.STREAM_STORE_FAILED.error("maximum bytes exceeded")
+                    : null;
         }
         boolean tooMany = config.maxMsgs() > 0 && messages.count() >= config.maxMsgs();
         boolean tooLarge = config.maxBytes() > 0 && messages.bytes() + bytes > config.maxBytes();
@@ -147,7 +155,7 @@ final class Admission {
         if (tooMany && displacing == SubjectTable.NONE) {
             return ErrorCode.STREAM_STORE_FAILED.error("maximum messages exceeded");
         }
-        return tooLarge && messages.bytes() + bytes - displacedBytes(displacing) > config.maxBytes()
+        return tooLarge && bytes > displacedBytes(displacing)
                 ? ErrorCode.STREAM_STORE_FAILED.error("maximum bytes exceeded")
                 : null;
     }

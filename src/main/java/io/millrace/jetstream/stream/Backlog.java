@@ -20,6 +20,7 @@ final class Backlog {
     private long @Nullable [] lasts;
 
     private int nextLast;
+    private long searchedThrough;
 
     Backlog(ConsumerState state, StreamMachine machine) {
         this.state = state;
@@ -31,7 +32,7 @@ final class Backlog {
 
     long count() {
         if (count == UNKNOWN) {
-            long next = state.deliveredSequence + 1;
+            long next = state.cursor() + 1;
             long known = 0;
             if (next <= state.lastPerSubjectUpTo) {
                 lasts = Arrays.stream(selection.lastPerSubject(state.lastPerSubjectUpTo))
@@ -48,15 +49,21 @@ final class Backlog {
     /** The next message to send, or 0. */
     long peek() {
         if (count() == 0) {
+            searchedThrough = messages.lastSequence();
             return 0;
         }
         for (; lasts != null && nextLast < lasts.length; nextLast++) {
-            if (lasts[nextLast] > state.deliveredSequence && messages.contains(lasts[nextLast])) {
+            if (lasts[nextLast] > state.cursor() && messages.contains(lasts[nextLast])) {
                 return lasts[nextLast];
             }
         }
         lasts = null;
-        return cursor.next(Math.max(state.deliveredSequence, state.lastPerSubjectUpTo) + 1);
+        return cursor.next(Math.max(state.cursor(), state.lastPerSubjectUpTo) + 1);
+    }
+
+    /** How far delivery has come, counting the messages that it has passed over. */
+    long passed() {
+        return Math.max(state.cursor(), searchedThrough);
     }
 
     void sent() {
@@ -73,7 +80,7 @@ final class Backlog {
     }
 
     void removed(long sequence) {
-        boolean wasCounted = sequence > state.deliveredSequence
+        boolean wasCounted = sequence > state.cursor()
                 && (sequence > state.lastPerSubjectUpTo
                         || (lasts != null && Arrays.binarySearch(lasts, sequence) >= 0));
         if (wasCounted && count > 0) {
@@ -85,6 +92,7 @@ final class Backlog {
         selection = machine.retention.select(state.config.filters());
         cursor = new MatchCursor(messages, selection, true);
         count = UNKNOWN;
+        searchedThrough = 0;
         lasts = null;
     }
 }

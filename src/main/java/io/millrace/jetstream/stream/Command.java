@@ -24,6 +24,7 @@ final class Command {
     static final int POSTPONED = 71;
     static final int GIVEN_UP = 72;
     static final int RESET = 73;
+    static final int REFILTERED = 74;
 
     private Command() {}
 }

@@ -4,7 +4,9 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.io.Timer;
+import io.millrace.jetstream.model.AckPolicy;
 import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.ReplayPolicy;
@@ -13,6 +15,7 @@ import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
 import io.millrace.store.MessageStore;
 import io.millrace.store.record.RecordView;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Delivers a consumer's committed messages, once a turn, as far as its destination and its limits allow. */
@@ -22,9 +25,12 @@ public final class Consumer implements ConsumerState.Observer {
 
     private static final int BYTES_PER_TURN = 512 * 1024;
     private static final long READ_RETRY_NANOS = 1_000_000_000;
+    /** A gap shorter than a timer can keep is not waited for. */
+    private static final long REPLAY_SLACK_NANOS = 1_000_000;
 
     final ConsumerState state;
     final Bus.Outlet outlet;
+    final Pause pause;
 
     private final Stream stream;
     private final MessageStore messages;
@@ -36,12 +42,14 @@ public final class Consumer implements ConsumerState.Observer {
     private final Runnable deliverSafely = this::deliverSafely;
     private final Runnable deliver = this::deliver;
     private final byte[] ackPrefix;
-    private final List<Bus.Registration> listeners;
+    private final List<Bus.Registration> listeners = new ArrayList<>(2);
     private boolean awake;
     private boolean warming;
     private boolean closed;
-    /** For replay at the original pace: how much later than it was stored a message is sent. */
-    private long replayLagNanos = -1;
+    /** For replay at the original pace: when the message last paced was stored, and when it is to be sent. */
+    private long replayStoredNanos;
+
+    private long replayDueNanos;
 
     Consumer(Stream stream, ConsumerState state) {
         this.stream = stream;
@@ -50,16 +58,17 @@ public final class Consumer implements ConsumerState.Observer {
         this.outlet = stream.host.bus.newOutlet();
         this.backlog = new Backlog(state, stream.machine);
         this.redeliveries = new Redeliveries(state, stream, this::wake, this::giveUp);
+        this.pause = new Pause(this, stream);
         this.wakeTimer = stream.newTimer(this::wake);
         this.destination = state.config.isPush() ? new PushTarget(this, stream) : new PullQueue(this, stream);
         this.lifetime = new Lifetime(this, stream, destination, redeliveries);
         String path = stream.name() + "." + state.name;
         this.ackPrefix = Slice.of("$JS.ACK." + path + ".").toBytes();
-        Acks acks = new Acks(this, stream, redeliveries, ackPrefix.length);
-        this.listeners = List.of(
-                stream.listen("$JS.ACK." + path + ".>", acks::receive),
-                stream.listen(
-                        "$JS.API.CONSUMER.MSG.NEXT." + path, request -> pull(request.reply(), request.payload())));
+        if (state.config.ackPolicy() != AckPolicy.NONE) {
+            Acks acks = new Acks(this, stream, redeliveries, ackPrefix.length);
+            listeners.add(stream.listen("$JS.ACK." + path + ".>", acks::receive));
+        }
+        listeners.add(stream.listen("$JS.API.CONSUMER.MSG.NEXT." + path, this::pullRequested));
         state.observer = this;
         stream.host.consumerCount.incrementAndGet();
         configured();
@@ -78,7 +87,21 @@ public final class Consumer implements ConsumerState.Observer {
         destination.configure(state.config);
         redeliveries.rebuild();
         lifetime.restart();
+        pause.restart();
         wake();
+    }
+
+    /** Changes the config to one that has passed the rules for an update. */
+    void update(ConsumerConfig next) {
+        if (!next.filters().equals(state.config.filters())) {
+            state.refiltered(backlog.passed());
+        }
+        boolean moves = !next.deliverSubject().equals(state.config.deliverSubject());
+        stream.machine.consumers.update(state, next);
+        if (moves) {
+            redeliveries.hastenAll();
+        }
+        configured();
     }
 
     boolean isBound() {
@@ -87,7 +110,7 @@ public final class Consumer implements ConsumerState.Observer {
 
     public ConsumerInfo info() {
         long now = stream.now();
-        long pause = pauseRemaining();
+        long paused = pauseRemaining();
         return new ConsumerInfo(
                 stream.name(),
                 state.name,
@@ -100,8 +123,8 @@ public final class Consumer implements ConsumerState.Observer {
                 destination instanceof PullQueue pulls ? pulls.size() : 0,
                 backlog.count(),
                 isBound(),
-                pause > 0,
-                pause,
+                paused > 0,
+                paused,
                 Timestamp.of(now),
                 List.of());
     }
@@ -111,8 +134,15 @@ public final class Consumer implements ConsumerState.Observer {
     }
 
     public long pauseRemaining() {
-        Timestamp until = state.config.pauseUntil();
-        return until == null ? 0 : Math.max(0, until.nanosAfter(stream.now()));
+        return pause.remainingNanos();
+    }
+
+    private void pullRequested(Message request) {
+        if (ApiLevel.permits(request.headers())) {
+            pull(request.reply(), request.payload());
+        } else if (!request.reply().isEmpty()) {
+            status(request.reply(), 412, "Required Api Level");
+        }
     }
 
     void pull(Slice reply, Slice body) {
@@ -151,6 +181,7 @@ public final class Consumer implements ConsumerState.Observer {
     @Override
     public void reindexed() {
         backlog.forget();
+        replayStoredNanos = 0;
         redeliveries.rebuild();
         wake();
     }
@@ -175,9 +206,7 @@ public final class Consumer implements ConsumerState.Observer {
     }
 
     private void deliver() {
-        long pause = pauseRemaining();
-        if (pause > 0) {
-            wakeWithin(pause);
+        if (pauseRemaining() > 0) {
             return;
         }
         long sentBefore = state.deliveredSequence;
@@ -231,13 +260,16 @@ public final class Consumer implements ConsumerState.Observer {
         if (sequence <= state.deliveredSequence || storedNanos >= state.createdNanos) {
             return false;
         }
-        long lag = stream.now() - storedNanos;
-        if (lag < replayLagNanos) {
-            wakeWithin(replayLagNanos - lag);
-            return true;
+        if (storedNanos != replayStoredNanos) {
+            long gap = replayStoredNanos == 0 ? 0 : Math.max(0, storedNanos - replayStoredNanos);
+            replayDueNanos = stream.now() + gap;
+            replayStoredNanos = storedNanos;
         }
-        replayLagNanos = lag;
-        return false;
+        long early = replayDueNanos - stream.now();
+        if (early > REPLAY_SLACK_NANOS) {
+            wakeWithin(early);
+        }
+        return early > REPLAY_SLACK_NANOS;
     }
 
     /** Returns how many bytes that took. */
@@ -307,7 +339,7 @@ public final class Consumer implements ConsumerState.Observer {
     ByteSink heartbeat() {
         ByteSink headers = Headers.begin(new ByteSink(128), 100, "Idle Heartbeat");
         Headers.add(headers, HeaderNames.LAST_CONSUMER, state.deliveredCount);
-        return Headers.add(headers, HeaderNames.LAST_STREAM, state.deliveredSequence);
+        return Headers.add(headers, HeaderNames.LAST_STREAM, backlog.passed());
     }
 
     /** Ends the header block and sends it with no payload, in order with the deliveries. */
@@ -327,6 +359,7 @@ public final class Consumer implements ConsumerState.Observer {
         destination.close(reason);
         redeliveries.stop();
         lifetime.stop();
+        pause.stop();
         wakeTimer.stop();
     }
 }

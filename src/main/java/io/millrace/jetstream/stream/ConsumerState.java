@@ -44,6 +44,8 @@ final class ConsumerState {
     long floorCount;
     /** Up to this sequence, only each subject's last message is delivered. */
     long lastPerSubjectUpTo;
+    /** Up to this sequence earlier filters applied: nothing new is sent from there, and what is pending may not match. */
+    long refilteredAt;
 
     long lastDeliveryNanos;
     long lastAckNanos;
@@ -68,8 +70,13 @@ final class ConsumerState {
         this.config = config;
     }
 
+    /** Only messages after this sequence can still be delivered for the first time. */
+    long cursor() {
+        return Math.max(deliveredSequence, refilteredAt);
+    }
+
     boolean needs(long sequence) {
-        return sequence > deliveredSequence || pending.find(sequence) >= 0 || givenUp.contains(sequence);
+        return sequence > cursor() || pending.find(sequence) >= 0 || givenUp.contains(sequence);
     }
 
     /** Records a first delivery, or another of a pending message. */
@@ -98,15 +105,20 @@ final class ConsumerState {
     void acknowledged(long sequence, long nowNanos) {
         logInRun(Command.ACKED, sequence, nowNanos);
         lastAckNanos = nowNanos;
-        if (config.ackPolicy() != AckPolicy.EXPLICIT) {
-            while (!pending.isEmpty() && pending.sequence(pending.first()) < sequence) {
-                settle(pending.sequence(pending.first()));
-            }
-            for (long given = givenUp.next(1); given != 0 && given < sequence; given = givenUp.next(given + 1)) {
-                settle(given);
-            }
+        if (config.ackPolicy() == AckPolicy.EXPLICIT) {
+            settle(sequence);
+            return;
         }
-        settle(sequence);
+        long oldFloor = floorSequence;
+        while (!pending.isEmpty() && pending.sequence(pending.first()) <= sequence) {
+            settle(pending.sequence(pending.first()));
+        }
+        for (long given = givenUp.next(1); given != 0 && given <= sequence; given = givenUp.next(given + 1)) {
+            settle(given);
+        }
+        if (!pending.isEmpty()) {
+            floorSequence = Math.max(oldFloor, sequence);
+        }
     }
 
     private void settle(long sequence) {
@@ -119,8 +131,11 @@ final class ConsumerState {
     boolean forget(long sequence) {
         int slot = pending.find(sequence);
         if (slot >= 0) {
+            boolean wasOldest = slot == pending.first();
             pending.remove(slot);
-            raiseFloor();
+            if (wasOldest) {
+                raiseFloor();
+            }
         } else if (givenUp.isEmpty() || !givenUp.remove(sequence)) {
             return false;
         }
@@ -153,11 +168,24 @@ final class ConsumerState {
         pending.clear();
         givenUp.clear();
         deliveredSequence = floorSequence = nextSequence - 1;
-        deliveredCount = floorCount = 0;
+        deliveredCount = floorCount = refilteredAt = lastDeliveryNanos = lastAckNanos = 0;
         if (oldFloor < floorSequence) {
             machine.retention.dropUnwanted(config.filters(), oldFloor);
         }
         reindexed();
+    }
+
+    /** The filters are about to change, and the present ones have been applied through that sequence. */
+    void refiltered(long through) {
+        log(Command.REFILTERED).putVarint(through);
+        refilteredAt = through;
+        machine.consumers.watchStrays(this);
+    }
+
+    /** Whether a message that the filters no longer match may be outstanding. */
+    boolean mayHaveStrays() {
+        return (!pending.isEmpty() && pending.sequence(pending.first()) <= refilteredAt)
+                || (!givenUp.isEmpty() && givenUp.next(1) <= refilteredAt);
     }
 
     /** Moves past sequences that the stream no longer has. */
@@ -227,12 +255,14 @@ final class ConsumerState {
             }
             case Command.POSTPONED -> postpone(in.getVarint(), in.getLong());
             case Command.GIVEN_UP -> giveUp(in.getVarint());
+            case Command.REFILTERED -> refiltered(in.getVarint());
             case Command.RESET -> reset(in.getVarint());
             case Command.CONSUMER_POSITION -> readPosition(in);
             case Command.CONSUMER_PENDING -> {
                 while (in.hasMore()) {
                     pending.add(in.getVarint(), in.getVarint(), in.getLong(), in.getVarintAsInt());
                 }
+                machine.consumers.watchStrays(this);
             }
             default -> throw new IllegalStateException("unknown command " + type);
         }
@@ -249,7 +279,10 @@ final class ConsumerState {
                 .putVarint(deliveredCount)
                 .putVarint(floorSequence)
                 .putVarint(floorCount);
-        out.putVarint(lastPerSubjectUpTo).putVarint(lastDeliveryNanos).putVarint(lastAckNanos);
+        out.putVarint(lastPerSubjectUpTo)
+                .putVarint(refilteredAt)
+                .putVarint(lastDeliveryNanos)
+                .putVarint(lastAckNanos);
         givenUp.save(out, true);
         int written = 0;
         for (int slot = pending.first(); slot >= 0; slot = pending.next(slot)) {
@@ -267,9 +300,11 @@ final class ConsumerState {
         floorSequence = in.getVarint();
         floorCount = in.getVarint();
         lastPerSubjectUpTo = in.getVarint();
+        refilteredAt = in.getVarint();
         lastDeliveryNanos = in.getVarint();
         lastAckNanos = in.getVarint();
         givenUp.restore(in);
         pending.clear();
+        machine.consumers.watchStrays(this);
     }
 }

@@ -10,6 +10,7 @@ import io.millrace.store.index.SubjectTable;
 import io.millrace.subject.Matches;
 import io.millrace.subject.SubjectMatcher;
 import io.millrace.subject.SubjectTree;
+import io.millrace.subject.Subjects;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -27,6 +28,7 @@ final class ConsumerStates {
     private final SubjectTree<ConsumerState> byFilter = new SubjectTree<>();
     private final SubjectMatcher<ConsumerState> matcher = byFilter.newMatcher();
     private final List<ConsumerState> awaitingCommit = new ArrayList<>(0);
+    private final List<ConsumerState> withStrays = new ArrayList<>(0);
     private final Slice name = new Slice();
     private long lastId;
 
@@ -76,30 +78,16 @@ final class ConsumerStates {
         if (!before.equals(filters(consumer))) {
             before.forEach(filter -> byFilter.remove(filter, consumer));
             filters(consumer).forEach(filter -> byFilter.add(filter, consumer));
-            dropPendingOutsideFilters(consumer);
             machine.retention.dropUnwanted(before, 0);
             consumer.reindexed();
         }
     }
 
-    /** Nothing would tell the consumer of their removal any more, and it no longer asks for them. */
-    private void dropPendingOutsideFilters(ConsumerState consumer) {
-        PendingAcks pending = consumer.pending;
-        for (int slot = pending.first(); slot >= 0; slot = pending.next(slot)) {
-            forgetUnlessMatching(consumer, pending.sequence(slot));
+    /** Has the consumer told of every removal, for as long as it awaits acks that its filters may not cover. */
+    void watchStrays(ConsumerState consumer) {
+        if (consumer.mayHaveStrays() && !withStrays.contains(consumer)) {
+            withStrays.add(consumer);
         }
-        consumer.givenUp.forEach(sequence -> forgetUnlessMatching(consumer, sequence));
-    }
-
-    private void forgetUnlessMatching(ConsumerState consumer, long sequence) {
-        int subject = machine.messages.subjectOf(sequence);
-        Matches<ConsumerState> matches = subject == SubjectTable.NONE ? null : matching(subject);
-        for (int i = 0; matches != null && i < matches.size(); i++) {
-            if (matches.get(i).equals(consumer)) {
-                return;
-            }
-        }
-        consumer.forget(sequence);
     }
 
     void delete(ConsumerState consumer) {
@@ -113,6 +101,7 @@ final class ConsumerStates {
 
     private void unfile(ConsumerState consumer) {
         byId.remove(consumer.id);
+        withStrays.remove(consumer);
         filters(consumer).forEach(filter -> byFilter.remove(filter, consumer));
     }
 
@@ -136,6 +125,15 @@ final class ConsumerStates {
     }
 
     void removed(long sequence, int subject) {
+        for (int i = withStrays.size() - 1; i >= 0; i--) {
+            ConsumerState consumer = withStrays.get(i);
+            if (consumer.forget(sequence) && consumer.observer != null) {
+                consumer.observer.wake();
+            }
+            if (!consumer.mayHaveStrays()) {
+                withStrays.remove(i);
+            }
+        }
         // Without its subject the message matches nobody, and a recount follows.
         if (byId.isEmpty() || subject == SubjectTable.NONE) {
             return;
@@ -160,10 +158,14 @@ final class ConsumerStates {
         return false;
     }
 
-    void skipRemovedHead() {
-        long first = machine.messages.first();
+    /** Moves those who want nothing outside the filter up to its first message or, given 0, past the last of all. */
+    void skipBelow(long first, String filter) {
         long through = first == 0 ? machine.messages.lastSequence() : first - 1;
-        all().forEach(consumer -> consumer.skipThrough(through));
+        for (ConsumerState consumer : all()) {
+            if (filters(consumer).stream().allMatch(own -> Subjects.isSubset(own, filter))) {
+                consumer.skipThrough(through);
+            }
+        }
     }
 
     void reindexed() {

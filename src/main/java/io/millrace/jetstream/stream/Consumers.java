@@ -11,6 +11,7 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.RetentionPolicy;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.MessageStore;
+import io.millrace.store.Selection;
 import java.util.AbstractCollection;
 import java.util.Collection;
 import java.util.Iterator;
@@ -103,8 +104,8 @@ public final class Consumers {
                 : 0;
         Consumer consumer = add(state);
         stream.advise(Advisory.consumerCreated(stream.name(), name));
-        if (config.pauseUntil() != null) {
-            advisePause(consumer);
+        if (consumer.pauseRemaining() > 0) {
+            consumer.pause.announce();
         }
         return consumer;
     }
@@ -123,15 +124,21 @@ public final class Consumers {
     private long startOf(ConsumerConfig config) {
         long next = messages.lastSequence() + 1;
         long first = messages.first() == 0 ? next : messages.first();
+        Selection matching = machine.retention.select(config.filters());
         long start = switch (config.deliverPolicy()) {
             case ALL -> first;
             case NEW -> next;
             case BY_START_SEQUENCE -> config.optStartSeq();
-            case BY_START_TIME ->
-                messages.firstAtOrAfter(
+            case BY_START_TIME -> {
+                long from = messages.firstAtOrAfter(
                         Objects.requireNonNull(config.optStartTime()).epochNanos());
-            case LAST -> machine.retention.select(config.filters()).last(Long.MAX_VALUE);
-            case LAST_PER_SUBJECT -> machine.retention.select(config.filters()).oldestLast();
+                yield Math.max(from, matching.next(from));
+            }
+            case LAST -> matching.last(Long.MAX_VALUE);
+            case LAST_PER_SUBJECT ->
+                machine.config().maxMsgsPerSubject() == 1
+                        ? first
+                        : Math.min(matching.oldestLast(), messages.lastSequence());
         };
         return Math.max(start, first);
     }
@@ -140,22 +147,19 @@ public final class Consumers {
         if (config.equals(consumer.config())) {
             return;
         }
-        machine.consumers.update(consumer.state, config);
+        consumer.update(config);
         if (!consumer.state.logged && mustBeLogged(config)) {
             machine.consumers.logWhole(consumer.state);
         }
-        consumer.configured();
     }
 
     /** Null, or a time that has passed, resumes. */
     public void pause(Consumer consumer, @Nullable Timestamp until) {
-        update(consumer, ConsumerConfigRules.forPause(consumer.config(), until));
-        advisePause(consumer);
-    }
-
-    private void advisePause(Consumer consumer) {
-        Timestamp until = Objects.requireNonNullElse(consumer.config().pauseUntil(), Timestamp.ZERO);
-        stream.advise(Advisory.consumerPause(stream.name(), consumer.name(), consumer.pauseRemaining() > 0, until));
+        ConsumerConfig config = ConsumerConfigRules.forPause(consumer.config(), until);
+        if (!config.equals(consumer.config())) {
+            update(consumer, config);
+            consumer.pause.announce();
+        }
     }
 
     /** Starts the consumer over at a sequence or, given 0, after its ack floor. Returns that sequence. */
@@ -187,7 +191,7 @@ public final class Consumers {
 
     public void delete(Consumer consumer) {
         byName.remove(consumer.name());
-        consumer.close("Consumer Deleted");
+        consumer.close(Destination.CONSUMER_DELETED);
         machine.consumers.delete(consumer.state);
         stream.advise(Advisory.consumerDeleted(stream.name(), consumer.name()));
     }

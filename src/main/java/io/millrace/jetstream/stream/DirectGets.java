@@ -3,6 +3,7 @@ package io.millrace.jetstream.stream;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.ApiException;
+import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.protocol.Headers;
@@ -55,6 +56,8 @@ final class DirectGets {
         try {
             if (host.outbox.isCrowded()) {
                 status(request, 429, "Too Many Requests");
+            } else if (!ApiLevel.permits(request.headers())) {
+                status(request, 412, "Required Api Level");
             } else if (request.subject().length() > prefixLength) {
                 answerByKey(request, mayWait);
             } else {
@@ -74,7 +77,7 @@ final class DirectGets {
             if (get == null) {
                 return;
             }
-            if (!isEmpty(get)) {
+            if (!isEmpty(get) || get.batch() > 0 || get.upToSeq() > 0 || get.upToTime() != null) {
                 status(request, 408, "Bad Request");
                 return;
             }
@@ -156,7 +159,7 @@ final class DirectGets {
 
     private void answerLasts(Message request, Requests.MessageGet get, boolean mayWait) {
         long upTo = get.upToTime() != null
-                ? messages.firstAtOrAfter(Math.min(get.upToTime().epochNanos(), Long.MAX_VALUE - 1) + 1) - 1
+                ? messages.firstAtOrAfter(get.upToTime().epochNanos()) - 1
                 : get.upToSeq() > 0 ? get.upToSeq() : messages.lastSequence();
         List<Slice> filters = get.multiLast().stream()
                 .filter(Subjects::isValidFilter)
@@ -167,12 +170,13 @@ final class DirectGets {
         long from = Lookup.start(messages, get);
         long[] wanted =
                 Arrays.stream(lasts).filter(sequence -> sequence >= from).toArray();
+        long first = wanted.length == 0 ? 0 : wanted[0];
         if (lasts.length > MAX_SUBJECTS) {
             status(request, 413, "Too Many Results");
-        } else if (wanted.length == 0) {
+        } else if (lasts.length == 0) {
             status(request, 404, "No Results");
-        } else if (!mayWait || !waitsFor(wanted[0], request)) {
-            ByteSink end = sendAll(request, get, wanted[0], wanted.length, least -> {
+        } else if (!mayWait || first == 0 || !waitsFor(first, request)) {
+            ByteSink end = sendAll(request, get, first, wanted.length, least -> {
                 int found = Arrays.binarySearch(wanted, least);
                 int index = found >= 0 ? found : -found - 1;
                 return index < wanted.length ? wanted[index] : 0;
@@ -184,7 +188,9 @@ final class DirectGets {
     /** Sends messages up to the request's limits, and returns the unfinished headers that end the batch. */
     private ByteSink sendAll(Message request, Requests.MessageGet get, long first, long count, LongUnaryOperator next) {
         long messagesLeft = get.batch() > 0 ? get.batch() : Long.MAX_VALUE;
-        long bytesLeft = get.maxBytes() > 0 ? Math.min(get.maxBytes(), MAX_BATCH_BYTES) : MAX_BATCH_BYTES;
+        long bytesLeft = get.maxBytes() > 0 ? get.maxBytes() : Long.MAX_VALUE;
+        long roomLeft = MAX_BATCH_BYTES;
+        boolean bare = get.noHdr() && get.multiLast().isEmpty();
         long pending = count;
         long previous = 0;
         for (long sequence = first; sequence != 0; sequence = next.applyAsLong(sequence + 1)) {
@@ -192,11 +198,16 @@ final class DirectGets {
             if (!messages.read(sequence, host.record)) {
                 continue;
             }
-            ByteSink headers = Headers.add(headersOf(host.record), HeaderNames.NUM_PENDING, Math.max(0, pending));
-            send(request, Headers.add(headers, HeaderNames.LAST_SEQUENCE, previous));
+            RecordView record = host.record;
+            ByteSink headers = Headers.add(headersOf(record), HeaderNames.NUM_PENDING, Math.max(0, pending));
+            Headers.end(Headers.add(headers, HeaderNames.LAST_SEQUENCE, previous));
+            stream.reply(request.reply(), bare ? Host.NOTHING : headers.viewIn(host.headersView), record.payload());
             previous = sequence;
-            bytesLeft -= headers.size() + host.record.payload().length();
-            if (--messagesLeft == 0 || bytesLeft <= 0) {
+            bytesLeft -= record.subject().length()
+                    + record.headers().length()
+                    + record.payload().length();
+            roomLeft -= headers.size() + record.payload().length();
+            if (--messagesLeft == 0 || bytesLeft <= 0 || roomLeft <= 0) {
                 break;
             }
         }

@@ -28,6 +28,7 @@ final class Ingest {
     private final Admission admission;
     private final byte[] ackPrefix;
     private final ByteSink transformed = new ByteSink(0);
+    private final ByteSink stripped = new ByteSink(0);
     private @Nullable SubjectTransform transform;
     private @Nullable Republisher republisher;
 
@@ -52,7 +53,11 @@ final class Ingest {
         if (transform != null && transform.apply(message.subject(), transformed.clear())) {
             transformed.viewIn(publish.subject);
         }
-        ApiError error = admission.checkAddress(publish);
+        if (publish.has(Header.REQUEST_INFO)) {
+            // It describes the sender to a service, and is not for the stream's readers.
+            publish.strip(Header.REQUEST_INFO, stripped);
+        }
+        ApiError error = admission.checkBeforeDeduplication(publish);
         if (error == null && publish.has(Header.MSG_ID)) {
             long original = machine.duplicates.find(publish.value(Header.MSG_ID), stream.now());
             if (original != 0) {
@@ -60,7 +65,7 @@ final class Ingest {
                 return;
             }
         }
-        error = error != null ? error : admission.checkContent(publish);
+        error = error != null ? error : admission.checkAfterDeduplication(publish);
         if (error != null) {
             refuse(message.reply(), error);
         } else {

@@ -2,9 +2,11 @@ package io.millrace.jetstream.stream;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.millrace.io.ByteSink;
 import io.millrace.io.Bytes;
 import io.millrace.io.Slice;
 import io.millrace.protocol.HeaderCursor;
+import io.millrace.protocol.Headers;
 import java.util.Arrays;
 
 /** A message on its way into a stream, with the headers that JetStream acts on picked out in one pass. */
@@ -19,7 +21,8 @@ final class Publish {
         EXPECTED_LAST_SEQUENCE("Nats-Expected-Last-Sequence"),
         EXPECTED_LAST_MSG_ID("Nats-Expected-Last-Msg-Id"),
         ROLLUP("Nats-Rollup"),
-        STREAM_SOURCE("Nats-Stream-Source");
+        STREAM_SOURCE("Nats-Stream-Source"),
+        REQUEST_INFO("Nats-Request-Info");
 
         final byte[] name;
 
@@ -73,6 +76,12 @@ final class Publish {
                 return;
             }
         }
+    }
+
+    /** Leaves the header out, building the remaining block in {@code scratch}. */
+    void strip(Header header, ByteSink scratch) {
+        Headers.end(Headers.beginCopy(scratch.clear(), headers, header.name)).viewIn(headers);
+        wrap(subject, cursor.open(headers).next() ? headers : Host.NOTHING, payload);
     }
 
     /** Whether it has any header that JetStream acts on. */

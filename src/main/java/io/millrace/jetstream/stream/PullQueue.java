@@ -112,8 +112,8 @@ final class PullQueue implements Destination {
             consumer.status(reply, 400, "Bad Request - Not a Overflow Priority consumer");
         } else if (!request.id().isEmpty()) {
             consumer.status(reply, 400, "Bad Request - Not a Pinned Client Priority consumer");
-        } else if (request.noWait() && request.expires() == 0 && consumer.available() <= promised()) {
-            boolean none = consumer.available() == 0;
+        } else if (request.noWait() && request.expires() == 0 && deliverable() <= promised()) {
+            boolean none = deliverable() == 0;
             consumer.status(reply, none ? 404 : 408, none ? "No Messages" : "Requests Pending");
         } else if (waiting.size() >= config.maxWaiting() && size() >= config.maxWaiting()) {
             // A client that asked for heartbeats learns of it from their absence, and would only ask again at once.
@@ -124,6 +124,10 @@ final class PullQueue implements Destination {
             return false;
         }
         return true;
+    }
+
+    private long deliverable() {
+        return consumer.pauseRemaining() > 0 ? 0 : consumer.available();
     }
 
     private long promised() {
@@ -217,7 +221,11 @@ final class PullQueue implements Destination {
     public void close(String reason) {
         timer.stop();
         while (!waiting.isEmpty()) {
-            consumer.status(dropFirst().reply, 409, reason);
+            if (reason.equals(SERVER_SHUTDOWN)) {
+                end(409, reason);
+            } else {
+                consumer.status(dropFirst().reply, 409, reason);
+            }
         }
     }
 
@@ -252,7 +260,7 @@ final class PullQueue implements Destination {
     private void end(int status, String description) {
         Pull pull = dropFirst();
         ByteSink headers = Headers.begin(new ByteSink(128), status, description);
-        Headers.add(headers, HeaderNames.PENDING_MESSAGES, pull.messagesLeft);
+        Headers.add(headers, HeaderNames.PENDING_MESSAGES, pull.request.batch() > 0 ? pull.messagesLeft : 0);
         Headers.add(headers, HeaderNames.PENDING_BYTES, pull.bytesLeft);
         consumer.control(pull.reply, headers, Host.NOTHING);
     }

@@ -14,8 +14,10 @@ final class PushTarget implements Destination {
     private static final long FIRST_WINDOW_BYTES = 2 << 20;
     private static final long MAX_WINDOW_BYTES = 32 << 20;
     private static final double NANOS_PER_SECOND = 1e9;
-    /** How far ahead of its rate limit a consumer may get, so that small messages need no timer each. */
-    private static final long RATE_BURST_NANOS = 20_000_000;
+    /** How far ahead of its rate limit a consumer may get. */
+    private static final long RATE_BURST_BYTES = 1 << 20;
+    /** Waiting at least this long spares small messages a timer each. */
+    private static final long MIN_RATE_WAIT_NANOS = 10_000_000;
 
     private final Consumer consumer;
     private final Stream stream;
@@ -28,7 +30,10 @@ final class PushTarget implements Destination {
     private Bus.@Nullable Registration watch;
     private boolean bound;
     private long lastSentNanos;
-    private long rateAllowsNanos;
+    /** When all that has been sent is paid for at the limited rate. */
+    private long paidNanos;
+
+    private long heldUntilNanos;
     private long windowBytes = FIRST_WINDOW_BYTES;
     private long unconfirmedBytes;
     private long askedBytes;
@@ -77,9 +82,8 @@ final class PushTarget implements Destination {
 
     @Override
     public @Nullable Slice choose() {
-        long early = config.rateLimitBps() > 0 ? rateAllowsNanos - stream.now() : 0;
-        if (early > RATE_BURST_NANOS) {
-            consumer.wakeWithin(early - RATE_BURST_NANOS / 2);
+        if (config.rateLimitBps() > 0 && heldUntilNanos > stream.now()) {
+            consumer.wakeWithin(Math.max(heldUntilNanos - stream.now(), MIN_RATE_WAIT_NANOS));
             return null;
         }
         return pace.mustWait(consumer, subject) ? null : subject;
@@ -87,7 +91,15 @@ final class PushTarget implements Destination {
 
     @Override
     public boolean accepts(Message message) {
-        return true;
+        if (config.rateLimitBps() <= 0) {
+            return true;
+        }
+        heldUntilNanos = paidNanos - costNanos(Math.max(0, RATE_BURST_BYTES - Pace.sizeOf(message)));
+        return heldUntilNanos <= stream.now();
+    }
+
+    private long costNanos(long bytes) {
+        return (long) (bytes * (double) Byte.SIZE * NANOS_PER_SECOND / config.rateLimitBps());
     }
 
     @Override
@@ -101,8 +113,7 @@ final class PushTarget implements Destination {
         pace.sent(message);
         lastSentNanos = stream.now();
         if (config.rateLimitBps() > 0) {
-            long cost = (long) (size * (double) Byte.SIZE * NANOS_PER_SECOND / config.rateLimitBps());
-            rateAllowsNanos = Math.max(rateAllowsNanos, lastSentNanos) + Math.min(cost, Consumer.FOREVER_NANOS);
+            paidNanos = Math.max(paidNanos, lastSentNanos) + costNanos(size);
         }
         if (config.flowControl()) {
             unconfirmedBytes += size;

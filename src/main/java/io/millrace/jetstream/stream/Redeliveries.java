@@ -83,6 +83,13 @@ final class Redeliveries {
         }
     }
 
+    /** Ends the wait of every pending message, to be followed by a {@link #rebuild}. */
+    void hastenAll() {
+        for (int slot = pending.first(); slot >= 0; slot = pending.next(slot)) {
+            state.postpone(pending.sequence(slot), stream.now() - waitAfter(pending.deliveries(slot)));
+        }
+    }
+
     /** The next message to deliver again, or 0. */
     long peek() {
         while (!due.isEmpty()) {

@@ -31,7 +31,9 @@ final class Republisher {
     }
 
     void republish(Publish publish, long sequence, long timeNanos, long previousOfSubject) {
-        if (!transform.apply(publish.subject, destination.clear()) || comesBack(destination.viewIn(destinationView))) {
+        if (Subjects.hasWildcard(publish.subject)
+                || !transform.apply(publish.subject, destination.clear())
+                || comesBack(destination.viewIn(destinationView))) {
             return;
         }
         Host host = stream.host;

@@ -78,6 +78,17 @@ final class Retention {
         }
     }
 
+    /** For a stream that has just become an interest stream. What no consumer's filters match stays, if there are any. */
+    void dropConsumed() {
+        if (machine.consumers.isEmpty()) {
+            dropUnwanted(List.of(), 0);
+        }
+        machine.consumers.all().stream()
+                .map(consumer -> consumer.config.filters())
+                .distinct()
+                .forEach(filters -> dropUnwanted(filters, 0));
+    }
+
     private void dropIfUnwanted(long sequence) {
         int subject = messages.contains(sequence) ? messages.subjectOf(sequence) : SubjectTable.NONE;
         if (subject != SubjectTable.NONE && !machine.consumers.anyNeeds(sequence, subject)) {
@@ -91,12 +102,13 @@ final class Retention {
         long purged;
         if (!selection.isEverything()) {
             purged = purgeMatching(selection, below, keep > 0 ? selection.count(0) - keep : Long.MAX_VALUE);
+            machine.consumers.skipBelow(selection.next(0), filter);
         } else if (belowSequence == 0 && keep == 0) {
             purged = messages.purge();
         } else {
             purged = messages.removeBelow(keep > 0 ? oldestKept(keep) : below);
         }
-        machine.consumers.skipRemovedHead();
+        machine.consumers.skipBelow(messages.first(), ">");
         return purged;
     }
 

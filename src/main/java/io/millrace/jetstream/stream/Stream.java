@@ -34,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Stream {
     private static final Requests.StreamDetails NO_DETAILS = new Requests.StreamDetails(0, false, "");
+    /** A purge up to a higher sequence means "everything", and must not use up the stream's sequences. */
+    private static final long FURTHEST_PURGE = 1L << 62;
 
     final Host host;
     final StreamMachine machine;
@@ -168,6 +170,11 @@ public final class Stream {
         if (config().denyPurge()) {
             throw ErrorCode.STREAM_PURGE_FAILED.exception("stream purge not permitted");
         }
+        if (request.seq() <= FURTHEST_PURGE
+                && (request.filter().isEmpty() || request.filter().equals(">"))) {
+            // A purge up to a sequence that is yet to come makes that the next one.
+            messages.skipThrough(request.seq() - 1);
+        }
         boolean canMatch = request.filter().isEmpty() || Subjects.isValidFilter(request.filter());
         return canMatch ? machine.purge(request.filter(), request.seq(), request.keep()) : 0;
     }
@@ -179,7 +186,7 @@ public final class Stream {
         if (config().denyDelete()) {
             throw ErrorCode.STREAM_MSG_DELETE_FAILED.exception("message delete not permitted");
         }
-        if (sequence > messages.lastSequence()) {
+        if (sequence > messages.lastSequence() && !storage.isInMemory()) {
             throw ErrorCode.STREAM_MSG_DELETE_FAILED.exception("stream store EOF");
         }
         if (!messages.contains(sequence)) {
@@ -226,7 +233,7 @@ public final class Stream {
 
     /** Completes, on the shard, when the deletion is durable. */
     public CompletableFuture<Void> delete() {
-        List<String> consumerNames = stop("Consumer Deleted");
+        List<String> consumerNames = stop(Destination.CONSUMER_DELETED);
         machine.duplicates.release();
         CompletableFuture<Void> deleted = storage.delete();
         consumerNames.forEach(consumer -> advise(Advisory.consumerDeleted(name, consumer)));
@@ -236,7 +243,7 @@ public final class Stream {
 
     /** Stops serving, for a shutdown. */
     public void close() {
-        stop("Server Shutdown");
+        stop(Destination.SERVER_SHUTDOWN);
     }
 
     private List<String> stop(String reason) {

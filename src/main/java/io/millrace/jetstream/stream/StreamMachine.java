@@ -17,7 +17,6 @@ import io.millrace.store.StateMachine;
 import io.millrace.store.StreamLog;
 import io.millrace.store.StreamStorage;
 import io.millrace.store.record.RecordView;
-import java.util.List;
 
 /**
  * The durable state of a stream and its consumers. Each change is one method that logs itself and applies itself, and
@@ -84,7 +83,7 @@ public final class StreamMachine implements StateMachine {
         }
         retention.limitStream();
         if (becomesInterest) {
-            retention.dropUnwanted(List.of(), 0);
+            retention.dropConsumed();
         }
     }
 

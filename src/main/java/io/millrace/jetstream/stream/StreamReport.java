@@ -28,7 +28,7 @@ public record StreamReport(StreamState state, Replies.Page page) {
         long last = messages.lastSequence();
         long first = messages.first() != 0 ? messages.first() : last == 0 ? 0 : last + 1;
         TreeMap<String, Long> subjects = subjects(messages, details.subjectsFilter());
-        long offset = Math.min(Math.max(0, details.offset()), subjects.size());
+        long offset = Math.max(0, details.offset());
         Map<String, Long> page = new LinkedHashMap<>();
         subjects.entrySet().stream()
                 .skip(offset)
