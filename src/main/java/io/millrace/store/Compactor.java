@@ -15,16 +15,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class Compactor {
     private static final long CHECK_DELAY_NANOS = Duration.ofSeconds(2).toNanos();
-    /** A stream that frees this much between two checks is busy, and is checked at once. */
-    private static final long BUSY_BYTES = 1 << 20;
-
-    private static final long QUIET_SLACK_BYTES = 128 * 1024;
     private static final int SMALL_SEGMENTS_TO_MERGE = 8;
 
     private final StreamStorage storage;
     private final SegmentChain chain;
     private final Timer check;
     private final ArrayDeque<Erasure> erasures = new ArrayDeque<>(0);
+    /** A stream that frees this much between two checks is busy, and is checked at once. */
+    private final long busyBytes;
+
+    private final long quietSlackBytes;
     private long freedBytes;
     private boolean busy;
     private boolean queued;
@@ -35,6 +35,8 @@ final class Compactor {
         this.storage = storage;
         this.chain = chain;
         this.check = storage.newTimer(this::check);
+        this.busyBytes = storage.home.settings.sizes().segmentBytes() / 16;
+        this.quietSlackBytes = storage.home.settings.sizes().segmentBytes() / 128;
     }
 
     void freed(int bytes) {
@@ -43,7 +45,7 @@ final class Compactor {
         if (before == 0) {
             checkSoon();
         }
-        if (before < BUSY_BYTES && freedBytes >= BUSY_BYTES) {
+        if (before < busyBytes && freedBytes >= busyBytes) {
             check.restart(0);
         }
     }
@@ -79,7 +81,7 @@ final class Compactor {
             checkSoon();
             return;
         }
-        busy = freedBytes >= BUSY_BYTES;
+        busy = freedBytes >= busyBytes;
         if (freedBytes > 0) {
             checkSoon();
         }
@@ -163,7 +165,7 @@ final class Compactor {
             }
         }
         boolean tight = !busy || storage.home.space.isFull();
-        long slack = tight ? live / 4 + QUIET_SLACK_BYTES : live + 2L * chain.segmentBytes();
+        long slack = tight ? live / 4 + quietSlackBytes : live + 2L * chain.segmentBytes();
         return dead > slack ? around(sparsest) : List.of();
     }
 

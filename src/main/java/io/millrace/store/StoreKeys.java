@@ -27,7 +27,6 @@ final class StoreKeys {
     private static final Logger LOG = LoggerFactory.getLogger(StoreKeys.class);
     private static final int KEY_BYTES = 32;
     private static final int SALT_BYTES = 16;
-    private static final int STRETCHING_ROUNDS = 100_000;
     private static final int TAG_BITS = 128;
     private static final int IV_BYTES = 12;
 
@@ -62,23 +61,21 @@ final class StoreKeys {
             findings.mendable("", "one of key-a and key-b in " + layout.root() + " is damaged or missing");
         }
         try {
-            return copies.isEmpty()
-                    ? create(files, wanted, settings.random())
-                    : unseal(files, wanted, settings.random());
+            return copies.isEmpty() ? create(files, wanted, settings) : unseal(files, wanted, settings);
         } catch (GeneralSecurityException e) {
             throw new StoreException(store + " needs a cipher that this Java lacks: " + e.getMessage());
         }
     }
 
-    private static Encryption create(TwinFiles files, JetStreamOptions.Encryption wanted, LongSupplier random)
+    private static Encryption create(TwinFiles files, JetStreamOptions.Encryption wanted, StoreSettings settings)
             throws IOException, GeneralSecurityException {
         boolean aes = wanted.cipher() == JetStreamOptions.Cipher.AES;
-        byte[] dataKey = randomBytes(KEY_BYTES, random);
-        seal(files, aes, dataKey, wanted.key(), random);
+        byte[] dataKey = randomBytes(KEY_BYTES, settings.random());
+        seal(files, aes, dataKey, wanted.key(), settings);
         return new StreamCiphers(aes, dataKey);
     }
 
-    private static Encryption unseal(TwinFiles files, JetStreamOptions.Encryption wanted, LongSupplier random)
+    private static Encryption unseal(TwinFiles files, JetStreamOptions.Encryption wanted, StoreSettings settings)
             throws IOException, GeneralSecurityException {
         List<Slice> copies = files.read();
         List<String> keys =
@@ -87,7 +84,7 @@ final class StoreKeys {
             for (Slice copy : copies) {
                 ByteSource in = new ByteSource(copy);
                 boolean aes = in.getByte() != 0;
-                byte[] dataKey = decrypt(key, in.getSizedBytes(), in.getSizedBytes());
+                byte[] dataKey = decrypt(key, in.getVarintAsInt(), in.getSizedBytes(), in.getSizedBytes());
                 if (dataKey == null) {
                     continue;
                 }
@@ -95,7 +92,7 @@ final class StoreKeys {
                         || copies.size() < 2
                         || !copies.get(0).contentEquals(copies.get(1))) {
                     try {
-                        seal(files, aes, dataKey, wanted.key(), random);
+                        seal(files, aes, dataKey, wanted.key(), settings);
                         LOG.info("Both copies of the store's data key are now sealed under `key`");
                     } catch (IOException e) {
                         LOG.warn("Keep prev_key for now; the data key cannot be sealed anew: {}", Blocking.describe(e));
@@ -111,25 +108,31 @@ final class StoreKeys {
                 + ". Nothing was changed; to change keys, give the old one as prev_key.");
     }
 
-    private static void seal(TwinFiles files, boolean aes, byte[] dataKey, String key, LongSupplier random)
+    private static void seal(TwinFiles files, boolean aes, byte[] dataKey, String key, StoreSettings settings)
             throws IOException, GeneralSecurityException {
-        byte[] salt = randomBytes(SALT_BYTES, random);
-        byte[] sealed = cipher(Cipher.ENCRYPT_MODE, key, salt).doFinal(dataKey);
-        files.write(new ByteSink(128).putByte(aes ? 1 : 0).putSized(salt).putSized(sealed));
+        byte[] salt = randomBytes(SALT_BYTES, settings.random());
+        int rounds = settings.sizes().keyStretchingRounds();
+        byte[] sealed = cipher(Cipher.ENCRYPT_MODE, key, rounds, salt).doFinal(dataKey);
+        files.write(new ByteSink(128)
+                .putByte(aes ? 1 : 0)
+                .putVarint(rounds)
+                .putSized(salt)
+                .putSized(sealed));
     }
 
-    private static byte @Nullable [] decrypt(String key, byte[] salt, byte[] sealed) throws GeneralSecurityException {
+    private static byte @Nullable [] decrypt(String key, int rounds, byte[] salt, byte[] sealed)
+            throws GeneralSecurityException {
         try {
-            return cipher(Cipher.DECRYPT_MODE, key, salt).doFinal(sealed);
+            return cipher(Cipher.DECRYPT_MODE, key, rounds, salt).doFinal(sealed);
         } catch (AEADBadTagException wrongKey) {
             return null;
         }
     }
 
     /** The salt is new for each sealing, and so is the derived key: a fixed IV is safe. */
-    private static Cipher cipher(int mode, String key, byte[] salt) throws GeneralSecurityException {
+    private static Cipher cipher(int mode, String key, int rounds, byte[] salt) throws GeneralSecurityException {
         byte[] derived = SecretKeyFactory.getInstance("PBKDF2WithHmacSHA256")
-                .generateSecret(new PBEKeySpec(key.toCharArray(), salt, STRETCHING_ROUNDS, KEY_BYTES * Byte.SIZE))
+                .generateSecret(new PBEKeySpec(key.toCharArray(), salt, rounds, KEY_BYTES * Byte.SIZE))
                 .getEncoded();
         Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
         cipher.init(mode, new SecretKeySpec(derived, "AES"), new GCMParameterSpec(TAG_BITS, new byte[IV_BYTES]));

@@ -30,15 +30,14 @@ public record StoreSettings(
     /**
      * The sizes of things, which tests shrink so that little data crosses every boundary.
      *
-     * @param heapBytes what caches and streams in memory take their shares of
+     * @param heapBytes what subjects, message ids and streams in memory take their shares of
+     * @param keyStretchingRounds how much work each guess at the user's key takes
      */
-    public record Sizes(int segmentBytes, int journalFileBytes, long heapBytes) {
+    public record Sizes(
+            int segmentBytes, int journalFileBytes, long heapBytes, long cacheBytes, int keyStretchingRounds) {
         public static Sizes standard() {
-            return new Sizes(16 << 20, 16 << 20, Runtime.getRuntime().maxMemory());
-        }
-
-        long cacheBytes() {
-            return Math.min(heapBytes / 5, 400L << 20);
+            long heapBytes = Runtime.getRuntime().maxMemory();
+            return new Sizes(16 << 20, 16 << 20, heapBytes, Math.min(heapBytes / 5, 400L << 20), 100_000);
         }
     }
 }

@@ -7,7 +7,7 @@ import org.slf4j.helpers.LegacyAbstractLogger;
 import org.slf4j.helpers.MessageFormatter;
 import org.slf4j.helpers.NOP_FallbackServiceProvider;
 
-/** Sends all from the info level up to {@link CapturedLog}. */
+/** Sends all from the info level up to {@link CapturedLog} and {@link ThreadLog}. */
 public final class TestLogProvider extends NOP_FallbackServiceProvider {
     @Override
     public ILoggerFactory getLoggerFactory() {
@@ -49,8 +49,9 @@ public final class TestLogProvider extends NOP_FallbackServiceProvider {
         @Override
         protected void handleNormalizedLoggingCall(
                 Level level, Marker marker, String pattern, Object[] arguments, Throwable cause) {
-            CapturedLog.record(level + " " + MessageFormatter.basicArrayFormat(pattern, arguments)
-                    + (cause == null ? "" : ": " + cause));
+            String line = level + " " + MessageFormatter.basicArrayFormat(pattern, arguments);
+            CapturedLog.record(cause == null ? line : line + ": " + cause);
+            ThreadLog.record(line, cause);
         }
     }
 }

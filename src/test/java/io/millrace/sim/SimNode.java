@@ -1,0 +1,4 @@
+package io.millrace.sim;
+
+/** What a name in a folder stands for. */
+sealed interface SimNode permits SimFile, SimFolder {}

@@ -1,0 +1,74 @@
+package io.millrace.sim;
+
+import io.millrace.io.Shard;
+import io.millrace.io.Worker;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** The threads of one run of one program, which end together. */
+public final class SimProcess {
+    private final Simulation simulation;
+    private final List<Simulation.Lane> lanes = new ArrayList<>();
+
+    SimProcess(Simulation simulation) {
+        this.simulation = simulation;
+    }
+
+    /** Shards numbered from 0. Their tasks take no time. */
+    public List<Shard> newShards(int count) {
+        return IntStream.range(0, count).<Shard>mapToObj(SimShard::new).toList();
+    }
+
+    /** A worker each of whose tasks takes up to that long. */
+    public Worker newWorker(Duration slowest) {
+        Simulation.Lane lane = newLane(slowest.toNanos());
+        return new Worker() {
+            @Override
+            public void execute(Runnable task) {
+                lane.add(task);
+            }
+
+            @Override
+            public void executeAfter(long delayNanos, Runnable task) {
+                simulation.after(delayNanos, () -> lane.add(task));
+            }
+        };
+    }
+
+    /** None of its tasks or timers runs from now on. */
+    public void kill() {
+        lanes.forEach(Simulation.Lane::kill);
+    }
+
+    private Simulation.Lane newLane(long mostDelayNanos) {
+        Simulation.Lane lane = simulation.new Lane(mostDelayNanos);
+        lanes.add(lane);
+        return lane;
+    }
+
+    private final class SimShard extends Shard {
+        private final Simulation.Lane lane = newLane(0);
+        private long wakeUps;
+
+        SimShard(int index) {
+            super(index, simulation);
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            lane.add(task);
+        }
+
+        @Override
+        protected void wakeUpAfter(long delayNanos) {
+            long wakeUp = ++wakeUps;
+            simulation.after(delayNanos, () -> {
+                if (wakeUp == wakeUps) {
+                    lane.add(this::runDueTimers);
+                }
+            });
+        }
+    }
+}

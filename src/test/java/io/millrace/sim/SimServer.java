@@ -1,0 +1,165 @@
+package io.millrace.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.account.Account;
+import io.millrace.account.Mailboxes;
+import io.millrace.config.JetStreamOptions;
+import io.millrace.io.Shard;
+import io.millrace.io.Worker;
+import io.millrace.jetstream.api.JetStream;
+import io.millrace.store.StoreSettings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * The real JetStream on a simulated disk and threads. Each start draws its number of shards and the speed of each
+ * worker from the seed, and takes the settings as they are then.
+ */
+public final class SimServer {
+    public static final Path STORE = Path.of("/data/store");
+
+    /** A few dozen small messages fill a segment, a journal file or a cache. */
+    public static final StoreSettings.Sizes TINY = sizes(4096, 4096, 16 * 1024);
+
+    private final Simulation simulation;
+    private final SimDisk disk;
+    private final SplittableRandom random;
+    private StoreSettings.Sizes sizes = TINY;
+    private Duration syncInterval = Duration.ZERO;
+    private JetStreamOptions.Encryption encryption;
+    private SimProcess process;
+    private JetStream jetStream;
+    private SimClient client;
+
+    public SimServer(Simulation simulation) {
+        this(simulation, new SimDisk(simulation.newRandom()));
+    }
+
+    public SimServer(Simulation simulation, SimDisk disk) {
+        this.simulation = simulation;
+        this.disk = disk;
+        this.random = simulation.newRandom();
+    }
+
+    public static StoreSettings.Sizes sizes(int segmentBytes, int journalFileBytes, long cacheBytes) {
+        return new StoreSettings.Sizes(segmentBytes, journalFileBytes, 256 << 20, cacheBytes, 1);
+    }
+
+    /** A stopped server with the same settings, in another simulation and on another disk. */
+    public SimServer twin(Simulation other, SimDisk otherDisk) {
+        return new SimServer(other, otherDisk)
+                .withSizes(sizes)
+                .withKey(encryption)
+                .withSyncInterval(syncInterval);
+    }
+
+    public SimServer withSizes(StoreSettings.Sizes next) {
+        sizes = next;
+        return this;
+    }
+
+    public SimServer withKey(JetStreamOptions.Encryption next) {
+        encryption = next;
+        return this;
+    }
+
+    public SimServer withSyncInterval(Duration next) {
+        syncInterval = next;
+        return this;
+    }
+
+    /** Returns once it serves, or throws what kept it from starting. */
+    public SimServer start() {
+        try {
+            simulation.await(beginStart());
+            return this;
+        } catch (RuntimeException e) {
+            kill();
+            throw e;
+        }
+    }
+
+    public CompletableFuture<Void> beginStart() {
+        process = simulation.newProcess();
+        List<Shard> shards = process.newShards(random.nextInt(1, 4));
+        Mailboxes mailboxes = new Mailboxes(shards);
+        Account account = new Account(Account.GLOBAL, mailboxes);
+        Shard clientShard = shards.get(random.nextInt(shards.size()));
+        client = new SimClient(account, clientShard, mailboxes.of(clientShard), "_INBOX.");
+        JetStreamOptions options = new JetStreamOptions(
+                STORE,
+                OptionalLong.empty(),
+                OptionalLong.empty(),
+                syncInterval,
+                null,
+                true,
+                JetStreamOptions.Limits.DEFAULT,
+                encryption);
+        StoreSettings settings = new StoreSettings(
+                options, disk, shards, worker(), worker(), worker(), worker(), random.split()::nextLong, sizes);
+        jetStream = new JetStream(settings, account, "sim");
+        return jetStream.start();
+    }
+
+    private Worker worker() {
+        return process.newWorker(Duration.ofMillis(List.of(1, 10, 100).get(random.nextInt(3))));
+    }
+
+    /** A clean stop, which must leave no file open. */
+    public void stop() {
+        simulation.await(jetStream.close());
+        assertThat(disk.openFiles()).as("files left open").isZero();
+        kill();
+    }
+
+    public void kill() {
+        process.kill();
+        disk.releaseFiles();
+    }
+
+    public void cutPower() {
+        kill();
+        disk.cutPower();
+    }
+
+    public Simulation simulation() {
+        return simulation;
+    }
+
+    public SimDisk disk() {
+        return disk;
+    }
+
+    /** The client of the present run. */
+    public SimClient client() {
+        return client;
+    }
+
+    public JetStream jetStream() {
+        return jetStream;
+    }
+
+    /** The API's answer, which may be an error. */
+    public JsonNode ask(String subject, Map<String, ?> body) {
+        return simulation.await(client.api(subject, body));
+    }
+
+    /** The API's answer, which must be no error. */
+    public JsonNode call(String subject, Map<String, ?> body) {
+        JsonNode answer = ask(subject, body);
+        assertThat(answer.get("error")).as(subject).isNull();
+        return answer;
+    }
+
+    /** The stream's answer, which may be an error. */
+    public JsonNode publish(String subject, String payload) {
+        return simulation.await(client.request(subject, "", payload)).json();
+    }
+}

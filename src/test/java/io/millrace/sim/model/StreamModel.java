@@ -1,0 +1,188 @@
+package io.millrace.sim.model;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** What a stream should do, said as plainly as possible: a sorted map of messages, and no thought for cost. */
+public final class StreamModel {
+    static final String MSG_ID = "Nats-Msg-Id";
+    static final String ROLLUP = "Nats-Rollup";
+
+    public final TreeMap<Long, Msg> messages = new TreeMap<>();
+    public final StreamRules rules;
+
+    final TreeMap<String, ConsumerModel> consumers = new TreeMap<>();
+    /** Oldest first, whether or not the messages are still stored. */
+    final Map<String, Msg> byId = new LinkedHashMap<>();
+
+    long lastSequence;
+    long bytes;
+
+    private final Map<String, TreeSet<Long>> bySubject = new HashMap<>();
+    private long lastTimeNanos;
+
+    /** The answer to a publish; a refusal has no sequence. */
+    record Outcome(long sequence, boolean duplicate) {
+        static final Outcome REFUSED = new Outcome(0, false);
+    }
+
+    StreamModel(StreamRules rules) {
+        this.rules = rules;
+    }
+
+    Outcome publish(Msg message, long nowNanos) {
+        Msg original = byId.get(message.header(MSG_ID));
+        if (original != null && nowNanos - original.timeNanos() < rules.duplicateWindow.toNanos()) {
+            return new Outcome(original.sequence(), true);
+        }
+        if (!admits(message)) {
+            return Outcome.REFUSED;
+        }
+        lastTimeNanos = Math.max(nowNanos, lastTimeNanos + 1);
+        store(message.storedAs(++lastSequence, lastTimeNanos));
+        return new Outcome(lastSequence, false);
+    }
+
+    private boolean admits(Msg message) {
+        long size = message.accountedBytes(rules.isInMemory());
+        if (exceeds(message.headers().length() + message.payload().length(), rules.maxMsgSize)
+                || exceeds(size, rules.maxBytes)) {
+            return false;
+        }
+        if (!rules.discardNew) {
+            return true;
+        }
+        SortedSet<Long> siblings = sequencesOf(message.subject());
+        if (!exceeds(siblings.size() + 1, rules.maxMsgsPerSubject)) {
+            return !exceeds(messages.size() + 1, rules.maxMsgs) && !exceeds(bytes + size, rules.maxBytes);
+        }
+        long displaced = messages.get(siblings.first()).accountedBytes(rules.isInMemory());
+        return !(rules.discardNewPerSubject && message.header(ROLLUP).isEmpty())
+                && !exceeds(bytes + size - displaced, rules.maxBytes);
+    }
+
+    private void store(Msg message) {
+        add(message);
+        if (!message.header(MSG_ID).isEmpty()) {
+            byId.remove(message.header(MSG_ID));
+            byId.put(message.header(MSG_ID), message);
+        }
+        if (message.header(ROLLUP).equals("all")) {
+            purge(">", message.sequence(), 0);
+        } else if (message.header(ROLLUP).equals("sub") || rules.maxMsgsPerSubject == 1) {
+            limitSubject(message.subject(), 1);
+        }
+        dropIfUnwanted(message.sequence());
+        limitSubject(message.subject(), rules.maxMsgsPerSubject);
+        limitStream();
+    }
+
+    void add(Msg message) {
+        messages.put(message.sequence(), message);
+        bySubject.computeIfAbsent(message.subject(), none -> new TreeSet<>()).add(message.sequence());
+        bytes += message.accountedBytes(rules.isInMemory());
+    }
+
+    boolean remove(long sequence) {
+        Msg message = messages.remove(sequence);
+        if (message == null) {
+            return false;
+        }
+        bySubject.get(message.subject()).remove(sequence);
+        bySubject.remove(message.subject(), new TreeSet<Long>());
+        bytes -= message.accountedBytes(rules.isInMemory());
+        consumers.values().forEach(consumer -> consumer.forget(sequence));
+        return true;
+    }
+
+    /** Returns how many messages went. */
+    int purge(String filter, long below, long keep) {
+        List<Msg> matches = matching(filter);
+        List<Msg> purged = matches.stream()
+                .limit(Math.max(0, matches.size() - keep))
+                .filter(message -> below == 0 || message.sequence() < below)
+                .toList();
+        purged.forEach(message -> remove(message.sequence()));
+        return purged.size();
+    }
+
+    /** Takes up changed rules. */
+    void reconfigure(long nowNanos) {
+        List.copyOf(bySubject.keySet()).forEach(subject -> limitSubject(subject, rules.maxMsgsPerSubject));
+        limitStream();
+        dropAllUnwanted();
+        advanceTo(nowNanos);
+    }
+
+    /** Does what timers do. */
+    void advanceTo(long nowNanos) {
+        while (!rules.maxAge.isZero()
+                && !messages.isEmpty()
+                && nowNanos - messages.firstEntry().getValue().timeNanos() >= rules.maxAge.toNanos()) {
+            remove(messages.firstKey());
+        }
+        consumers.values().forEach(consumer -> consumer.advanceTo(nowNanos));
+    }
+
+    /** A consumer is done with the message. */
+    void settled(long sequence) {
+        if (rules.retention.equals("workqueue")) {
+            remove(sequence);
+        }
+        dropIfUnwanted(sequence);
+    }
+
+    void dropAllUnwanted() {
+        List.copyOf(messages.keySet()).forEach(this::dropIfUnwanted);
+    }
+
+    private void dropIfUnwanted(long sequence) {
+        Msg message = messages.get(sequence);
+        if (message != null
+                && rules.retention.equals("interest")
+                && consumers.values().stream().noneMatch(consumer -> consumer.needs(message))) {
+            remove(sequence);
+        }
+    }
+
+    private void limitSubject(String subject, long most) {
+        while (exceeds(sequencesOf(subject).size(), most)) {
+            remove(sequencesOf(subject).first());
+        }
+    }
+
+    private void limitStream() {
+        while (exceeds(messages.size(), rules.maxMsgs) || exceeds(bytes, rules.maxBytes)) {
+            remove(messages.firstKey());
+        }
+    }
+
+    List<Msg> matching(String filter) {
+        List<Msg> matches = new ArrayList<>(messages.values());
+        matches.removeIf(message -> !message.matches(filter));
+        return matches;
+    }
+
+    /** The oldest message's sequence, or the next to be given out. */
+    long firstSequence() {
+        return messages.isEmpty() ? lastSequence + 1 : messages.firstKey();
+    }
+
+    int subjectCount() {
+        return bySubject.size();
+    }
+
+    private SortedSet<Long> sequencesOf(String subject) {
+        return bySubject.getOrDefault(subject, new TreeSet<>());
+    }
+
+    private static boolean exceeds(long value, long limit) {
+        return limit > 0 && value > limit;
+    }
+}

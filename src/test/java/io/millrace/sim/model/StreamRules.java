@@ -1,0 +1,51 @@
+package io.millrace.sim.model;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The part of a stream's config that the model knows. A limit of 0 is none. */
+public final class StreamRules {
+    public String storage = "file";
+    public String retention = "limits";
+    public String compression = "none";
+    public boolean discardNew;
+    public boolean discardNewPerSubject;
+    public long maxMsgs;
+    public long maxBytes;
+    public long maxMsgsPerSubject;
+    public long maxMsgSize;
+    public Duration maxAge = Duration.ZERO;
+    public Duration duplicateWindow = Duration.ofMinutes(30);
+
+    public boolean isInMemory() {
+        return storage.equals("memory");
+    }
+
+    /** As the API takes it, and gives it back. */
+    Map<String, Object> toConfig(String name) {
+        Map<String, Object> config = new TreeMap<>();
+        config.put("name", name);
+        config.put("subjects", new String[] {name + ".>"});
+        config.put("storage", storage);
+        config.put("retention", retention);
+        config.put("compression", compression);
+        config.put("discard", discardNew ? "new" : "old");
+        config.put("max_msgs", limit(maxMsgs));
+        config.put("max_bytes", limit(maxBytes));
+        config.put("max_msgs_per_subject", limit(maxMsgsPerSubject));
+        config.put("max_msg_size", limit(maxMsgSize));
+        config.put("max_age", maxAge.toNanos());
+        config.put("duplicate_window", duplicateWindow.toNanos());
+        config.put("allow_rollup_hdrs", true);
+        config.put("allow_direct", true);
+        if (discardNewPerSubject) {
+            config.put("discard_new_per_subject", true);
+        }
+        return config;
+    }
+
+    private static long limit(long value) {
+        return value == 0 ? -1 : value;
+    }
+}

@@ -1,0 +1,90 @@
+package io.millrace.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.config.JetStreamOptions;
+import io.millrace.sim.Seeds;
+import io.millrace.sim.SimServer;
+import io.millrace.sim.Simulation;
+import io.millrace.sim.model.Snapshot;
+import io.millrace.sim.model.StreamDriver;
+import io.millrace.sim.model.StreamDriver.Shape;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class StreamAgainstModelTest {
+    @Test
+    void streamsWithFewSubjectsDoWhatTheModelDoes() {
+        Seeds.forEach(12, seed -> run(seed, SimServer.TINY, new Shape(3, 10, 200, false), 300));
+    }
+
+    @Test
+    void streamsWithThousandsOfSubjectsDoWhatTheModelDoes() {
+        StoreSettings.Sizes sizes = SimServer.sizes(256 * 1024, 64 * 1024, 128 * 1024);
+        Seeds.forEach(2, seed -> run(seed, sizes, new Shape(1500, 600, 60, false), 120));
+    }
+
+    @Test
+    void streamsOfLargeMessagesDoWhatTheModelDoes() {
+        StoreSettings.Sizes sizes = SimServer.sizes(2 << 20, 1 << 20, 1 << 20);
+        Seeds.forEach(1, seed -> run(seed, sizes, new Shape(4, 8, 60_000, false), 100));
+    }
+
+    private static void run(long seed, StoreSettings.Sizes sizes, Shape shape, int rounds) {
+        Simulation simulation = new Simulation(seed);
+        SplittableRandom random = simulation.newRandom();
+        SimServer server = new SimServer(simulation).withSizes(sizes);
+        if (seed % 3 == 0) {
+            server.withKey(new JetStreamOptions.Encryption(
+                    "key", null, seed % 2 == 0 ? JetStreamOptions.Cipher.AES : JetStreamOptions.Cipher.CHACHA));
+        }
+        server.start();
+        List<StreamDriver> streams =
+                List.of(new StreamDriver(server, "A", shape), new StreamDriver(server, "B", shape));
+        for (int round = 0; round < rounds; round++) {
+            simulation.await(CompletableFuture.allOf(streams.stream()
+                    .map(stream -> stream.begin(StreamDriver.ACTIONS))
+                    .toArray(CompletableFuture<?>[]::new)));
+            int dice = random.nextInt(100);
+            if (dice < 3) {
+                restart(server, streams, dice);
+            } else if (dice < 5) {
+                simulation.runFor(Duration.ofHours(1));
+            } else if (dice < 20) {
+                simulation.runFor(Duration.ofMillis(random.nextInt(dice < 7 ? 12_000 : 2_000)));
+            }
+        }
+        streams.forEach(stream -> compareEverything(server, stream));
+        server.stop();
+        assertThat(simulation.log()).noneMatch(line -> line.startsWith("ERROR"));
+    }
+
+    private static void restart(SimServer server, List<StreamDriver> streams, int way) {
+        streams.forEach(stream -> server.simulation().await(stream.checkState()));
+        switch (way) {
+            case 0 -> server.stop();
+            case 1 -> server.kill();
+            default -> server.cutPower();
+        }
+        server.start();
+        streams.forEach(StreamDriver::restarted);
+        streams.forEach(stream -> compareEverything(server, stream));
+    }
+
+    private static void compareEverything(SimServer server, StreamDriver stream) {
+        server.simulation().await(stream.checkState());
+        if (stream.model() == null) {
+            assertThat(server.ask("STREAM.INFO." + stream.name, Map.of())
+                            .at("/error/err_code")
+                            .asInt(0))
+                    .isEqualTo(10059);
+        } else {
+            assertThat(Snapshot.readAll(server, stream.name))
+                    .isEqualTo(List.copyOf(stream.model().messages.values()));
+        }
+    }
+}
