@@ -1,5 +1,7 @@
 package io.millrace.io;
 
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -10,12 +12,17 @@ import org.slf4j.LoggerFactory;
 public final class ThreadWorker implements Worker, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ThreadWorker.class);
 
+    private static final int MAX_HELPERS = 16;
+
     private final ScheduledThreadPoolExecutor thread;
+    private final ThreadPoolExecutor helpers;
 
     public ThreadWorker(String name) {
         thread = new ScheduledThreadPoolExecutor(
                 1, task -> new Thread(task, name), new ThreadPoolExecutor.DiscardPolicy());
         thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+        helpers = new ThreadPoolExecutor(MAX_HELPERS, MAX_HELPERS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> new Thread(task, name + "-helper"), new ThreadPoolExecutor.DiscardPolicy());
+        helpers.allowCoreThreadTimeOut(true);
     }
 
     @Override
@@ -26,6 +33,11 @@ public final class ThreadWorker implements Worker, AutoCloseable {
     @Override
     public void executeAfter(long delayNanos, Runnable task) {
         var unused = thread.schedule(() -> runGuarded(task), delayNanos, TimeUnit.NANOSECONDS);
+    }
+
+    @Override
+    public Executor sideBySide() {
+        return task -> helpers.execute(() -> runGuarded(task));
     }
 
     private static void runGuarded(Runnable task) {
@@ -40,7 +52,9 @@ public final class ThreadWorker implements Worker, AutoCloseable {
     @Override
     public void close() {
         thread.shutdown();
+        helpers.shutdown();
         try {
+            helpers.awaitTermination(1, TimeUnit.MINUTES);
             thread.awaitTermination(1, TimeUnit.MINUTES);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

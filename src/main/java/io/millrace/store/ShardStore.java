@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** The part of the store that belongs to one shard: its streams, and what they share. */
 public final class ShardStore {
-    private static final int CHECKPOINTS_AT_ONCE = 8;
+    private static final int CHECKPOINTS_AT_ONCE = 32;
     private static final long SCRUB_BYTES_PER_SECOND = 8 << 20;
 
     final StoreSettings settings;

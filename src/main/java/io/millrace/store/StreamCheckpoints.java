@@ -107,7 +107,7 @@ final class StreamCheckpoints {
         CompletableFuture<Void> done = new CompletableFuture<>();
         running = done;
         var unused = writer.flush()
-                .thenCompose(written -> Blocking.call(storage.home.settings.syncer(), () -> {
+                .thenCompose(written -> Blocking.call(storage.home.settings.syncer().sideBySide(), () -> {
                     syncSegments(unsynced, checkpoint.isWhole());
                     long end = files.write(checkpoint, next, length);
                     delete(discarded);
