@@ -21,7 +21,14 @@ public final class ThreadWorker implements Worker, AutoCloseable {
         thread = new ScheduledThreadPoolExecutor(
                 1, task -> new Thread(task, name), new ThreadPoolExecutor.DiscardPolicy());
         thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
-        helpers = new ThreadPoolExecutor(MAX_HELPERS, MAX_HELPERS, 10, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> new Thread(task, name + "-helper"), new ThreadPoolExecutor.DiscardPolicy());
+        helpers = new ThreadPoolExecutor(
+                MAX_HELPERS,
+                MAX_HELPERS,
+                10,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                task -> new Thread(task, name + "-helper"),
+                new ThreadPoolExecutor.DiscardPolicy());
         helpers.allowCoreThreadTimeOut(true);
     }
 

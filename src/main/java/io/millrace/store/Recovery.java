@@ -36,7 +36,11 @@ final class Recovery {
 
     CompletableFuture<List<StreamStorage>> run() {
         return Blocking.call(worker, this::survey)
-                .thenCompose(survey -> onEveryShard(shard -> shard.load(survey.manifest.streams(), survey.folders))
+                .thenCompose(survey -> Futures.all(shards.stream()
+                                .map(shard -> Futures.begin(
+                                        shard.home().shard(),
+                                        () -> shard.load(survey.manifest.streams(), survey.folders)))
+                                .toList())
                         .thenCompose(loaded -> replayParked(survey.parked))
                         .thenCompose(replayed -> replayFrom(survey, survey.manifest.firstEpoch(), null)))
                 .thenCompose(resumed -> finish());

@@ -32,8 +32,8 @@ final class Salvage {
     }
 
     /** {@code lastSequence} is the last that the manifest knows to have been given out. */
-    void run(long lastSequence) throws IOException {
-        boolean hasOlder = storage.checkpoints.load(0);
+    void run(List<StateFiles.Copy> copies, long lastSequence) throws IOException {
+        boolean hasOlder = storage.checkpoints.load(copies, 0);
         long knownThrough = messages.lastSequence();
         ByteSink live = new ByteSink(64);
         messages.live.save(live, true);

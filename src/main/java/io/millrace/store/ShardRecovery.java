@@ -2,6 +2,7 @@ package io.millrace.store;
 
 import io.millrace.io.ByteSource;
 import io.millrace.io.Bytes;
+import io.millrace.io.Futures;
 import io.millrace.io.Slice;
 import io.millrace.journal.Epoch;
 import io.millrace.journal.Journal;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -45,22 +47,24 @@ final class ShardRecovery {
         return home;
     }
 
-    void load(List<Manifest.Entry> listed, List<String> folders) {
+    CompletableFuture<List<Void>> load(List<Manifest.Entry> listed, List<String> folders) {
+        List<CompletableFuture<Void>> loads = new ArrayList<>();
         Map<Long, Path> paths = new LinkedHashMap<>();
         folders.forEach(
                 name -> paths.put(StoreLayout.idOf(name), home.layout.streams().resolve(name)));
         for (Manifest.Entry entry : listed) {
             Path path = paths.remove(entry.id());
             if (home.owns(entry.id())) {
-                add(entry.id(), entry.name(), path).load(entry.generation(), entry.lastSequence(), salvage);
+                loads.add(add(entry.id(), entry.name(), path).load(entry.generation(), entry.lastSequence(), salvage));
             }
         }
         paths.forEach((id, path) -> {
             if (home.owns(id)) {
-                add(id, StoreLayout.labelOf(path.getFileName().toString()), path)
-                        .load(0, 0, salvage);
+                loads.add(add(id, StoreLayout.labelOf(path.getFileName().toString()), path)
+                        .load(0, 0, salvage));
             }
         });
+        return Futures.all(loads);
     }
 
     private StreamRecovery add(long id, String name, @Nullable Path path) {

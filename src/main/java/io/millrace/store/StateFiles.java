@@ -5,6 +5,7 @@ import io.millrace.io.ByteSource;
 import io.millrace.io.Bytes;
 import io.millrace.io.Disk;
 import io.millrace.io.DiskFile;
+import io.millrace.io.Slice;
 import io.millrace.store.record.Records;
 import io.millrace.store.segment.SegmentFolder;
 import java.io.IOException;
@@ -105,6 +106,18 @@ final class StateFiles {
         return b.generation > a.generation ? List.of(b, a) : List.of(a, b);
     }
 
+    /** As {@link #inspect}, at a start. A killed process may have left the newest checkpoint unsynced. */
+    List<Copy> inspectAndSync(long durableGeneration) throws IOException {
+        List<Copy> copies = inspect();
+        if (copies.get(0).generation > durableGeneration) {
+            try (DiskFile file = disk.read(copies.get(0).file)) {
+                file.sync();
+            }
+            disk.syncFolder(folder.path());
+        }
+        return copies;
+    }
+
     private Copy inspect(Path path) {
         try (DiskFile file = disk.read(path)) {
             return scan(path, file, file.size(), null);
@@ -115,8 +128,6 @@ final class StateFiles {
 
     void read(Copy copy, SectionReader reader) throws IOException {
         try (DiskFile file = disk.read(copy.file)) {
-            // A killed process may have left it unsynced, and files that it no longer names are about to be deleted.
-            file.sync();
             if (scan(copy.file, file, copy.length, reader).length != copy.length) {
                 throw new IOException(copy.file + " changed while it was read");
             }
@@ -125,24 +136,28 @@ final class StateFiles {
 
     private Copy scan(Path path, DiskFile file, long size, @Nullable SectionReader reader) throws IOException {
         Copy whole = new Copy(path, 0, 0, size);
-        ByteSink buffer = new ByteSink(4096);
+        ReadAhead window = new ReadAhead(file, size);
         for (long position = 0; size - position >= BODY_AT; ) {
-            file.read(position, buffer.array(), 0, Records.HEADER_BYTES);
-            int length = Records.length(buffer.array(), 0);
-            if (length < BODY_AT || length > size - position || Records.kind(buffer.array(), 0) != Records.SECTION) {
+            Slice head = window.read(position, Records.HEADER_BYTES);
+            int length = head.length() < Records.HEADER_BYTES ? 0 : Records.length(head.array(), head.offset());
+            if (length < BODY_AT
+                    || length > size - position
+                    || Records.kind(head.array(), head.offset()) != Records.SECTION) {
                 break;
             }
-            byte[] record = buffer.reserve(length);
-            if (!Records.isIntact(record, 0, file.read(position, record, 0, length), Records.SECTION, folder.salt())) {
+            Slice record = window.read(position, length);
+            byte[] array = record.array();
+            int at = record.offset();
+            if (!Records.isIntact(array, at, record.end(), Records.SECTION, folder.salt())) {
                 break;
             }
             position += length;
-            int type = record[TYPE_AT] & 0xff;
+            int type = array[at + TYPE_AT] & 0xff;
             if (type != END_MARK && reader == null) {
                 continue;
             }
-            folder.keystream(Bytes.getLong(record, NONCE_AT)).apply(0, record, BODY_AT, length - BODY_AT);
-            ByteSource body = new ByteSource(record, BODY_AT, length - BODY_AT);
+            folder.keystream(Bytes.getLong(array, at + NONCE_AT)).apply(0, array, at + BODY_AT, length - BODY_AT);
+            ByteSource body = new ByteSource(array, at + BODY_AT, length - BODY_AT);
             if (type == END_MARK) {
                 whole = new Copy(path, body.getVarint(), position, size);
             } else if (reader != null) {

@@ -54,6 +54,11 @@ final class StreamCheckpoints {
         return generation;
     }
 
+    /** Even if the stream will not open, the manifest must go on knowing that older checkpoints are not the last. */
+    void reached(long durableGeneration) {
+        generation = Math.max(generation, durableGeneration);
+    }
+
     /** Something that is not in the log has changed. */
     void changed() {
         changed = true;
@@ -107,12 +112,13 @@ final class StreamCheckpoints {
         CompletableFuture<Void> done = new CompletableFuture<>();
         running = done;
         var unused = writer.flush()
-                .thenCompose(written -> Blocking.call(storage.home.settings.syncer().sideBySide(), () -> {
-                    syncSegments(unsynced, checkpoint.isWhole());
-                    long end = files.write(checkpoint, next, length);
-                    delete(discarded);
-                    return end;
-                }))
+                .thenCompose(written ->
+                        Blocking.call(storage.home.settings.syncer().sideBySide(), () -> {
+                            syncSegments(unsynced, checkpoint.isWhole());
+                            long end = files.write(checkpoint, next, length);
+                            delete(discarded);
+                            return end;
+                        }))
                 .whenCompleteAsync(
                         (end, failure) -> {
                             running = null;
@@ -189,23 +195,24 @@ final class StreamCheckpoints {
         }
     }
 
+    /** Checks both copies, side by side with those of other streams. */
+    CompletableFuture<List<StateFiles.Copy>> inspect(long leastGeneration) {
+        return Blocking.call(storage.home.settings.syncer().sideBySide(), () -> files.inspectAndSync(leastGeneration));
+    }
+
     /**
      * Restores the newest checkpoint, and says whether there was one.
      *
      * @param leastGeneration what the manifest knows to have been durable
      */
-    boolean load(long leastGeneration) throws IOException {
-        List<StateFiles.Copy> copies = files.inspect();
-        // Whatever happens next, the manifest must go on knowing that older checkpoints are not the last word.
-        generation = Math.max(generation, leastGeneration);
-        long known = generation;
+    boolean load(List<StateFiles.Copy> copies, long leastGeneration) throws IOException {
         StateFiles.Copy best = copies.get(0);
         if (best.generation() == 0 || best.generation() < leastGeneration) {
             return false;
         }
         files.read(best, this::restore);
         storage.messages().subjects.restored();
-        generation = Math.max(known, best.generation());
+        reached(best.generation());
         fileLength = wholeLength = best.length();
         // With no whole checkpoint's size to go by, count all that subjects and the owner do not explain as increments.
         savedBytesAtWhole = fileLength;

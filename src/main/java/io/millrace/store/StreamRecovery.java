@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 /** Brings one stream back: its checkpoint, then its records in the journal, then an account of what is missing. */
 final class StreamRecovery {
@@ -43,17 +44,30 @@ final class StreamRecovery {
         this.leftovers = new Leftovers(disk, storage.folder);
     }
 
-    void load(long leastGeneration, long lastSequence, boolean salvage) {
+    /** Restores the checkpoint. The figures are the manifest's, or 0 for a stream that it does not list. */
+    CompletableFuture<Void> load(long leastGeneration, long lastSequence, boolean salvage) {
         storage.listedSequence = lastSequence;
+        return storage.checkpoints
+                .inspect(leastGeneration)
+                .thenAcceptAsync(copies -> restore(copies, leastGeneration, salvage), storage.home.shard())
+                .exceptionallyAsync(
+                        failure -> {
+                            storage.checkpoints.reached(leastGeneration);
+                            storage.fence(Blocking.describe(failure));
+                            return null;
+                        },
+                        storage.home.shard());
+    }
+
+    private void restore(List<StateFiles.Copy> copies, long leastGeneration, boolean salvage) {
         storage.guard(() -> {
             try {
-                based = storage.checkpoints.load(leastGeneration);
-                if (!based
-                        && salvage
-                        && (leastGeneration > 0 || disk.size(storage.path().resolve(StateFiles.COPIES.get(0))) >= 0)) {
-                    new Salvage(storage).run(lastSequence);
-                    based = true;
-                    salvaged = true;
+                storage.checkpoints.reached(leastGeneration);
+                based = storage.checkpoints.load(copies, leastGeneration);
+                boolean hadCheckpoint = leastGeneration > 0 || copies.stream().anyMatch(copy -> copy.fileSize() >= 0);
+                if (!based && salvage && hadCheckpoint) {
+                    new Salvage(storage).run(copies, storage.listedSequence);
+                    based = salvaged = true;
                 }
                 surveyFiles();
             } catch (IOException e) {

@@ -4,8 +4,8 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.Locale;
 import java.util.function.LongFunction;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +16,7 @@ public final class Segment {
     public static final String DATA_SUFFIX = ".seg";
     public static final String INDEX_SUFFIX = ".idx";
 
+    private static final Pattern FILE_NAME = Pattern.compile("\\d{19}-[0-9a-f]{16}\\.(seg|idx)");
     private static final int PACKED = 1;
     private static final int DAMAGED = 2;
     private static final int INDEX_DISTRUSTED = 4;
@@ -54,8 +55,8 @@ public final class Segment {
 
     /** The name of both files, without a suffix. */
     public String name() {
-        return String.format(
-                Locale.ROOT, "%019d-%s", firstSequence, HexFormat.of().toHexDigits(id));
+        String digits = Long.toString(firstSequence);
+        return "0".repeat(19 - digits.length()) + digits + "-" + HexFormat.of().toHexDigits(id);
     }
 
     /** The random id in a file's name. */
@@ -69,7 +70,7 @@ public final class Segment {
     }
 
     public static boolean isFileName(String name) {
-        return name.matches("\\d{19}-[0-9a-f]{16}\\.(seg|idx)");
+        return FILE_NAME.matcher(name).matches();
     }
 
     public long firstSequence() {
