@@ -35,6 +35,10 @@ public final class Main {
         System.setProperty("slf4j.internal.verbosity", "WARN");
         System.setProperty("picocli.converters.excludes", "java.*");
         System.setProperty("picocli.disable.closures", "true");
+        // Leak detection takes a stack trace for some of the buffers. The machine id only goes into channel ids, and
+        // finding one scans the network interfaces and warns where none has a hardware address.
+        System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled");
+        System.getProperties().putIfAbsent("io.netty.machineId", "02:00:00:00:00:00");
     }
 
     /** Returns the exit status. A first word without a dash names a command; without one, the flags are nats-server's. */

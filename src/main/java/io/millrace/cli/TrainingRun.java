@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Starts a server in a scratch folder, uses it briefly and stops it, twice, so that the second start is a recovery. The
- * launcher archives the classes that this loads. Only their loading matters, so the replies are not examined.
+ * launcher archives the classes that this loads.
  */
 public final class TrainingRun {
     private static final int REPLY_TIMEOUT_MILLIS = 10_000;
@@ -49,13 +49,21 @@ public final class TrainingRun {
         train(options);
     }
 
-    static void train(ServerOptions options) throws IOException {
+    private static void train(ServerOptions options) throws IOException {
         try (Millrace server = Millrace.start(options);
-                Socket socket = new Socket(Proxy.NO_PROXY)) {
-            socket.connect(new InetSocketAddress(options.client().host(), server.clientPort()));
-            socket.setSoTimeout(REPLY_TIMEOUT_MILLIS);
-            new TrainingRun(socket).converse();
+                Socket client = connect(options, server.clientPort());
+                Socket probe = connect(options, server.monitorPort())) {
+            new TrainingRun(client).converse();
+            probe.getOutputStream().write("GET /healthz HTTP/1.1\r\n\r\n".getBytes(UTF_8));
+            probe.getInputStream().readAllBytes();
         }
+    }
+
+    private static Socket connect(ServerOptions options, int port) throws IOException {
+        Socket socket = new Socket(Proxy.NO_PROXY);
+        socket.connect(new InetSocketAddress(options.client().host(), port));
+        socket.setSoTimeout(REPLY_TIMEOUT_MILLIS);
+        return socket;
     }
 
     private void converse() throws IOException {
@@ -65,22 +73,36 @@ public final class TrainingRun {
         request("$JS.API.STREAM.CREATE.S", "{\"name\":\"S\",\"subjects\":[\"s.>\"],\"allow_direct\":true}");
         request("s.a", "hello");
         request("$JS.API.STREAM.INFO.S", "");
+        request("$JS.API.STREAM.NAMES", "");
         request("$JS.API.DIRECT.GET.S.s.a", "");
         request(
                 "$JS.API.CONSUMER.CREATE.S.C",
                 "{\"stream_name\":\"S\",\"config\":{\"durable_name\":\"C\",\"ack_policy\":\"explicit\"}}");
-        request("$JS.API.CONSUMER.MSG.NEXT.S.C", "{\"batch\":1,\"no_wait\":true}");
+        String ackSubject = request("$JS.API.CONSUMER.MSG.NEXT.S.C", "{\"batch\":1,\"no_wait\":true}")[3];
+        request(ackSubject, "+ACK");
+        request("$JS.API.CONSUMER.INFO.S.C", "");
     }
 
-    private void request(String subject, String body) throws IOException {
+    /** Returns the fields of the reply's first line. A refusal would leave the classes of the real work unloaded. */
+    private String[] request(String subject, String body) throws IOException {
         send("PUB " + subject + " inbox " + body.length() + "\r\n" + body);
         String line;
         do {
-            line = replies.readLine();
-            if (line == null) {
-                throw new EOFException("the server closed the connection after a request to " + subject);
-            }
+            line = readLine();
         } while (!line.startsWith("MSG ") && !line.startsWith("HMSG "));
+        String content = readLine();
+        if (content.startsWith("NATS/1.0 ") || content.contains("\"err_code\"")) {
+            throw new IOException(subject + " was refused: " + content);
+        }
+        return line.split(" ", -1);
+    }
+
+    private String readLine() throws IOException {
+        String line = replies.readLine();
+        if (line == null) {
+            throw new EOFException("the server closed the connection");
+        }
+        return line;
     }
 
     private void send(String lines) throws IOException {
