@@ -4,6 +4,7 @@ import io.millrace.io.Slice;
 import io.millrace.protocol.Message;
 import io.millrace.subject.SubjectMatcher;
 import io.millrace.subject.SubjectTree;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -62,10 +63,16 @@ public final class Router {
         return !audienceOf(subject).isEmpty();
     }
 
-    /** Whether a member of that queue group subscribes to the subject or, given null, someone outside any group. */
-    public boolean hasInterest(Slice subject, @Nullable String queue) {
+    /** Whether a member of that queue group or, given null, someone outside any subscribes without a wildcard. */
+    public boolean hasLiteralInterest(Slice subject, @Nullable String queue) {
         Audience audience = audienceOf(subject);
-        return queue == null ? audience.plainCount() > 0 : findGroup(audience, queue) >= 0;
+        for (int i = 0; i < audience.size(); i++) {
+            Subscription each = audience.get(i);
+            if (Objects.equals(each.queue(), queue) && each.filter().contentEquals(subject)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether a receiver of the subject, or the mailbox on the way to it, has more than it can handle for now. */

@@ -124,9 +124,9 @@ public final class MessageStore {
         return RecordSize.accounted(recordSize, inMemory);
     }
 
-    /** Whether the server's limit for this kind of storage allows that many more bytes. */
+    /** Whether the server's limit for this kind of storage allows that many more bytes. One message may cross it. */
     public boolean hasQuotaFor(long moreBytes) {
-        return accounted.hasRoomFor(moreBytes);
+        return accounted.hasRoomFor(moreBytes) || accounted.isWithinLimit();
     }
 
     /**

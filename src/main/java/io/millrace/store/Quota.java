@@ -49,6 +49,10 @@ public final class Quota {
             used.setOpaque(slot, own);
         }
 
+        boolean isWithinLimit() {
+            return used() <= limit;
+        }
+
         boolean hasRoomFor(long bytes) {
             allowance -= bytes + 1;
             if (allowance < 0) {

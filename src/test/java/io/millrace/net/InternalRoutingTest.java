@@ -100,10 +100,10 @@ class InternalRoutingTest extends OnShards {
         Account.Watch watch = server.account.watchInterest("push.a", changes::incrementAndGet);
         WireClient client = server.connect();
         client.sub("push.b");
-        int sid = client.sub("push.*", "workers");
-        assertThat(service.<Boolean>ask(router -> router.hasInterest(Slice.of("push.a"), "workers")))
+        int sid = client.sub("push.a", "workers");
+        assertThat(service.<Boolean>ask(router -> router.hasLiteralInterest(Slice.of("push.a"), "workers")))
                 .isTrue();
-        assertThat(service.<Boolean>ask(router -> router.hasInterest(Slice.of("push.a"), null)))
+        assertThat(service.<Boolean>ask(router -> router.hasLiteralInterest(Slice.of("push.a"), null)))
                 .isFalse();
         client.unsub(sid);
         assertThat(service.<Boolean>ask(router -> router.hasInterest(Slice.of("push.a"))))

@@ -68,8 +68,8 @@ record AccountBus(Account account, Shard shard) implements Bus {
         }
 
         @Override
-        public boolean hasInterest(Slice subject, @Nullable String queue) {
-            return router.hasInterest(subject, queue);
+        public boolean hasLiteralInterest(Slice subject, @Nullable String queue) {
+            return router.hasLiteralInterest(subject, queue);
         }
 
         @Override

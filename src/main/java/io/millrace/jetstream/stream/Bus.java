@@ -23,8 +23,8 @@ public interface Bus {
 
         boolean hasInterest(Slice subject);
 
-        /** Whether a member of that queue group subscribes or, given null, someone outside any group. */
-        boolean hasInterest(Slice subject, @Nullable String queue);
+        /** Whether a member of that queue group or, given null, someone outside any subscribes without a wildcard. */
+        boolean hasLiteralInterest(Slice subject, @Nullable String queue);
 
         boolean isCongested(Slice to);
     }

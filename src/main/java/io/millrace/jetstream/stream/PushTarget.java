@@ -64,7 +64,7 @@ final class PushTarget implements Destination {
     private void checkInterest() {
         boolean wasBound = bound;
         String group = config.deliverGroup();
-        bound = watch != null && consumer.outlet.hasInterest(subject, group.isEmpty() ? null : group);
+        bound = watch != null && consumer.outlet.hasLiteralInterest(subject, group.isEmpty() ? null : group);
         if (bound != wasBound) {
             consumer.noteActivity();
             consumer.wake();

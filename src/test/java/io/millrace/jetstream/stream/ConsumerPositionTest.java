@@ -39,6 +39,16 @@ class ConsumerPositionTest extends StreamScenario {
     }
 
     @Test
+    void aWildcardSubscriberDoesNotTakeThePushConsumersMessages() {
+        stream();
+        publishTo("a");
+        int watcher = client.sub("out.*");
+        consumer("'deliver_subject':'out.1'");
+        assertThat(heard(watcher)).isEmpty();
+        assertThat(described(List.of(client.next(client.sub("out.1"))))).containsExactly("1#1");
+    }
+
+    @Test
     void anAckOutOfOrderLeavesTheFloorWhereItIs() {
         stream();
         publishTo("baa");
