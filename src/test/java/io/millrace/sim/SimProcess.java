@@ -5,7 +5,10 @@ import io.millrace.io.Worker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.Executor;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The threads of one run of one program, which end together. */
 public final class SimProcess {
@@ -24,6 +27,9 @@ public final class SimProcess {
     /** A worker each of whose tasks takes up to that long. */
     public Worker newWorker(Duration slowest) {
         Simulation.Lane lane = newLane(slowest.toNanos());
+        List<Simulation.Lane> helpers =
+                Stream.generate(() -> newLane(slowest.toNanos())).limit(4).toList();
+        SplittableRandom random = simulation.newRandom();
         return new Worker() {
             @Override
             public void execute(Runnable task) {
@@ -33,6 +39,11 @@ public final class SimProcess {
             @Override
             public void executeAfter(long delayNanos, Runnable task) {
                 simulation.after(delayNanos, () -> lane.add(task));
+            }
+
+            @Override
+            public Executor sideBySide() {
+                return task -> helpers.get(random.nextInt(helpers.size())).add(task);
             }
         };
     }

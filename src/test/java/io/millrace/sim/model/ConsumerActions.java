@@ -24,7 +24,7 @@ public final class ConsumerActions {
             PULL,
             ACKNOWLEDGE,
             INFO,
-            onConsumer("change filters", 3, ConsumerActions::refilter),
+            onConsumer("change filters", 12, ConsumerActions::refilter),
             onConsumer("delete consumer", 8, ConsumerActions::delete));
 
     // The tokens of an ack subject, counted from its end.
@@ -145,13 +145,14 @@ public final class ConsumerActions {
                 .isEqualTo(Math.min(batch, consumer.due.size() + backlog.size()));
         Iterator<Msg> fresh = backlog.iterator();
         int remaining = backlog.size();
+        consumer.standsAtLastDelivery = false;
         for (Received delivery : received) {
             long sequence = ackField(delivery, STREAM_SEQUENCE);
             if (consumer.due.isEmpty()) {
                 assertThat(sequence)
                         .as("%s", consumer.config)
                         .isEqualTo(fresh.next().sequence());
-                remaining--;
+                consumer.standsAtLastDelivery = --remaining > 0;
             } else {
                 assertThat(consumer.due).contains(sequence);
             }

@@ -19,6 +19,8 @@ final class ConsumerModel {
 
     List<String> filters;
     long delivered;
+    /** False if it may have passed over later messages, which new filters would not go back for. */
+    boolean standsAtLastDelivery;
 
     private final StreamModel stream;
     private long lastPerSubjectUpTo;
@@ -111,12 +113,13 @@ final class ConsumerModel {
         due.add(sequence);
     }
 
+    /** Takes the filters, unless the model cannot tell what would come of that. */
     void refilter(List<String> next) {
+        List<String> before = filters;
         filters = next;
-        for (long sequence : List.copyOf(pending.keySet())) {
-            if (!matches(stream.messages.get(sequence))) {
-                forget(sequence);
-            }
+        if (!standsAtLastDelivery
+                || !pending.keySet().stream().map(stream.messages::get).allMatch(this::matches)) {
+            filters = before;
         }
     }
 

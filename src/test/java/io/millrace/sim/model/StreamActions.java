@@ -117,6 +117,7 @@ public final class StreamActions {
         StreamRules rules = on.model.rules;
         chooseLimits(on, rules);
         boolean maySwitch = !rules.retention.equals("workqueue")
+                && !on.model.hasMessagesForNoConsumer()
                 && on.model.consumers.values().stream().noneMatch(ConsumerModel::isLastPerSubject);
         if (maySwitch && on.oneIn(4)) {
             rules.retention = rules.retention.equals("limits") ? "interest" : "limits";

@@ -37,6 +37,9 @@ public final class StreamModel {
     }
 
     Outcome publish(Msg message, long nowNanos) {
+        if (exceeds(message.headers().length() + message.payload().length(), rules.maxMsgSize)) {
+            return Outcome.REFUSED;
+        }
         Msg original = byId.get(message.header(MSG_ID));
         if (original != null && nowNanos - original.timeNanos() < rules.duplicateWindow.toNanos()) {
             return new Outcome(original.sequence(), true);
@@ -51,12 +54,8 @@ public final class StreamModel {
 
     private boolean admits(Msg message) {
         long size = message.accountedBytes(rules.isInMemory());
-        if (exceeds(message.headers().length() + message.payload().length(), rules.maxMsgSize)
-                || exceeds(size, rules.maxBytes)) {
-            return false;
-        }
         if (!rules.discardNew) {
-            return true;
+            return !exceeds(size, rules.maxBytes);
         }
         SortedSet<Long> siblings = sequencesOf(message.subject());
         if (!exceeds(siblings.size() + 1, rules.maxMsgsPerSubject)) {
@@ -64,7 +63,7 @@ public final class StreamModel {
         }
         long displaced = messages.get(siblings.first()).accountedBytes(rules.isInMemory());
         return !(rules.discardNewPerSubject && message.header(ROLLUP).isEmpty())
-                && !exceeds(bytes + size - displaced, rules.maxBytes);
+                && (size <= displaced || !exceeds(bytes + size, rules.maxBytes));
     }
 
     private void store(Msg message) {
@@ -103,6 +102,10 @@ public final class StreamModel {
 
     /** Returns how many messages went. */
     int purge(String filter, long below, long keep) {
+        if (filter.equals(">")) {
+            lastSequence = Math.max(lastSequence, below - 1);
+        }
+        consumers.values().forEach(consumer -> consumer.standsAtLastDelivery = false);
         List<Msg> matches = matching(filter);
         List<Msg> purged = matches.stream()
                 .limit(Math.max(0, matches.size() - keep))
@@ -172,6 +175,13 @@ public final class StreamModel {
     /** The oldest message's sequence, or the next to be given out. */
     long firstSequence() {
         return messages.isEmpty() ? lastSequence + 1 : messages.firstKey();
+    }
+
+    boolean hasMessagesForNoConsumer() {
+        return !consumers.isEmpty()
+                && messages.values().stream()
+                        .anyMatch(message ->
+                                consumers.values().stream().noneMatch(consumer -> consumer.matches(message)));
     }
 
     int subjectCount() {
