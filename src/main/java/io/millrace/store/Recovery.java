@@ -47,7 +47,9 @@ final class Recovery {
     }
 
     private Survey survey() throws IOException {
+        layout.syncNames();
         layout.finishRemovals();
+        Manifest.filesIn(layout).sync();
         Manifest manifest = Manifest.read(layout, store.encryption);
         JournalFolder journal =
                 JournalFolder.scan(layout.disk(), layout.journal(), manifest == null ? 0 : manifest.firstEpoch());

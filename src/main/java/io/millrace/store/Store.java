@@ -82,7 +82,10 @@ public final class Store {
                         + " --store_dir <new folder>");
             }
             boolean encrypted = Manifest.checkFormat(layout);
-            createDurably(disk, layout.streams());
+            layout.create(layout.streams());
+            if (!Manifest.filesIn(layout).exists()) {
+                layout.syncFoldersAbove();
+            }
             Closeable lock = disk.lock(layout.lock());
             try {
                 Findings findings = new Findings();
@@ -96,15 +99,6 @@ public final class Store {
             throw new StoreException("The store folder " + root + " is in use by another server");
         } catch (IOException e) {
             throw unusable(root, e);
-        }
-    }
-
-    private static void createDurably(Disk disk, Path folder) throws IOException {
-        Path parent = folder.getParent();
-        if (parent != null && disk.size(folder) < 0) {
-            createDurably(disk, parent);
-            disk.createFolders(folder);
-            disk.syncFolder(parent);
         }
     }
 

@@ -36,6 +36,7 @@ final class StoreKeys {
             throws IOException {
         TwinFiles files = new TwinFiles(layout.disk(), layout.root(), "key");
         JetStreamOptions.Encryption wanted = settings.options().encryption();
+        files.sync();
         List<Slice> copies = files.read();
         boolean isNew = !Manifest.filesIn(layout).exists()
                 && layout.streamFolders().isEmpty()

@@ -75,6 +75,36 @@ record StoreLayout(Disk disk, Path root) {
         }
     }
 
+    /** A killed process may have made or removed names without syncing them, and this one is about to rely on them. */
+    void syncNames() throws IOException {
+        for (Path folder : List.of(root, journal(), streams(), parked())) {
+            if (disk.size(folder) >= 0) {
+                disk.syncFolder(folder);
+            }
+        }
+    }
+
+    /** Creates a folder, and any missing above it, durably. */
+    void create(Path folder) throws IOException {
+        Path parent = folder.getParent();
+        if (parent != null && disk.size(folder) < 0) {
+            create(parent);
+            disk.createFolders(folder);
+            disk.syncFolder(parent);
+        }
+    }
+
+    /** For a new store, whose folders may have been made a moment ago by a start that was killed, or by hand. */
+    void syncFoldersAbove() {
+        for (Path folder = root.getParent(); folder != null; folder = folder.getParent()) {
+            try {
+                disk.syncFolder(folder);
+            } catch (IOException e) {
+                LOG.debug("Cannot sync {}, which the store did not create: {}", folder, Blocking.describe(e));
+            }
+        }
+    }
+
     void finishRemovals() throws IOException {
         for (String name : disk.list(streams())) {
             if (name.endsWith(DELETED)) {
@@ -91,8 +121,10 @@ record StoreLayout(Disk disk, Path root) {
             for (int number = 2; disk.size(target) >= 0; number++) {
                 target = shelf.resolveSibling(shelf.getFileName() + "." + number);
             }
-            disk.createFolders(Objects.requireNonNull(target.getParent()));
+            Path folder = Objects.requireNonNull(target.getParent());
+            create(folder);
             disk.move(file, target);
+            disk.syncFolder(folder);
             LOG.warn("Set {} aside as {}", file, target);
         }
     }

@@ -24,7 +24,18 @@ record TwinFiles(Disk disk, Path folder, String name) {
         return disk.size(copies().get(0)) >= 0 || disk.size(copies().get(1)) >= 0;
     }
 
-    /** The bodies of the intact copies, the newer first. */
+    /** Makes durable what a killed process may have left unsynced, so that what is read next can be relied on. */
+    void sync() throws IOException {
+        for (Path copy : copies()) {
+            if (disk.size(copy) >= 0) {
+                try (DiskFile file = disk.read(copy)) {
+                    file.sync();
+                }
+            }
+        }
+    }
+
+    /** The bodies of the intact copies. The first is the one that counts; the other is the same or newer. */
     List<Slice> read() throws IOException {
         List<Slice> bodies = new ArrayList<>();
         for (Path copy : copies()) {
@@ -52,8 +63,8 @@ record TwinFiles(Disk disk, Path folder, String name) {
         int at = Records.open(record);
         Records.seal(record.put(body.array(), 0, body.size()), at, Records.MANIFEST, 0);
         List<Path> copies = copies();
-        // The only intact copy is never the one at risk.
-        boolean secondFirst = bodyOf(copies.get(1)).isEmpty();
+        // The copy that counts goes last, so that tearing it never falls back on an older one.
+        boolean secondFirst = !bodyOf(copies.get(0)).isEmpty();
         for (Path copy : secondFirst ? List.of(copies.get(1), copies.get(0)) : copies) {
             boolean isNew = disk.size(copy) < 0;
             try (DiskFile file = disk.write(copy)) {
