@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a stream takes a message. Each rule exists once, and their order decides which error a client sees. */
+/**
+ * Whether a stream takes a message, whoever offers it. Each rule exists once, and their order decides which error a
+ * client sees. No rule changes the stream, so that a batch can be judged whole before any of it is stored.
+ */
 final class Admission {
     private static final int MAX_HEADER_BYTES = 0xffff;
 
@@ -23,6 +26,7 @@ final class Admission {
         ApiError check(Admission stream, Publish publish);
     }
 
+    // These judge what a message's headers ask for, so another stream's messages are spared them.
     private static final List<Rule> BEFORE_DEDUPLICATION = List.of(
             Admission::expectedStream,
             Admission::expectedLastSubjectSequence,
@@ -33,15 +37,27 @@ final class Admission {
 
     private final StreamMachine machine;
     private final MessageStore messages;
+    private final Verdict verdict = new Verdict();
 
     Admission(StreamMachine machine) {
         this.machine = machine;
         this.messages = machine.messages;
     }
 
-    /** What is checked even of a duplicate. */
-    @Nullable
-    ApiError checkBeforeDeduplication(Publish publish) {
+    Verdict judge(Publish publish, long nowNanos) {
+        ApiError error = checkBeforeDeduplication(publish);
+        if (error == null && publish.has(Header.MSG_ID)) {
+            long original = machine.duplicates.find(publish.value(Header.MSG_ID), nowNanos);
+            if (original != 0) {
+                return verdict.duplicateOf(original);
+            }
+        }
+        error = error != null ? error : checkDirectives(AFTER_DEDUPLICATION, publish);
+        error = error != null ? error : checkRoom(publish);
+        return error != null ? verdict.refused(error) : verdict.admitted(messages.lastSequence() + 1);
+    }
+
+    private @Nullable ApiError checkBeforeDeduplication(Publish publish) {
         if (machine.config().sealed()) {
             return ErrorCode.STREAM_SEALED.error();
         }
@@ -49,17 +65,17 @@ final class Admission {
         return error != null ? error : checkDirectives(BEFORE_DEDUPLICATION, publish);
     }
 
-    /** What is checked of a message that is no duplicate. */
+    /** Whether the stream and the server have room for the message. */
     @Nullable
-    ApiError checkAfterDeduplication(Publish publish) {
+    ApiError checkRoom(Publish publish) {
         int bytes = messages.accountedBytes(publish.subject, publish.headers, publish.payload);
-        ApiError error = checkDirectives(AFTER_DEDUPLICATION, publish);
-        error = error != null ? error : withinStreamLimits(publish, bytes);
+        ApiError error = withinStreamLimits(publish, bytes);
         return error != null ? error : withinServerLimits(publish, bytes);
     }
 
     private @Nullable ApiError checkDirectives(List<Rule> rules, Publish publish) {
-        for (int i = 0; publish.hasDirectives() && i < rules.size(); i++) {
+        boolean applies = publish.hasDirectives() && publish.origin() != Publish.Origin.STREAM;
+        for (int i = 0; applies && i < rules.size(); i++) {
             ApiError error = rules.get(i).check(this, publish);
             if (error != null) {
                 return error;

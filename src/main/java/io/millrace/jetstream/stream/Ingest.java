@@ -21,11 +21,12 @@ final class Ingest {
     private static final byte[] STORED = "}".getBytes(UTF_8);
     private static final byte[] DUPLICATE = ",\"duplicate\": true}".getBytes(UTF_8);
 
+    final Admission admission;
+
     private final Stream stream;
     private final Host host;
     private final StreamMachine machine;
     private final MessageStore messages;
-    private final Admission admission;
     private final byte[] ackPrefix;
     private final ByteSink transformed = new ByteSink(0);
     private final ByteSink stripped = new ByteSink(0);
@@ -57,34 +58,37 @@ final class Ingest {
             // It describes the sender to a service, and is not for the stream's readers.
             publish.strip(Header.REQUEST_INFO, stripped);
         }
-        ApiError error = admission.checkBeforeDeduplication(publish);
-        if (error == null && publish.has(Header.MSG_ID)) {
-            long original = machine.duplicates.find(publish.value(Header.MSG_ID), stream.now());
-            if (original != 0) {
-                acknowledge(message.reply(), original, DUPLICATE);
-                return;
-            }
-        }
-        error = error != null ? error : admission.checkAfterDeduplication(publish);
+        Verdict verdict = offer(publish);
+        ApiError error = verdict.error();
         if (error != null) {
             refuse(message.reply(), error);
         } else {
-            acknowledge(message.reply(), store(publish), STORED);
+            acknowledge(message.reply(), verdict.sequence(), verdict.isDuplicate() ? DUPLICATE : STORED);
         }
     }
 
-    /** Stores an admitted message under the next sequence, and returns that. */
-    private long store(Publish publish) {
-        long sequence = messages.lastSequence() + 1;
+    /** Stores the message under the next sequence if it is admitted. It answers nobody. */
+    Verdict offer(Publish publish) {
+        Verdict verdict = admission.judge(publish, stream.now());
+        if (verdict.isAdmitted()) {
+            store(publish);
+        }
+        return verdict;
+    }
+
+    /** Stores a message that needs no admission, or has had it, under the next sequence. */
+    void store(Publish publish) {
         // Distinct times let a client start a consumer at exactly one message.
-        long timeNanos = Math.max(stream.now(), messages.lastTimeNanos() + 1);
+        store(publish, messages.lastSequence() + 1, Math.max(stream.now(), messages.lastTimeNanos() + 1));
+    }
+
+    void store(Publish publish, long sequence, long timeNanos) {
         long previous = republisher == null ? 0 : messages.lastOf(publish.subject);
         machine.store(publish, sequence, timeNanos);
         stream.expiry.stored(publish);
         if (republisher != null) {
             republisher.republish(publish, sequence, timeNanos, previous);
         }
-        return sequence;
     }
 
     private void acknowledge(Slice reply, long sequence, byte[] ending) {

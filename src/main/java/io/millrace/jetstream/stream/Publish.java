@@ -38,6 +38,15 @@ final class Publish {
         INVALID
     }
 
+    /** Who offers the message, which decides the rules that it has to pass. */
+    enum Origin {
+        CLIENT,
+        /** Copied from another stream, which has already held it to its headers. */
+        STREAM,
+        /** Made by this stream itself. */
+        SERVER
+    }
+
     private static final Header[] HEADERS = Header.values();
 
     final Slice subject = new Slice();
@@ -47,15 +56,31 @@ final class Publish {
     private final HeaderCursor cursor = new HeaderCursor();
     private final Slice[] values = new Slice[HEADERS.length];
     private long seen;
+    private Origin origin = Origin.CLIENT;
 
     Publish() {
         Arrays.setAll(values, unused -> new Slice());
     }
 
+    /** A client's message, unless {@link #from} then says otherwise. */
     Publish wrap(Slice newSubject, Slice newHeaders, Slice newPayload) {
         subject.wrap(newSubject);
-        headers.wrap(newHeaders);
         payload.wrap(newPayload);
+        origin = Origin.CLIENT;
+        return replaceHeaders(newHeaders);
+    }
+
+    Publish from(Origin newOrigin) {
+        origin = newOrigin;
+        return this;
+    }
+
+    Origin origin() {
+        return origin;
+    }
+
+    Publish replaceHeaders(Slice newHeaders) {
+        headers.wrap(newHeaders);
         seen = 0;
         if (!newHeaders.isEmpty()) {
             for (cursor.open(newHeaders); cursor.next(); ) {
@@ -81,7 +106,7 @@ final class Publish {
     /** Leaves the header out, building the remaining block in {@code scratch}. */
     void strip(Header header, ByteSink scratch) {
         Headers.end(Headers.beginCopy(scratch.clear(), headers, header.name)).viewIn(headers);
-        wrap(subject, cursor.open(headers).next() ? headers : Host.NOTHING, payload);
+        replaceHeaders(cursor.open(headers).next() ? headers : Host.NOTHING);
     }
 
     /** Whether it has any header that JetStream acts on. */

@@ -40,12 +40,12 @@ public final class Stream {
     final Host host;
     final StreamMachine machine;
     final Expiry expiry;
+    final Ingest ingest;
 
     private final StreamStorage storage;
     private final MessageStore messages;
     private final String name;
     private final Slice nameBytes;
-    private final Ingest ingest;
     private final Consumers consumers;
     private final Map<String, Bus.Registration> captured = new HashMap<>(2);
     private @Nullable DirectGets directGets;
