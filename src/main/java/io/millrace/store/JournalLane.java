@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class JournalLane {
     private static final long LINGER_NANOS = Duration.ofMillis(5).toNanos();
     private static final int LINGER_BYTES = 128 * 1024;
+    private static final int LARGE_FRAME_BYTES = 1 << 20;
     private static final int MAX_RECYCLED_BYTES = 4 << 20;
     private static final int MAX_SPARE_BUFFERS = 8;
 
@@ -77,6 +78,13 @@ public final class JournalLane {
         awaited.waiters.add(task);
         if (batch == open.number) {
             hurry();
+        }
+    }
+
+    /** Marks a point where a frame may end. A turn that reads from thousands of clients is cut into several. */
+    public void betweenChanges() {
+        if (open.frame.size() > LARGE_FRAME_BYTES) {
+            handOff();
         }
     }
 

@@ -153,6 +153,7 @@ public final class Stream {
     private void published(Message message) {
         if (!storage.isStopped()) {
             try {
+                storage.home().lane().betweenChanges();
                 ingest.receive(message);
                 return;
             } catch (RuntimeException e) {
