@@ -18,6 +18,7 @@ class LayeringTest {
             "io.millrace.journal..",
             "io.millrace.store..",
             "io.millrace.jetstream.stream..",
+            "io.millrace.jetstream.backup..",
             "io.millrace.account..",
             "io.millrace.net..",
             "io.millrace.jetstream.api..",

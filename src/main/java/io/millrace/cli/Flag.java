@@ -73,6 +73,7 @@ enum Flag {
         StringBuilder usage = new StringBuilder("""
                 Usage: millrace [flags]
                        millrace store ls|verify|repair|dump [-h]
+                       millrace import <nats-server's store_dir> [-h]
 
                 Every flag takes one dash or two.
 

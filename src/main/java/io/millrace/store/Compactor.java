@@ -5,6 +5,7 @@ import io.millrace.store.segment.Segment;
 import io.millrace.store.segment.SegmentChain;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class Compactor {
     private static final long CHECK_DELAY_NANOS = Duration.ofSeconds(2).toNanos();
     private static final int SMALL_SEGMENTS_TO_MERGE = 8;
+
+    final List<MessagePin> pins = new ArrayList<>(0);
 
     private final StreamStorage storage;
     private final SegmentChain chain;
@@ -86,10 +89,17 @@ final class Compactor {
             checkSoon();
         }
         freedBytes = 0;
+        if (isPinned()) {
+            return;
+        }
         dropDeadSegments();
         if (!choose().isEmpty()) {
             queue();
         }
+    }
+
+    private boolean isPinned() {
+        return pins.stream().anyMatch(MessagePin::holds);
     }
 
     private void queue() {
@@ -110,7 +120,7 @@ final class Compactor {
             }
             erasures.removeFirst().done.complete(null);
         }
-        List<Segment> sources = choose();
+        List<Segment> sources = isPinned() ? List.of() : choose();
         return sources.isEmpty() ? null : start(sources, false);
     }
 

@@ -157,9 +157,15 @@ public final class MessageStore {
 
     /** Uses up the sequences through that one without messages, and logs it. */
     public void skipThrough(long sequence) {
+        skipThrough(sequence, 0);
+    }
+
+    /** As {@link #skipThrough(long)}, for sequences whose messages were stored elsewhere, the last at that time. */
+    public void skipThrough(long sequence, long timeNanos) {
         if (sequence > lastSequence) {
             lastSequence = sequence;
-            storage.log().command(StoreCommand.SKIP).putVarint(sequence);
+            noteTime(timeNanos);
+            storage.log().command(StoreCommand.SKIP).putVarint(sequence).putVarint(timeNanos);
         }
     }
 

@@ -172,7 +172,7 @@ final class StreamRecovery {
     private void replayCommand(int type, ByteSource body) {
         switch (type) {
             case StoreCommand.CREATE -> storage.rename(body.getSizedText());
-            case StoreCommand.SKIP -> messages.skipThrough(body.getVarint());
+            case StoreCommand.SKIP -> messages.skipThrough(body.getVarint(), body.hasMore() ? body.getVarint() : 0);
             case StoreCommand.LOSE -> storage.damage.replayLoss(body);
             default -> storage.machine().replayCommand(type, body);
         }

@@ -15,7 +15,9 @@ import io.millrace.subject.Subjects;
 import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +31,9 @@ final class Catalog {
     private final Shard shard;
     private final long fileLimit;
     private final TreeMap<String, StreamHandle> byName = new TreeMap<>();
+    /** Names of streams that are being loaded. */
+    private final Set<String> hidden = new HashSet<>();
+
     private final SubjectTree<StreamHandle> bySubject = new SubjectTree<>();
     private final int[] streamsOnShard;
     private final ArrayDeque<Runnable> waitingChanges = new ArrayDeque<>();
@@ -61,6 +66,7 @@ final class Catalog {
         if (Subjects.isValidFilter(filter)) {
             bySubject.forEachOverlapping(filter, found::add);
         }
+        found.removeIf(handle -> hidden.contains(handle.name()));
         return found;
     }
 
@@ -128,6 +134,15 @@ final class Catalog {
 
     /** Files a new stream, whose config has passed its own rules, and has the least busy shard create it. */
     StreamHandle create(StreamConfig config) {
+        return create(config, Stream::create);
+    }
+
+    interface Maker {
+        Stream make(ShardStore home, Host host, StreamConfig config);
+    }
+
+    StreamHandle create(StreamConfig config, Maker maker) {
+        ErrorCode.STREAM_NAME_EXIST.throwIf(isTaken(config.name()));
         checkFits(config, null);
         int index = 0;
         for (int other = 1; other < streamsOnShard.length; other++) {
@@ -139,7 +154,7 @@ final class Catalog {
                 config.name(),
                 config,
                 host.shard(),
-                CompletableFuture.supplyAsync(() -> Stream.create(home, host, config), host.shard())));
+                CompletableFuture.supplyAsync(() -> maker.make(home, host, config), host.shard())));
     }
 
     CompletableFuture<StreamInfo> update(StreamHandle handle, StreamConfig requested) {
@@ -182,7 +197,24 @@ final class Catalog {
         return handle;
     }
 
-    private void remove(StreamHandle handle) {
+    boolean isTaken(String name) {
+        return byName.containsKey(name) || hidden.contains(name);
+    }
+
+    /** Keeps a stream's name, subjects and space taken while no request can find it. */
+    StreamHandle hide(StreamHandle handle) {
+        byName.remove(handle.name());
+        hidden.add(handle.name());
+        return handle;
+    }
+
+    void reveal(StreamHandle handle) {
+        hidden.remove(handle.name());
+        byName.put(handle.name(), handle);
+    }
+
+    void remove(StreamHandle handle) {
+        hidden.remove(handle.name());
         byName.remove(handle.name());
         handle.config().subjects().forEach(subject -> bySubject.remove(subject, handle));
         account(handle, -1);

@@ -10,9 +10,11 @@ import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.stream.Bus;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
+import io.millrace.jetstream.stream.StreamLoader;
 import io.millrace.jetstream.stream.StreamMachine;
 import io.millrace.store.Store;
 import io.millrace.store.StoreSettings;
@@ -41,11 +43,12 @@ public final class JetStream {
     private final Store store;
     private final JetStreamOptions options;
     private final List<Host> hosts;
-    private final Bus bus;
+    private final AccountBus bus;
     private final Dispatcher dispatcher;
     private final String serverName;
     private final List<Bus.Registration> aliases = new ArrayList<>();
     private @Nullable Catalog catalog;
+    private @Nullable BackupHandlers backups;
 
     /** What the server as a whole holds, and may. */
     public record Usage(AccountInfo account, long maxMemory, long maxStorage) {}
@@ -81,6 +84,7 @@ public final class JetStream {
         catalog = streams;
         List<CompletableFuture<Stream>> started = new ArrayList<>();
         recovered.stream()
+                .filter(StreamLoader::survivesRecovery)
                 .sorted(Comparator.comparingLong(StreamMachine::createdNanos).reversed())
                 .forEach(machine -> started.add(file(streams, machine)));
         return Futures.all(started)
@@ -114,6 +118,8 @@ public final class JetStream {
 
     private void openApi(Catalog streams) {
         dispatcher.serve(new StreamHandlers(streams, options.limits(), serverName).routes());
+        backups = new BackupHandlers(streams, store, hosts.get(0), bus.account(), dispatcher, options.limits());
+        dispatcher.serve(backups.routes());
         dispatcher.serve(new ConsumerHandlers(streams).routes());
         dispatcher.serve(List.of(
                 new Route("INFO", ResponseType.ACCOUNT_INFO, request -> completedFuture(List.of(accountInfo()))),
@@ -167,6 +173,11 @@ public final class JetStream {
         return onFirstShard(() -> completedFuture(catalog == null ? List.of() : List.copyOf(catalog.all())));
     }
 
+    /** Begins a stream whose content comes from elsewhere. */
+    public CompletableFuture<StreamLoad> load(StreamConfig config) {
+        return onFirstShard(() -> Objects.requireNonNull(backups).load(config));
+    }
+
     /** Why no message can be stored in a file at the moment, if none can. */
     public @Nullable String refusal() {
         return store.refusal();
@@ -190,6 +201,9 @@ public final class JetStream {
     public CompletableFuture<Void> close() {
         return onFirstShard(() -> {
                     dispatcher.close();
+                    if (backups != null) {
+                        backups.close();
+                    }
                     aliases.forEach(Bus.Registration::cancel);
                     Collection<StreamHandle> streams = catalog == null ? List.of() : catalog.all();
                     return Futures.all(streams.stream()

@@ -73,6 +73,18 @@ public final class ConsumerConfigRules {
         return expiringIfEphemeral(config);
     }
 
+    /** The config of a consumer that was stored elsewhere under that name. */
+    public static ConsumerConfig forRestore(String name, ConsumerConfig saved, StreamConfig stream, Limits limits) {
+        ErrorCode.CONSUMER_DURABLE_NAME_NOT_MATCH_SUBJECT.throwIf(
+                name.isEmpty() || (saved.isDurable() && !saved.durableName().equals(name)));
+        CONSUMER_NAME_TOO_LONG.throwIf(ConfigText.bytes(name) > ConfigText.MAX_NAME_BYTES, ConfigText.MAX_NAME_BYTES);
+        ConsumerConfig named = saved.with(c -> {
+            c.name = name;
+            c.numReplicas = Math.min(c.numReplicas, stream.numReplicas());
+        });
+        return expiringIfEphemeral(normalize(named, stream, limits, false));
+    }
+
     /**
      * The config of an existing consumer after a request. It equals the current one if the request changes nothing.
      *

@@ -264,7 +264,7 @@ public enum ErrorCode {
         return new ApiException(error(details));
     }
 
-    void throwIf(boolean broken, Object... details) {
+    public void throwIf(boolean broken, Object... details) {
         if (broken) {
             throw exception(details);
         }

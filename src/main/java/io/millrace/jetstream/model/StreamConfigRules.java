@@ -37,7 +37,14 @@ public final class StreamConfigRules {
         return config;
     }
 
-    /** Applies the defaults, and the rules that every config must pass. An update or a restore starts with this. */
+    /** The config of a stream that was stored elsewhere, which may be sealed. */
+    public static StreamConfig forRestore(
+            StreamConfig saved, Limits limits, Function<String, @Nullable StreamConfig> streams) {
+        StreamConfig config = forCreate(saved.with(c -> c.sealed = false), false, limits, streams);
+        return saved.sealed() ? config.with(c -> c.sealed = true).with(StreamConfigRules::seal) : config;
+    }
+
+    /** Applies the defaults, and the rules that every config must pass. An update starts with this. */
     public static StreamConfig normalize(
             StreamConfig requested, boolean pedantic, Limits limits, Function<String, @Nullable StreamConfig> streams) {
         return requested.with(c -> {

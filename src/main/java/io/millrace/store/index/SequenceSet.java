@@ -162,6 +162,21 @@ public final class SequenceSet {
         }
     }
 
+    public SequenceSet copy() {
+        SequenceSet copy = new SequenceSet();
+        for (int index = head; index < end; index++) {
+            if (chunks[index].count > 0) {
+                long[] bits = chunks[index].bits;
+                Chunk chunk = new Chunk();
+                chunk.bits = bits == null ? null : bits.clone();
+                chunk.count = chunks[index].count;
+                copy.insert(copy.end, keys[index], chunk);
+            }
+        }
+        copy.size = size;
+        return copy;
+    }
+
     /** Writes the set; unless {@code whole}, in terms of what the previous call wrote. */
     public void save(ByteSink out, boolean whole) {
         for (int index = head; index < end; ) {
