@@ -26,22 +26,29 @@ final class Admission {
         ApiError check(Admission stream, Publish publish);
     }
 
-    // These judge what a message's headers ask for, so another stream's messages are spared them.
+    // These judge what a message's headers ask for, so only a client's messages are held to them.
     private static final List<Rule> BEFORE_DEDUPLICATION = List.of(
             Admission::expectedStream,
+            (stream, publish) -> stream.timed.ttlAllowed(publish),
             Admission::expectedLastSubjectSequence,
             Admission::expectedLastSequence,
+            (stream, publish) -> stream.timed.scheduleValid(publish),
+            (stream, publish) -> stream.timed.stopValid(publish),
             Admission::noSourceHeader);
-    private static final List<Rule> AFTER_DEDUPLICATION =
-            List.of(Admission::expectedLastMessageId, Admission::rollupAllowed);
+    private static final List<Rule> AFTER_DEDUPLICATION = List.of(
+            Admission::expectedLastMessageId,
+            Admission::rollupAllowed,
+            (stream, publish) -> stream.timed.ttlValid(publish));
 
     private final StreamMachine machine;
     private final MessageStore messages;
+    private final TimedRules timed;
     private final Verdict verdict = new Verdict();
 
     Admission(StreamMachine machine) {
         this.machine = machine;
         this.messages = machine.messages;
+        this.timed = new TimedRules(machine);
     }
 
     Verdict judge(Publish publish, long nowNanos) {
@@ -53,6 +60,7 @@ final class Admission {
             }
         }
         error = error != null ? error : checkDirectives(AFTER_DEDUPLICATION, publish);
+        error = error != null || !publish.hasDirectives() ? error : completeHeaders(publish);
         error = error != null ? error : checkRoom(publish);
         return error != null ? verdict.refused(error) : verdict.admitted(messages.lastSequence() + 1);
     }
@@ -65,6 +73,11 @@ final class Admission {
         return error != null ? error : checkDirectives(BEFORE_DEDUPLICATION, publish);
     }
 
+    private @Nullable ApiError completeHeaders(Publish publish) {
+        timed.complete(publish);
+        return publish.headers.length() > MAX_HEADER_BYTES ? ErrorCode.STREAM_HEADER_EXCEEDS_MAXIMUM.error() : null;
+    }
+
     /** Whether the stream and the server have room for the message. */
     @Nullable
     ApiError checkRoom(Publish publish) {
@@ -74,7 +87,7 @@ final class Admission {
     }
 
     private @Nullable ApiError checkDirectives(List<Rule> rules, Publish publish) {
-        boolean applies = publish.hasDirectives() && publish.origin() != Publish.Origin.STREAM;
+        boolean applies = publish.hasDirectives() && publish.origin() == Publish.Origin.CLIENT;
         for (int i = 0; applies && i < rules.size(); i++) {
             ApiError error = rules.get(i).check(this, publish);
             if (error != null) {
@@ -202,6 +215,7 @@ final class Admission {
         }
         boolean takesHeap = machine.storage.isInMemory()
                 || publish.has(Header.MSG_ID)
+                || publish.has(Header.TTL)
                 || messages.subjects().find(publish.subject) == SubjectTable.NONE;
         return takesHeap ? ErrorCode.MEMORY_RESOURCES_EXCEEDED.error() : null;
     }

@@ -14,6 +14,12 @@ final class Command {
     static final int LAST_MESSAGE_ID = 20;
     static final int MESSAGE_IDS = 21;
 
+    static final int POSTPONE_SCHEDULE = 40;
+    static final int REREAD = 41;
+    static final int TIMETABLE = 42;
+    static final int EXPIRIES = 43;
+    static final int FIRINGS = 44;
+
     static final int CONSUMER_IDS = 64;
     static final int CONSUMER_CONFIG = 65;
     static final int CONSUMER_POSITION = 66;

@@ -26,6 +26,7 @@ public final class Host {
     final AtomicInteger consumerCount = new AtomicInteger();
 
     final Publish publish = new Publish();
+    final TimedHeaders timedHeaders = new TimedHeaders();
     final RecordView record = new RecordView();
     final Message message = new Message();
     final ByteSink headers = new ByteSink(256);

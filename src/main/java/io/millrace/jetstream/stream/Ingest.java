@@ -67,6 +67,13 @@ final class Ingest {
         }
     }
 
+    /** Appends the subject under which a message that is sent to that one is stored. */
+    void transform(Slice subject, ByteSink out) {
+        if (transform == null || !transform.apply(subject, out)) {
+            out.put(subject);
+        }
+    }
+
     /** Stores the message under the next sequence if it is admitted. It answers nobody. */
     Verdict offer(Publish publish) {
         Verdict verdict = admission.judge(publish, stream.now());

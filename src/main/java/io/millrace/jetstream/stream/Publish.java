@@ -21,6 +21,15 @@ final class Publish {
         EXPECTED_LAST_SEQUENCE("Nats-Expected-Last-Sequence"),
         EXPECTED_LAST_MSG_ID("Nats-Expected-Last-Msg-Id"),
         ROLLUP("Nats-Rollup"),
+        TTL("Nats-TTL"),
+        SCHEDULE("Nats-Schedule"),
+        SCHEDULE_TARGET("Nats-Schedule-Target"),
+        SCHEDULE_SOURCE("Nats-Schedule-Source"),
+        SCHEDULE_TTL("Nats-Schedule-TTL"),
+        SCHEDULE_ROLLUP("Nats-Schedule-Rollup"),
+        SCHEDULE_TIME_ZONE("Nats-Schedule-Time-Zone"),
+        SCHEDULE_NEXT("Nats-Schedule-Next"),
+        SCHEDULER("Nats-Scheduler"),
         STREAM_SOURCE("Nats-Stream-Source"),
         REQUEST_INFO("Nats-Request-Info");
 
@@ -48,6 +57,7 @@ final class Publish {
     }
 
     private static final Header[] HEADERS = Header.values();
+    private static final byte[] PREFIX = "Nats-".getBytes(US_ASCII);
 
     final Slice subject = new Slice();
     final Slice headers = new Slice();
@@ -84,7 +94,9 @@ final class Publish {
         seen = 0;
         if (!newHeaders.isEmpty()) {
             for (cursor.open(newHeaders); cursor.next(); ) {
-                pickOut(cursor.name(), cursor.value());
+                if (cursor.name().startsWith(PREFIX)) {
+                    pickOut(cursor.name(), cursor.value());
+                }
             }
         }
         return this;
@@ -119,9 +131,15 @@ final class Publish {
         return !value(header).isEmpty();
     }
 
+    /** Whether it has the header, be it empty. */
+    @SuppressWarnings("EnumOrdinal")
+    boolean names(Header header) {
+        return (seen & (1L << header.ordinal())) != 0;
+    }
+
     @SuppressWarnings("EnumOrdinal")
     Slice value(Header header) {
-        return (seen & (1L << header.ordinal())) != 0 ? values[header.ordinal()] : Host.NOTHING;
+        return names(header) ? values[header.ordinal()] : Host.NOTHING;
     }
 
     /** The header's number, or -1 if it is none. */

@@ -235,7 +235,7 @@ public final class Stream {
     /** Completes, on the shard, when the deletion is durable. */
     public CompletableFuture<Void> delete() {
         List<String> consumerNames = stop(Destination.CONSUMER_DELETED);
-        machine.duplicates.release();
+        machine.release();
         CompletableFuture<Void> deleted = storage.delete();
         consumerNames.forEach(consumer -> advise(Advisory.consumerDeleted(name, consumer)));
         advise(Advisory.streamDeleted(name));

@@ -91,7 +91,7 @@ public final class StreamLoader implements MessageSink {
     }
 
     private static CompletableFuture<Void> discard(StreamMachine machine) {
-        machine.duplicates.release();
+        machine.release();
         return machine.storage.delete();
     }
 

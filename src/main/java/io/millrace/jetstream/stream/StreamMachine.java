@@ -29,6 +29,7 @@ public final class StreamMachine implements StateMachine {
     final DuplicateWindow duplicates;
     final ConsumerStates consumers;
     final Retention retention;
+    final Timetable timetable;
 
     private final Publish replayed;
     private final ByteSink lastMessageId = new ByteSink(0);
@@ -45,6 +46,7 @@ public final class StreamMachine implements StateMachine {
         this.duplicates = new DuplicateWindow(storage);
         this.consumers = new ConsumerStates(this);
         this.retention = new Retention(this);
+        this.timetable = new Timetable(this, host.timedHeaders);
     }
 
     public StreamConfig config() {
@@ -78,6 +80,7 @@ public final class StreamMachine implements StateMachine {
         adopt(next, created);
         writeConfig(log.command(Command.CONFIG));
         configSaved = false;
+        timetable.configured(previous);
         if (next.maxMsgsPerSubject() != previous.maxMsgsPerSubject()) {
             retention.limitEverySubject();
         }
@@ -98,6 +101,7 @@ public final class StreamMachine implements StateMachine {
     /** Stores an admitted message, and does all that follows from it. */
     void store(Publish publish, long sequence, long timeNanos) {
         boolean replacing = config.maxMsgsPerSubject() == 1;
+        timetable.beforeAppend(publish);
         int subject =
                 messages.append(sequence, timeNanos, publish.subject, publish.headers, publish.payload, replacing);
         lastMessageId.clear();
@@ -113,6 +117,7 @@ public final class StreamMachine implements StateMachine {
             lastMessageId.put(publish.value(Header.MSG_ID));
             duplicates.add(publish.value(Header.MSG_ID), sequence, timeNanos);
         }
+        timetable.appended(publish, subject, sequence, timeNanos);
         Publish.Rollup rollup = allowsRollups() ? publish.rollup() : Publish.Rollup.NONE;
         if (rollup == Publish.Rollup.SUBJECT) {
             retention.limitSubject(subject, 1);
@@ -133,9 +138,10 @@ public final class StreamMachine implements StateMachine {
         messages.remove(sequence);
     }
 
-    void expireBelow(long sequence) {
-        log.command(Command.EXPIRE).putVarint(sequence);
-        messages.removeBelow(sequence);
+    /** Gives back the heap that was charged, for a stream that is deleted. */
+    void release() {
+        duplicates.release();
+        timetable.release();
     }
 
     @Override
@@ -149,7 +155,7 @@ public final class StreamMachine implements StateMachine {
         switch (type) {
             case Command.CONFIG -> configure(readConfig(in), in.getVarint());
             case Command.PURGE -> purge(in.getSizedText(), in.getVarint(), in.getVarint());
-            case Command.EXPIRE -> expireBelow(in.getVarint());
+            case Command.EXPIRE, Command.POSTPONE_SCHEDULE, Command.REREAD -> timetable.replay(type, in);
             case Command.REMOVE -> {
                 while (in.hasMore()) {
                     remove(in.getVarint());
@@ -167,12 +173,13 @@ public final class StreamMachine implements StateMachine {
         }
         out.section(Command.LAST_MESSAGE_ID).put(lastMessageId());
         duplicates.save(out, Command.MESSAGE_IDS);
+        timetable.save(out);
         consumers.save(out);
     }
 
     @Override
     public long savedBytes() {
-        return duplicates.savedBytes() + consumers.savedBytes();
+        return duplicates.savedBytes() + timetable.savedBytes() + consumers.savedBytes();
     }
 
     @Override
@@ -181,22 +188,26 @@ public final class StreamMachine implements StateMachine {
             case Command.CONFIG -> adopt(readConfig(in), in.getVarint());
             case Command.LAST_MESSAGE_ID -> lastMessageId.clear().put(in.getRest(new Slice()));
             case Command.MESSAGE_IDS -> duplicates.restore(in);
+            case Command.TIMETABLE, Command.EXPIRIES, Command.FIRINGS -> timetable.restore(type, in);
             default -> consumers.restore(type, in);
         }
     }
 
     @Override
     public void removed(long sequence, int subject) {
+        timetable.removed(sequence);
         consumers.removed(sequence, subject);
     }
 
     @Override
     public void reindexed() {
+        timetable.reindexed();
         consumers.reindexed();
     }
 
     @Override
     public void revived() {
+        timetable.revived();
         consumers.reindexed();
         retention.limitEverySubject();
         retention.limitStream();
