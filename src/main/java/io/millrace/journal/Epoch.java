@@ -67,7 +67,8 @@ public final class Epoch {
             Frame frame = Frame.at(content, end);
             boolean isOurs = frame != null && frame.isSameUseAs(first);
             if (frame != null && isOurs) {
-                syncedSize = frame.syncedSize();
+                syncedSize = Math.max(syncedSize, frame.syncedSize());
+                syncedEnd = frame.kind() == Frame.Kind.BEGIN ? syncedEnd : Math.max(syncedEnd, frame.syncedEnd());
                 if (frame.hasIntactBody(content, end)) {
                     succeeded |= frame.kind() == Frame.Kind.END;
                     take(content, end + Frame.HEADER_BYTES, frame.bodyLength(), 0, keystream);
@@ -80,15 +81,28 @@ public final class Epoch {
             boolean runsOffTheFile =
                     end + Frame.HEADER_BYTES + (frame != null && isOurs ? frame.bodyLength() : 0L) > content.length;
             if (runsOffTheFile && (content.length < syncedSize || syncedEnd > end)) {
-                take(content, end, content.length - end, Journal.MAX_FILE_BYTES, keystream);
+                takeRest(content, Journal.MAX_FILE_BYTES, keystream);
                 return;
             }
             if (syncedEnd <= end) {
                 return;
             }
-            int length = Math.min(nextFrame(content, first, end + 1), syncedEnd) - end;
+            int next = nextFrame(content, first, end + 1);
+            if (next == content.length && knownEnd < 0) {
+                // With no frame behind the damage, nothing says where the epoch ended.
+                boolean isTruncated = content.length < Math.max(syncedSize, syncedEnd);
+                takeRest(content, isTruncated ? Journal.MAX_FILE_BYTES : content.length - end, keystream);
+                return;
+            }
+            int length = Math.min(next, syncedEnd) - end;
             take(content, end, length, length, keystream);
         }
+    }
+
+    private void takeRest(byte[] content, long missingBytes, Encryption.Keystream keystream) {
+        take(content, end, content.length - end, missingBytes, keystream);
+        // An end beyond the file has the next start see the same loss, should this one not get to record it.
+        end += missingBytes == Journal.MAX_FILE_BYTES ? 1 : 0;
     }
 
     private void take(byte[] content, int from, int length, long missingBytes, Encryption.Keystream keystream) {

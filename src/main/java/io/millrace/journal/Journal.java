@@ -111,6 +111,16 @@ public final class Journal {
         });
     }
 
+    /** Makes what has been committed durable, whatever the sync interval. Gives the last epoch. */
+    public CompletableFuture<Long> sync() {
+        return onWorker(() -> {
+            if (file != null && !stopped) {
+                sync(file);
+            }
+            return lastEpoch;
+        });
+    }
+
     /** Frees the files of earlier epochs, and keeps at most {@code spares} of them for reuse. */
     public CompletableFuture<Long> release(long firstNeededEpoch, int spares) {
         return onWorker(() -> {
@@ -236,7 +246,7 @@ public final class Journal {
         DiskFile opened = folder.disk().write(path);
         JournalFile begun;
         try {
-            begun = JournalFile.begin(opened, lastEpoch + 1, nonce, lastEnd, settings.encryption());
+            begun = JournalFile.begin(opened, lastEpoch + 1, nonce, lastEnd, settings);
         } catch (IOException e) {
             opened.close();
             throw e;

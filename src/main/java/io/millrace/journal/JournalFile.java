@@ -13,28 +13,43 @@ final class JournalFile implements Closeable {
 
     private static final int MAX_ZEROS_AHEAD = 1024 * 1024;
 
+    /** The second frame is empty, and is rewritten to vouch for the rest, so that wiping out the end shows as damage. */
+    private static final int MARK_AT = Frame.HEADER_BYTES;
+    /** A busy journal is never quiet enough to vouch, and a mark with every sync would cost a second block each time. */
+    private static final int BYTES_BETWEEN_MARKS = 256 * 1024;
+
     private final DiskFile file;
     private final long epoch;
     private final long nonce;
     private final Encryption.Keystream keystream;
+    private final int maxZerosAhead;
     private int end;
     private int size;
     private int syncedEnd;
     private int syncedSize;
+    private int markedEnd;
 
-    private JournalFile(DiskFile file, long epoch, long nonce, Encryption encryption) throws IOException {
+    private JournalFile(DiskFile file, long epoch, long nonce, Journal.Settings settings) throws IOException {
         this.file = file;
         this.epoch = epoch;
         this.nonce = nonce;
-        this.keystream = encryption.keystream(epoch, nonce);
+        this.keystream = settings.encryption().keystream(epoch, nonce);
+        this.maxZerosAhead = Math.min(MAX_ZEROS_AHEAD, settings.fileBytes() / 2);
         this.size = Math.toIntExact(file.size());
     }
 
     /** Durably claims the file, whatever it held, for a new epoch. */
-    static JournalFile begin(DiskFile file, long epoch, long nonce, int previousEnd, Encryption encryption)
+    static JournalFile begin(DiskFile file, long epoch, long nonce, int previousEnd, Journal.Settings settings)
             throws IOException {
-        JournalFile begun = new JournalFile(file, epoch, nonce, encryption);
+        JournalFile begun = new JournalFile(file, epoch, nonce, settings);
+        if (begun.size <= 2 * Frame.HEADER_BYTES) {
+            begun.layZerosAhead();
+        }
+        // The first frame has to state a durable length, or a file cut off right behind it would pass for torn.
+        file.sync();
+        begun.syncedSize = begun.size;
         begun.writeEmptyFrame(Frame.Kind.BEGIN, previousEnd);
+        begun.writeEmptyFrame(Frame.Kind.DATA, 0);
         begun.sync();
         return begun;
     }
@@ -49,6 +64,9 @@ final class JournalFile implements Closeable {
 
     /** Writes a frame whose body follows room for the header. After a failure the array is as it was. */
     void append(byte[] frame, int length) throws IOException {
+        if (syncedEnd - markedEnd >= BYTES_BETWEEN_MARKS) {
+            mark();
+        }
         int bodyAt = end + Frame.HEADER_BYTES;
         int bodyLength = length - Frame.HEADER_BYTES;
         keystream.apply(bodyAt, frame, Frame.HEADER_BYTES, bodyLength);
@@ -62,6 +80,7 @@ final class JournalFile implements Closeable {
 
     /** Records that all before was synced, so that damage to the last frames cannot pass for a torn write. */
     void vouch() throws IOException {
+        mark();
         writeEmptyFrame(Frame.Kind.DATA, syncedEnd);
     }
 
@@ -75,6 +94,14 @@ final class JournalFile implements Closeable {
             syncedEnd = end;
             syncedSize = size;
         }
+    }
+
+    private void mark() throws IOException {
+        byte[] header = new byte[Frame.HEADER_BYTES];
+        new Frame(Frame.Kind.DATA, 0, Bytes.crc32c(header, 0, 0), syncedEnd, syncedSize, epoch, nonce)
+                .writeTo(header, MARK_AT);
+        file.write(MARK_AT, header, 0, header.length);
+        markedEnd = syncedEnd;
     }
 
     private void writeEmptyFrame(Frame.Kind kind, int vouchedEnd) throws IOException {
@@ -96,7 +123,7 @@ final class JournalFile implements Closeable {
     }
 
     private void layZerosAhead() throws IOException {
-        byte[] zeros = new byte[Math.min(Math.max(size, SMALL_WRITE_BYTES), MAX_ZEROS_AHEAD)];
+        byte[] zeros = new byte[Math.min(Math.max(size, SMALL_WRITE_BYTES), maxZerosAhead)];
         try {
             file.write(size, zeros, 0, zeros.length);
             size += zeros.length;

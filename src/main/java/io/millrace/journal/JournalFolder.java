@@ -100,7 +100,7 @@ public final class JournalFolder {
     /** A file for the next epoch, which stays free until it is {@link #claim}ed. */
     Path vacantFile(boolean mustBeNew) throws IOException {
         if (free.isEmpty() || mustBeNew) {
-            if (disk.size(path) < 0) {
+            if (uses.isEmpty()) {
                 disk.createFolders(path);
                 disk.syncFolder(Objects.requireNonNull(path.getParent()));
             }
@@ -123,19 +123,22 @@ public final class JournalFolder {
 
     /** Frees the files of earlier epochs, and deletes all free files but {@code spares}. */
     void release(long firstNeededEpoch, int spares) throws IOException {
-        Map<Long, Use> done = uses.headMap(firstNeededEpoch);
-        for (Map.Entry<Long, Use> use : done.entrySet()) {
-            Shelf shelf = damaged.remove(use.getKey());
+        // One at a time, so that trying again after a failure frees no file twice.
+        while (!uses.isEmpty() && uses.firstKey() < firstNeededEpoch) {
+            Map.Entry<Long, Use> use = uses.firstEntry();
+            Shelf shelf = damaged.get(use.getKey());
             if (shelf != null) {
                 shelf.setAside(use.getValue().file());
             } else {
                 free.add(use.getValue().file());
             }
+            damaged.remove(use.getKey());
+            uses.remove(use.getKey());
         }
-        done.clear();
         if (free.size() > spares) {
             while (free.size() > spares) {
-                disk.delete(free.removeLast());
+                disk.delete(free.getLast());
+                free.removeLast();
             }
             disk.syncFolder(path);
         }

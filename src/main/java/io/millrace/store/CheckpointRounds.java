@@ -115,7 +115,11 @@ final class CheckpointRounds {
         }
         CompletableFuture<Void> requested = nextThorough;
         nextThorough = null;
-        if (requested == null && currentEpoch - firstEpoch < epochsPerRound) {
+        String fatal = store.space.fatalTrouble();
+        if (requested != null && fatal != null) {
+            requested.completeExceptionally(new IOException(fatal));
+        }
+        if (fatal != null || (requested == null && currentEpoch - firstEpoch < epochsPerRound)) {
             return;
         }
         running = requested != null
@@ -155,7 +159,10 @@ final class CheckpointRounds {
                     epochsPerRound = epochsPerRound(outcomes.stream()
                             .mapToInt(ShardStore.Outcome::dirty)
                             .sum());
-                    return park(unsaved, keepFrom);
+                    String fatal = store.space.fatalTrouble();
+                    return fatal != null
+                            ? CompletableFuture.<Void>failedFuture(new IOException(fatal))
+                            : park(unsaved, keepFrom);
                 })
                 .thenCompose(parked -> Blocking.run(worker, () -> {
                     if (store.space.fatalTrouble() != null) {

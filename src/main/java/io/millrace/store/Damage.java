@@ -9,6 +9,7 @@ import io.millrace.store.record.RecordSize;
 import io.millrace.store.record.RecordView;
 import io.millrace.store.segment.IndexPage;
 import io.millrace.store.segment.Segment;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.StringJoiner;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,6 +21,9 @@ public final class Damage {
 
     private final StreamStorage storage;
     private final SequenceSet lost = new SequenceSet();
+    /** Live messages that a rebuilt page lacks, which have yet to be examined. */
+    private final LongArrayList suspects = new LongArrayList(0);
+
     private long lostBytes;
     private boolean recountDue;
 
@@ -86,14 +90,26 @@ public final class Damage {
         while (next != 0 && next < page.sequenceLimit() && page.entryOf(next) >= 0) {
             next = messages.next(next + 1);
         }
-        long missing = next;
-        if (missing != 0 && missing < page.sequenceLimit()) {
-            storage.later(() -> {
-                if (messages.contains(missing)) {
-                    examine(missing);
-                }
-            });
+        if (next != 0 && next < page.sequenceLimit()) {
+            suspects.add(next);
+            storage.later(this::examineSuspects);
         }
+    }
+
+    /** Accounts for the damage that the index has come across, and returns whether that cost any message. */
+    boolean examineSuspects() {
+        if (suspects.isEmpty()) {
+            return false;
+        }
+        MessageStore messages = storage.messages();
+        long before = messages.count();
+        while (!suspects.isEmpty()) {
+            long suspect = suspects.popLong();
+            if (messages.contains(suspect)) {
+                examine(suspect);
+            }
+        }
+        return messages.count() < before;
     }
 
     /** Logs, reports and applies a loss. */
@@ -122,9 +138,13 @@ public final class Damage {
             Segment segment = messages.contains(sequence) ? messages.chain.segmentOf(sequence) : null;
             if (segment != null) {
                 segment.setDamaged(true);
+                // A good copy that is put back would lack whatever was added since.
+                if (messages.chain.isTail(segment)) {
+                    messages.chain.sealTail();
+                }
             }
             lost.add(sequence);
-            messages.remove(sequence);
+            messages.removeLost(sequence);
         });
         recount();
     }
@@ -183,6 +203,9 @@ public final class Damage {
 
     /** Takes in the lost messages that the damaged segment's file now holds intact, as after a restore from backup. */
     void revive(Segment segment) {
+        if (segment.hasUnwrittenPages()) {
+            return;
+        }
         MessageStore messages = storage.messages();
         SequenceSet found = new SequenceSet();
         messages.reader.scan(segment, (record, storedAt, storedLength) -> {
@@ -199,6 +222,7 @@ public final class Damage {
         long stillLost = lost.next(segment.firstSequence());
         segment.setDamaged(stillLost != 0 && stillLost <= segment.lastSequence());
         segment.distrustIndex();
+        segment.syncAgain();
         storage.reopen(segment);
         messages.linksTrustedAbove = messages.lastSequence();
         LOG.info(

@@ -106,7 +106,8 @@ public final class JournalLane {
             }
             writer = stream;
             int at = Records.open(frame);
-            Records.seal(frame.putLong(stream.streamId).putLong(stream.index()), at, Records.STREAM, stream.salt);
+            frame.putLong(stream.streamId).putLong(stream.index()).putLong(stream.lastSequence());
+            Records.seal(frame, at, Records.STREAM, stream.salt);
         }
         if (frame.size() > LINGER_BYTES) {
             hurry();

@@ -79,5 +79,9 @@ final class Leftovers {
                 }
             }
         }
+        // Their sequences are given out anew, so they must never come back as second copies of other messages.
+        if (disk.size(folder.path()) >= 0) {
+            disk.syncFolder(folder.path());
+        }
     }
 }

@@ -163,9 +163,9 @@ public final class MessageStore {
     /** As {@link #skipThrough(long)}, for sequences whose messages were stored elsewhere, the last at that time. */
     public void skipThrough(long sequence, long timeNanos) {
         if (sequence > lastSequence) {
+            storage.log().command(StoreCommand.SKIP).putVarint(sequence).putVarint(timeNanos);
             lastSequence = sequence;
             noteTime(timeNanos);
-            storage.log().command(StoreCommand.SKIP).putVarint(sequence).putVarint(timeNanos);
         }
     }
 
@@ -173,12 +173,38 @@ public final class MessageStore {
         if (!contains(sequence)) {
             return false;
         }
+        if (!removeIndexed(sequence)) {
+            // Until the damage is accounted for the figures are too high, and a limit would take intact messages.
+            storage.damage.examine(sequence);
+            removeLost(sequence);
+        }
+        return true;
+    }
+
+    /** Removes a message that the index may no longer know. */
+    void removeLost(long sequence) {
+        if (contains(sequence) && !removeIndexed(sequence)) {
+            drop(sequence, SubjectTable.NONE, 0, null);
+            storage.damage.recountSoon();
+        }
+    }
+
+    /** Removes the subject's oldest messages until it has at most that many. */
+    public void keepNewest(int subject, long most) {
+        while (subjects.count(subject) > most) {
+            long oldest = walk.first(subject);
+            // If the way there led past damage, the count included messages that are lost.
+            if (!storage.damage.examineSuspects() && !remove(oldest)) {
+                return;
+            }
+        }
+    }
+
+    private boolean removeIndexed(long sequence) {
         IndexPage page = chain.pageOf(sequence);
         int entry = page == null ? -1 : page.entryOf(sequence);
         if (page == null || entry < 0) {
-            drop(sequence, SubjectTable.NONE, 0, null);
-            storage.damage.recountSoon();
-            return true;
+            return false;
         }
         int id = page.subject(entry);
         drop(sequence, id, page.size(entry), page.segment());
@@ -210,8 +236,9 @@ public final class MessageStore {
 
     /** Removes everything, and with it the record of what was lost. */
     public long purge() {
+        long purged = removeBelow(lastSequence + 1);
         storage.damage.forgetLosses();
-        return removeBelow(lastSequence + 1);
+        return purged;
     }
 
     /** Forgets every message, and leaves the files alone. */
@@ -295,6 +322,10 @@ public final class MessageStore {
         while (low != 0 && low <= high) {
             long middle = (low + high) >>> 1;
             long probe = live.next(middle);
+            // One that damage hides says nothing of the age of those before it.
+            while (probe != 0 && probe <= high && timeOf(probe) == 0) {
+                probe = live.next(probe + 1);
+            }
             if (probe != 0 && probe <= high && timeOf(probe) < timeNanos) {
                 low = probe + 1;
             } else {

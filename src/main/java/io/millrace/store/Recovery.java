@@ -21,6 +21,7 @@ final class Recovery {
     private final Parking parking;
     private final List<ShardRecovery> shards;
     private boolean journalHasRecords;
+    private boolean hasManifest;
 
     private record Survey(Manifest manifest, JournalFolder journal, List<String> folders, List<String> parked) {}
 
@@ -57,6 +58,7 @@ final class Recovery {
         if (Manifest.filesIn(layout).read().size() < 2 && (!folders.isEmpty() || journal.lastEpoch() > 1)) {
             store.findings().mendable("", "a copy of the manifest in " + layout.root() + " is damaged or missing");
         }
+        hasManifest = manifest != null;
         if (manifest == null) {
             manifest = new Manifest(journal.firstOfNewestRun(), journal.lastEpoch(), List.of());
         }
@@ -69,7 +71,7 @@ final class Recovery {
             journalHasRecords = true;
             String path = layout.parked().resolve(file).toString();
             replayed = replayed.thenCompose(done -> Blocking.call(worker, () -> parking.read(file)))
-                    .thenCompose((Slice records) -> onEveryShard(shard -> shard.salvage(records, 0, path)));
+                    .thenCompose((Slice records) -> onEveryShard(shard -> shard.replayParked(records, path)));
         }
         return replayed;
     }
@@ -98,7 +100,7 @@ final class Recovery {
     private CompletableFuture<List<StreamStorage>> finish() {
         List<CompletableFuture<List<StreamStorage>>> parts = shards.stream()
                 .map(shard -> CompletableFuture.supplyAsync(
-                        shard::finish, shard.home().shard()))
+                        () -> shard.finish(hasManifest), shard.home().shard()))
                 .toList();
         return Futures.all(parts).thenApply(streams -> {
             store.start(journalHasRecords);

@@ -12,9 +12,12 @@ import io.millrace.store.segment.SegmentFolder;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class ShardRecovery {
     private static final int STREAM_ID_AT = Records.HEADER_BYTES;
     private static final int INDEX_AT = STREAM_ID_AT + Long.BYTES;
-    private static final int STREAM_RECORD_BYTES = INDEX_AT + Long.BYTES;
+    private static final int LAST_SEQUENCE_AT = INDEX_AT + Long.BYTES;
+    private static final int STREAM_RECORD_BYTES = LAST_SEQUENCE_AT + Long.BYTES;
 
     private final ShardStore home;
     private final boolean salvage;
@@ -32,10 +36,16 @@ final class ShardRecovery {
     /** Behind damage, a record's salt is all that says whose it is. */
     private final Int2ObjectOpenHashMap<StreamRecovery> bySalt = new Int2ObjectOpenHashMap<>();
 
+    /** Streams that have a folder and are not in the manifest. */
+    private final Set<StreamRecovery> unlisted = new HashSet<>();
+
     private long currentId;
     private @Nullable StreamRecovery current;
     private long index;
     private boolean indexIsExact;
+    private boolean journalIsDamaged;
+    /** Parked records outlive the deletion of their stream by a moment, so they must not bring one into being. */
+    private boolean mayCreate;
 
     ShardRecovery(ShardStore home, Function<StreamStorage, StateMachine> owners, boolean salvage) {
         this.salvage = salvage;
@@ -60,8 +70,10 @@ final class ShardRecovery {
         }
         paths.forEach((id, path) -> {
             if (home.owns(id)) {
-                loads.add(add(id, StoreLayout.labelOf(path.getFileName().toString()), path)
-                        .load(0, 0, salvage));
+                StreamRecovery stream =
+                        add(id, StoreLayout.labelOf(path.getFileName().toString()), path);
+                unlisted.add(stream);
+                loads.add(stream.load(0, 0, salvage));
             }
         });
         return Futures.all(loads);
@@ -76,11 +88,17 @@ final class ShardRecovery {
         return stream;
     }
 
+    void replayParked(Slice records, String file) {
+        salvage(records, 0, file);
+    }
+
     void replay(Epoch epoch) {
+        mayCreate = true;
         for (Epoch.Stretch stretch : epoch.stretches()) {
             if (stretch.isIntact()) {
                 replayIntact(stretch.bytes());
             } else {
+                journalIsDamaged = true;
                 salvage(stretch.bytes(), Journal.HEADER_BYTES, epoch.name());
                 doubtAll(stretch.missingBytes() - stretch.bytes().length(), epoch.name());
             }
@@ -100,12 +118,20 @@ final class ShardRecovery {
             current = streams.get(currentId);
             index = Bytes.getLong(array, at + INDEX_AT);
             indexIsExact = true;
+            if (current != null) {
+                current.reached(index, Bytes.getLong(array, at + LAST_SEQUENCE_AT));
+            }
             return;
         }
-        if (current == null && home.owns(currentId) && isCreation(array, at)) {
-            int nameAt = Records.HEADER_BYTES + 1;
-            String name = new ByteSource(array, at + nameAt, Records.length(array, at) - nameAt).getSizedText();
-            current = add(currentId, name, null);
+        if (current == null && mayCreate && home.owns(currentId)) {
+            if (isCreation(array, at)) {
+                int nameAt = Records.HEADER_BYTES + 1;
+                String name = new ByteSource(array, at + nameAt, Records.length(array, at) - nameAt).getSizedText();
+                current = add(currentId, name, null);
+            } else if (journalIsDamaged) {
+                // Its creation is lost, and its name with it. It will be offline, unless its deletion follows.
+                current = add(currentId, "unnamed-" + HexFormat.of().toHexDigits(currentId), null);
+            }
         }
         if (current != null) {
             current.replay(array, at, index, indexIsExact);
@@ -118,7 +144,7 @@ final class ShardRecovery {
     }
 
     /** Applies the records that pass their own checksums, in bytes that as a whole do not. */
-    void salvage(Slice bytes, int skip, String file) {
+    private void salvage(Slice bytes, int skip, String file) {
         byte[] array = bytes.array();
         int end = bytes.end();
         current = null;
@@ -167,10 +193,9 @@ final class ShardRecovery {
                 && currentId != 0
                 && Records.kind(array, at) == Records.MESSAGE
                 && Records.length(array, at) == end - at;
-        if (isOneMessage && (current == null || current.claimsDamagedMessage(RecordView.sequenceAt(array, at), file))) {
-            if (current != null && indexIsExact) {
-                current.skip(index);
-            }
+        if (isOneMessage
+                && indexIsExact
+                && (current == null || current.claimsDamagedMessage(index, RecordView.sequenceAt(array, at), file))) {
             index++;
         } else {
             indexIsExact = false;
@@ -185,10 +210,13 @@ final class ShardRecovery {
     }
 
     /** The streams that exist, fenced ones included. */
-    List<StreamStorage> finish() {
+    List<StreamStorage> finish(boolean hasManifest) {
         List<StreamStorage> existing = new ArrayList<>();
         for (StreamRecovery stream : streams.values()) {
-            if (stream.finish()) {
+            boolean nothingVouchesForIt = hasManifest && !journalIsDamaged && unlisted.contains(stream);
+            if (nothingVouchesForIt && stream.isBare()) {
+                stream.abandon();
+            } else if (stream.finish()) {
                 existing.add(stream.storage);
             }
         }

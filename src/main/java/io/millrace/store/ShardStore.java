@@ -108,6 +108,10 @@ public final class ShardStore {
         return store.isJournalBackedUp() || io.hasManyColdReads();
     }
 
+    CompletableFuture<Void> syncJournal() {
+        return store.syncJournal();
+    }
+
     CompletableFuture<Void> scrubJournal() {
         lane.handOff();
         return store.scrubJournal().thenRunAsync(() -> {}, shard);

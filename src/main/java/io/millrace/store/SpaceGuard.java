@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -22,7 +23,7 @@ final class SpaceGuard {
     private static final String FULL = "the disk of the store is full";
     private static final long MAX_MARGIN_BYTES = 96 << 20;
     private static final long MAX_RESERVE_BYTES = 24 << 20;
-    private static final long BYTES_BETWEEN_LOOKS = 1 << 20;
+    private static final long MAX_BYTES_BETWEEN_LOOKS = 1 << 20;
     private static final long WATCH_NANOS = Duration.ofMillis(250).toNanos();
 
     private final StoreLayout layout;
@@ -31,7 +32,12 @@ final class SpaceGuard {
     private final Worker syncer;
     private final long marginBytes;
     private final long reserveBytes;
+    private final LongSupplier unwrittenBytes;
     private final AtomicLong bytesSinceLook = new AtomicLong();
+    /** How much may be logged before the next look. Whatever is logged is written twice, and half the margin stays. */
+    private volatile long allowance;
+
+    private volatile boolean overdrawn;
     private volatile Runnable onFull = () -> {};
     private volatile boolean full;
     private volatile boolean watching;
@@ -41,7 +47,9 @@ final class SpaceGuard {
     private boolean reserveHeld;
     private String lastTrouble = "";
 
-    SpaceGuard(StoreLayout layout, Worker watcher, Worker syncer) {
+    /** {@code unwrittenBytes} says how much is on its way to the disk. */
+    SpaceGuard(StoreLayout layout, Worker watcher, Worker syncer, LongSupplier unwrittenBytes) {
+        this.unwrittenBytes = unwrittenBytes;
         this.layout = layout;
         this.disk = layout.disk();
         this.watcher = watcher;
@@ -49,7 +57,9 @@ final class SpaceGuard {
         long total = disk.totalBytes(layout.root());
         this.marginBytes = Math.min(MAX_MARGIN_BYTES, total / 4);
         this.reserveBytes = Math.min(MAX_RESERVE_BYTES, total / 16);
-        this.full = disk.freeBytes(layout.root()) < marginBytes;
+        long free = disk.freeBytes(layout.root());
+        this.full = free < marginBytes;
+        this.allowance = allowanceFor(free);
     }
 
     /** Begins to watch, if the disk is full already; the task runs each time it becomes full. */
@@ -73,7 +83,7 @@ final class SpaceGuard {
     @Nullable
     String refusal() {
         String fatal = fatalTrouble;
-        return fatal != null ? fatal : full ? FULL : journalTrouble;
+        return fatal != null ? fatal : full || overdrawn ? FULL : journalTrouble;
     }
 
     /** Why nothing will be committed any more, if a sync has failed. */
@@ -83,8 +93,13 @@ final class SpaceGuard {
     }
 
     void willWrite(int bytes) {
-        if (bytesSinceLook.addAndGet(bytes) >= BYTES_BETWEEN_LOOKS) {
-            bytesSinceLook.set(0);
+        long logged = bytesSinceLook.addAndGet(bytes);
+        long interval = Math.min(MAX_BYTES_BETWEEN_LOOKS, marginBytes / 16);
+        // The watcher may be slow, and publishers must not outrun it.
+        if (logged > allowance) {
+            overdrawn = true;
+        }
+        if (logged >= interval && logged - bytes < interval) {
             watcher.execute(this::look);
         }
         watch();
@@ -130,10 +145,14 @@ final class SpaceGuard {
         if (closed) {
             return;
         }
+        bytesSinceLook.set(0);
+        long promised = unwrittenBytes.getAsLong();
         long free = disk.freeBytes(layout.root());
         boolean wasFull = full;
         // Resuming needs more room than stopping leaves, so that it does not flap.
-        full = free < (wasFull ? marginBytes + marginBytes / 8 : marginBytes);
+        full = free - promised < (wasFull ? marginBytes + marginBytes / 8 : marginBytes);
+        allowance = allowanceFor(free - promised);
+        overdrawn = false;
         if (full && !wasFull) {
             LOG.warn("The disk of {} is full: publishes are refused until there is room", layout.root());
             onFull.run();
@@ -150,6 +169,10 @@ final class SpaceGuard {
             reserveHeld = true;
             syncer.execute(this::holdReserve);
         }
+    }
+
+    private long allowanceFor(long freeBytes) {
+        return (freeBytes - marginBytes / 2) / 2;
     }
 
     private void holdReserve() {

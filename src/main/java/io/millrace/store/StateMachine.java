@@ -31,6 +31,12 @@ public interface StateMachine {
     /** Messages came or went without a word for each, so whatever was derived from them is stale. */
     void reindexed();
 
+    /** Some commands before the next one to be replayed are lost. */
+    void commandsLost();
+
+    /** False only after a replay in which the owner's first state was lost. */
+    boolean isConfigured();
+
     /** Lost messages have been found again. */
     void revived();
 

@@ -1,6 +1,7 @@
 package io.millrace.store;
 
 import io.millrace.io.Disk;
+import io.millrace.io.DiskFile;
 import io.millrace.io.Encryption;
 import io.millrace.io.Futures;
 import io.millrace.journal.Journal;
@@ -47,7 +48,7 @@ public final class Store {
         this.layout = layout;
         this.encryption = encryption;
         this.lock = lock;
-        this.space = new SpaceGuard(layout, settings.reader(), settings.syncer());
+        this.space = new SpaceGuard(layout, settings.reader(), settings.syncer(), this::unwrittenBytes);
         this.segmentIo =
                 new SegmentIo.Shared(settings.disk(), encryption, settings.writer(), settings.reader(), space::failed);
         int count = settings.shards().size();
@@ -222,9 +223,19 @@ public final class Store {
     }
 
     void submit(Journal.Entry frame) {
-        Running open = running();
-        open.journal.submit(frame);
-        open.rounds.written();
+        // After any failed sync the files cannot be trusted, nor can what the streams conclude from them.
+        if (space.fatalTrouble() == null) {
+            Running open = running();
+            open.journal.submit(frame);
+            open.rounds.written();
+        }
+    }
+
+    private long unwrittenBytes() {
+        Running open = running;
+        long segments =
+                shards.stream().mapToLong(home -> home.io.unwrittenBytes()).sum();
+        return segments + (open == null ? 0 : open.journal.queuedBytes());
     }
 
     boolean isJournalBehind() {
@@ -236,16 +247,25 @@ public final class Store {
         return running().journal.queuedBytes() > 4 * MAX_QUEUED_JOURNAL_BYTES;
     }
 
+    CompletableFuture<Void> syncJournal() {
+        return running().journal.sync().thenAccept(epoch -> {});
+    }
+
     CompletableFuture<Void> scrubJournal() {
         return running().rounds.thorough();
     }
 
     void write(Manifest manifest) throws IOException {
-        manifest.write(
-                layout,
-                encryption,
-                settings.random().getAsLong(),
-                settings.random().getAsLong());
+        try {
+            manifest.write(
+                    layout,
+                    encryption,
+                    settings.random().getAsLong(),
+                    settings.random().getAsLong());
+        } catch (DiskFile.SyncFailedException e) {
+            space.failed(e);
+            throw e;
+        }
     }
 
     private Running running() {

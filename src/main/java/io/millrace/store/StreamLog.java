@@ -108,6 +108,11 @@ public final class StreamLog {
         return index;
     }
 
+    /** The stream's last sequence before the record that is being logged. */
+    long lastSequence() {
+        return storage.messages().lastSequence();
+    }
+
     void resumeAfter(long lastIndex) {
         index = lastIndex;
     }

@@ -31,8 +31,15 @@ final class StreamRecovery {
     private boolean salvaged;
     private boolean replaying;
     private boolean deleted;
+    private boolean hasRecords;
+    private boolean hasStateFile;
     /** Bytes of the journal that are gone, and may have held records that follow this stream's last known one. */
     private long doubtfulBytes;
+
+    /** Messages, taken from leftovers or noted as lost, whose records have not been counted. */
+    private long unnumbered;
+    /** The least that the commands which are known to be lost took. */
+    private long lostCommandBytes;
 
     private String doubtCause = "";
     private boolean tookLeftovers;
@@ -89,6 +96,7 @@ final class StreamRecovery {
             }
         }
         for (String name : disk.list(storage.path())) {
+            hasStateFile |= StateFiles.COPIES.contains(name);
             if (Segment.isFileName(name) && !named.contains(storage.path().resolve(name))) {
                 leftovers.add(storage.path().resolve(name), 0);
             }
@@ -101,21 +109,41 @@ final class StreamRecovery {
         doubtCause = cause;
     }
 
-    /** A record is damaged, but it is known to be this stream's next message. */
-    boolean claimsDamagedMessage(long sequence, String cause) {
-        if (!based || sequence > messages.lastSequence() + 1) {
+    /** Returns whether a damaged record of that number and sequence is either not needed, or the next message. */
+    boolean claimsDamagedMessage(long index, long sequence, String cause) {
+        long known = storage.log().index();
+        if (!based || index <= known) {
+            return based;
+        }
+        if (index != known + 1 || sequence != messages.lastSequence() + 1) {
             return false;
         }
         doubtCause = cause;
         storage.guard(() -> fillGapBefore(sequence + 1));
+        storage.log().resumeAfter(index);
+        unnumbered = 0;
         return true;
     }
 
-    /** Counts a damaged record that has been accounted for. */
-    void skip(long index) {
-        if (index == storage.log().index() + 1) {
-            storage.log().resumeAfter(index);
+    /** The record of that number comes next, and those before it took the stream to that sequence. That ends all doubt. */
+    void reached(long index, long lastSequence) {
+        if (!based || deleted) {
+            return;
         }
+        if (lastSequence > messages.lastSequence()) {
+            storage.guard(() -> fillGapBefore(lastSequence + 1));
+        }
+        long commands = index - 1 - storage.log().index() - unnumbered;
+        if (commands > 0 && !salvaged && !storage.isStopped()) {
+            storage.home.findings.loss(
+                    storage.name(),
+                    "up to " + commands + " journal record(s) are lost, and acks or deletions among them undone: "
+                            + cause());
+            lostCommandBytes += commands * (Records.HEADER_BYTES + 1);
+            storage.machine().commandsLost();
+        }
+        storage.log().resumeAfter(Math.max(storage.log().index(), index - 1));
+        doubtfulBytes = unnumbered = 0;
     }
 
     /**
@@ -126,23 +154,18 @@ final class StreamRecovery {
     void replay(byte[] array, int at, long index, boolean indexIsExact) {
         boolean isMessage = Records.kind(array, at) == Records.MESSAGE;
         int type = isMessage ? 0 : array[at + Records.HEADER_BYTES];
+        hasRecords = true;
         deleted |= type == StoreCommand.DELETE;
         based |= type == StoreCommand.CREATE;
         long known = storage.log().index();
         boolean isNew = indexIsExact
                 ? index > known
                 : replaying || (isMessage && RecordView.sequenceAt(array, at) > messages.lastSequence());
-        if (indexIsExact && index <= known + 1) {
-            doubtfulBytes = 0;
-        }
         if (!isNew || !based || deleted || storage.failure() != null) {
             return;
         }
-        if (indexIsExact && index > known + 1 && !salvaged) {
-            storage.home.findings.loss(
-                    storage.name(),
-                    "up to " + (index - known - 1)
-                            + " journal record(s) are lost, and acks or deletions among them undone: " + cause());
+        if (!indexIsExact) {
+            storage.machine().commandsLost();
         }
         replaying = true;
         storage.log().resumeAfter(Math.max(index, known + (indexIsExact ? 0 : 1)));
@@ -181,6 +204,7 @@ final class StreamRecovery {
     /** Takes what the segments still have of the messages that the journal has lost, and notes the rest. */
     private void fillGapBefore(long sequence) {
         tookLeftovers = true;
+        long before = messages.lastSequence();
         leftovers.forEachBetween(messages.lastSequence(), sequence, found -> {
             noteLostBefore(found.sequence());
             storage.machine().replayMessage(found);
@@ -188,6 +212,7 @@ final class StreamRecovery {
         if (sequence != Long.MAX_VALUE) {
             noteLostBefore(sequence);
         }
+        unnumbered += messages.lastSequence() - before;
     }
 
     private void noteLostBefore(long sequence) {
@@ -199,6 +224,19 @@ final class StreamRecovery {
         messages.skipThrough(sequence - 1);
     }
 
+    /** Whether it has neither a record nor a checkpoint file, as when a crash came before its creation was durable. */
+    boolean isBare() {
+        return !based && !hasRecords && !hasStateFile && storage.failure() == null;
+    }
+
+    /** Gives up a stream that nobody was told had been created. */
+    void abandon() {
+        ShardStore home = storage.home;
+        Blocking.Action keepSegments = () -> leftovers.remove(home.layout, true);
+        var unused = Blocking.run(home.settings.syncer(), keepSegments);
+        storage.deleteRecovered();
+    }
+
     /** Returns whether the stream still exists. */
     boolean finish() {
         if (deleted) {
@@ -208,6 +246,8 @@ final class StreamRecovery {
         if (!based) {
             storage.fence("both copies of its checkpoint, " + String.join(" and ", StateFiles.COPIES)
                     + ", are damaged, missing or unreadable; put one back, or run `millrace store repair`");
+        } else if (!storage.machine().isConfigured()) {
+            storage.fence("the only record of its config is damaged; delete it and create it again");
         }
         if (doubtfulBytes > 0) {
             storage.guard(() -> fillGapBefore(Long.MAX_VALUE));
@@ -218,8 +258,8 @@ final class StreamRecovery {
     }
 
     private void settleAccounts() {
-        if (!lost.isEmpty()) {
-            storage.damage.lose(lost, 0, cause());
+        if (!lost.isEmpty() || lostCommandBytes > 0) {
+            storage.damage.lose(lost, lostCommandBytes, cause());
         }
         if (doubtfulBytes > 0) {
             long resumeAfter = messages.lastSequence() + doubtfulBytes / RecordView.HEADER_BYTES;

@@ -229,6 +229,9 @@ public final class StreamStorage {
         return compactor
                 .erase(sequence)
                 .thenCompose(rewritten -> {
+                    if (stopped) {
+                        return CompletableFuture.failedFuture(new IOException("the stream has stopped"));
+                    }
                     checkpoints.rewriteNext();
                     return checkpoint();
                 })
@@ -265,11 +268,15 @@ public final class StreamStorage {
                 })
                 .thenCompose(written -> {
                     writer.dropDiscarded();
-                    return inMemory
-                            ? CompletableFuture.<Void>completedFuture(null)
-                            : Blocking.run(home.settings.syncer(), () -> home.layout.remove(folder.path()));
+                    return inMemory ? CompletableFuture.<Void>completedFuture(null) : removeFolder();
                 })
                 .thenRunAsync(() -> home.forget(this), home.shard());
+    }
+
+    /** With a sync interval the deletion may be committed and not yet durable, and the manifest still lists it. */
+    private CompletableFuture<Void> removeFolder() {
+        return home.syncJournal()
+                .thenCompose(synced -> Blocking.run(home.settings.syncer(), () -> home.layout.remove(folder.path())));
     }
 
     /** Completes, on the shard, when the journal is no longer needed for what this stream has logged so far. */
@@ -279,13 +286,14 @@ public final class StreamStorage {
             return deletion;
         }
         try {
-            if (failure == null) {
+            // After a failed sync a second one succeeds without the data, and the checkpoint would vouch for it.
+            if (trouble() == null) {
                 return inMemory ? CompletableFuture.completedFuture(null) : checkpoints.take();
             }
         } catch (RuntimeException e) {
             fence(e);
         }
-        return CompletableFuture.failedFuture(new IOException(failure));
+        return CompletableFuture.failedFuture(new IOException(trouble()));
     }
 
     long lastKnownSequence() {

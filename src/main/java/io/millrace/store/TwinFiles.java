@@ -49,12 +49,20 @@ record TwinFiles(Disk disk, Path folder, String name) {
 
     private Slice bodyOf(Path copy) throws IOException {
         try (DiskFile file = disk.read(copy)) {
-            byte[] content = file.readAll();
+            byte[] content = contentOf(file);
             return Records.isIntact(content, 0, content.length, Records.MANIFEST, 0)
                     ? new Slice().wrap(content, Records.HEADER_BYTES, Records.length(content, 0) - Records.HEADER_BYTES)
                     : new Slice();
         } catch (NoSuchFileException e) {
             return new Slice();
+        }
+    }
+
+    private static byte[] contentOf(DiskFile file) {
+        try {
+            return file.readAll();
+        } catch (IOException badSector) {
+            return new byte[0];
         }
     }
 

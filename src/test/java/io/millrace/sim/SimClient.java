@@ -47,6 +47,26 @@ public final class SimClient {
             return at < 0 ? "" : headers.substring(at + name.length() + 4, headers.indexOf('\r', at + 1));
         }
 
+        /** Of a delivery to a consumer. */
+        public long streamSequence() {
+            return ackField(4);
+        }
+
+        /** How many times it has been delivered, this time included. */
+        public long deliveries() {
+            return ackField(5);
+        }
+
+        /** How many messages the consumer has yet to deliver. */
+        public long remaining() {
+            return ackField(1);
+        }
+
+        private long ackField(int fromEnd) {
+            String[] tokens = reply.split("\\.", -1);
+            return Long.parseLong(tokens[tokens.length - fromEnd]);
+        }
+
         public JsonNode json() {
             return JSON.readTree(payload);
         }

@@ -99,6 +99,11 @@ public final class SimDisk implements Disk {
         ignoresSync = which;
     }
 
+    /** Has reads of the file fail, as at a bad sector, until it is next written. */
+    public void failReads(Path path) {
+        ((SimFile) find(path)).unreadable = true;
+    }
+
     public void setCapacity(long bytes) {
         capacity = bytes;
     }
@@ -303,8 +308,11 @@ public final class SimDisk implements Disk {
         }
 
         @Override
-        public int read(long position, byte[] into, int from, int length) {
+        public int read(long position, byte[] into, int from, int length) throws IOException {
             require(true);
+            if (file.unreadable) {
+                throw new IOException("Input/output error");
+            }
             return file.read(Math.toIntExact(position), into, from, length);
         }
 

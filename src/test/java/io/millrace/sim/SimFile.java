@@ -16,6 +16,8 @@ final class SimFile implements SimNode {
     /** What each sector has held since the last sync, before what it holds now. */
     private final TreeMap<Integer, List<byte[]>> earlier = new TreeMap<>();
 
+    boolean unreadable;
+
     private int length;
     private int syncedLength;
     private int shortest;
@@ -41,6 +43,7 @@ final class SimFile implements SimNode {
     }
 
     void write(int position, byte[] bytes, int from, int count) {
+        unreadable = false;
         for (int done = 0; done < count; ) {
             int index = (position + done) / SECTOR_BYTES;
             int offset = (position + done) % SECTOR_BYTES;
@@ -90,6 +93,7 @@ final class SimFile implements SimNode {
         SimFile copy = new SimFile();
         copy.sectors.addAll(sectors);
         earlier.forEach((index, versions) -> copy.earlier.put(index, new ArrayList<>(versions)));
+        copy.unreadable = unreadable;
         copy.length = length;
         copy.syncedLength = syncedLength;
         copy.shortest = shortest;

@@ -5,6 +5,7 @@ import io.millrace.io.ByteSource;
 import io.millrace.jetstream.model.AckPolicy;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.Json;
+import io.millrace.store.MatchCursor;
 import io.millrace.store.index.SequenceSet;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,8 @@ final class ConsumerState {
     boolean configSaved;
     boolean positionSaved;
     boolean awaitsCommit;
+    /** During replay, after damage to the journal. */
+    boolean mayHaveLostDeliveries;
 
     @Nullable
     Observer observer;
@@ -247,6 +250,7 @@ final class ConsumerState {
                 for (long sequence = 0; in.hasMore(); ) {
                     sequence += in.getSignedVarint();
                     if (type == Command.DELIVERED) {
+                        assumeDeliveredBefore(sequence, nanos);
                         delivered(sequence, nanos);
                     } else {
                         acknowledged(sequence, nanos);
@@ -265,6 +269,18 @@ final class ConsumerState {
                 machine.consumers.watchStrays(this);
             }
             default -> throw new IllegalStateException("unknown command " + type);
+        }
+    }
+
+    /** Passing over messages whose delivery is no longer on record would mean never sending them again. */
+    private void assumeDeliveredBefore(long sequence, long nanos) {
+        if (mayHaveLostDeliveries && sequence > cursor()) {
+            mayHaveLostDeliveries = false;
+            MatchCursor matches = new MatchCursor(machine.messages, machine.retention.select(config.filters()), false);
+            long missed = matches.next(Math.max(cursor(), lastPerSubjectUpTo) + 1);
+            for (; missed != 0 && missed < sequence; missed = matches.next(missed + 1)) {
+                delivered(missed, nanos);
+            }
         }
     }
 

@@ -33,10 +33,7 @@ final class Retention {
     }
 
     void limitSubject(int subject, long most) {
-        boolean removed = true;
-        while (removed && messages.subjects().count(subject) > most) {
-            removed = messages.remove(messages.firstOf(subject));
-        }
+        messages.keepNewest(subject, most);
     }
 
     void limitEverySubject() {

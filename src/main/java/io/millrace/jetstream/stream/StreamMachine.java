@@ -206,6 +206,16 @@ public final class StreamMachine implements StateMachine {
     }
 
     @Override
+    public void commandsLost() {
+        consumers.all().forEach(consumer -> consumer.mayHaveLostDeliveries = true);
+    }
+
+    @Override
+    public boolean isConfigured() {
+        return !config.name().isEmpty();
+    }
+
+    @Override
     public void revived() {
         timetable.revived();
         consumers.reindexed();

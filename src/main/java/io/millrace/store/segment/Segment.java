@@ -206,6 +206,11 @@ public final class Segment {
         loadedPages[page.number] = null;
     }
 
+    /** Whether a page is only in memory, where {@link #evict} leaves it. */
+    public boolean hasUnwrittenPages() {
+        return Arrays.stream(loadedPages).anyMatch(page -> page != null && !page.isCached());
+    }
+
     /** Drops the cached copy of a page and its blocks, so that they are next read from the files. */
     public void evict(int page) {
         IndexPage loaded = loadedPages[page];

@@ -79,6 +79,11 @@ public final class SegmentIo {
     }
 
     /** Any thread may ask. */
+    public long unwrittenBytes() {
+        return unwrittenBytes;
+    }
+
+    /** Any thread may ask. */
     public boolean hasMuchUnwritten() {
         return unwrittenBytes > MAX_UNWRITTEN_BYTES;
     }

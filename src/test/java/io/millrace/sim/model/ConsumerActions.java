@@ -27,11 +27,6 @@ public final class ConsumerActions {
             onConsumer("change filters", 12, ConsumerActions::refilter),
             onConsumer("delete consumer", 8, ConsumerActions::delete));
 
-    // The tokens of an ack subject, counted from its end.
-    static final int STREAM_SEQUENCE = 4;
-    private static final int DELIVERIES = 5;
-    private static final int REMAINING = 1;
-
     private ConsumerActions() {}
 
     private static Action onConsumer(
@@ -147,7 +142,7 @@ public final class ConsumerActions {
         int remaining = backlog.size();
         consumer.standsAtLastDelivery = false;
         for (Received delivery : received) {
-            long sequence = ackField(delivery, STREAM_SEQUENCE);
+            long sequence = delivery.streamSequence();
             if (consumer.due.isEmpty()) {
                 assertThat(sequence)
                         .as("%s", consumer.config)
@@ -159,8 +154,8 @@ public final class ConsumerActions {
             Msg stored = on.model.messages.get(sequence);
             assertThat(List.of(delivery.subject(), delivery.headers(), delivery.payload()))
                     .isEqualTo(List.of(stored.subject(), stored.headers(), stored.payload()));
-            assertThat(ackField(delivery, REMAINING)).as("remaining").isEqualTo(remaining);
-            assertThat(ackField(delivery, DELIVERIES))
+            assertThat(delivery.remaining()).as("remaining").isEqualTo(remaining);
+            assertThat(delivery.deliveries())
                     .as("deliveries")
                     .isEqualTo(consumer.deliver(sequence, delivery.reply(), on.now()));
         }
@@ -188,10 +183,5 @@ public final class ConsumerActions {
                             reply -> assertThat(reply.status()).isZero()));
         }
         return all;
-    }
-
-    static long ackField(Received delivery, int fromEnd) {
-        String[] tokens = delivery.reply().split("\\.", -1);
-        return Long.parseLong(tokens[tokens.length - fromEnd]);
     }
 }

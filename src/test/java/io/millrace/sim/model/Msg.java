@@ -17,7 +17,7 @@ public record Msg(long sequence, long timeNanos, String subject, String headers,
         return new Received(subject, "", headers, payload).header(name);
     }
 
-    long accountedBytes(boolean inMemory) {
+    public long accountedBytes(boolean inMemory) {
         int overhead = inMemory ? 16 : headers.isEmpty() ? 30 : 34;
         return (long) overhead + subject.length() + headers.length() + payload.length();
     }

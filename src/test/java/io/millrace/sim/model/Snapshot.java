@@ -104,7 +104,7 @@ public record Snapshot(String config, long lastSequence, List<Msg> messages, Map
         List<Long> sequences =
                 server.simulation().await(server.client().collect(subject, "", request, Snapshot::endInStatus)).stream()
                         .filter(reply -> reply.status() == 0)
-                        .map(reply -> ConsumerActions.ackField(reply, ConsumerActions.STREAM_SEQUENCE))
+                        .map(Received::streamSequence)
                         .sorted()
                         .toList();
         assertThat(sequences).as("what num_pending and num_ack_pending count").hasSize(expected);

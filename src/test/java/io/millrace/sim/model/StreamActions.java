@@ -17,13 +17,15 @@ public final class StreamActions {
     public static final Action DELETE_MESSAGE = new Action("delete message", 24, on -> deleteMessage(on, false));
     public static final Action ERASE_MESSAGE = new Action("erase message", 3, on -> deleteMessage(on, true));
 
+    public static final Action DELETE_STREAM = new Action("delete stream", 2, StreamActions::delete);
+
     static final List<Action> ALL = List.of(
             PUBLISH,
             DELETE_MESSAGE,
             ERASE_MESSAGE,
             new Action("purge", 8, StreamActions::purge),
             new Action("update", 6, StreamActions::update),
-            new Action("delete stream", 2, StreamActions::delete));
+            DELETE_STREAM);
 
     private StreamActions() {}
 

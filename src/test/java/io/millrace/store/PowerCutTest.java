@@ -1,0 +1,47 @@
+package io.millrace.store;
+
+import static io.millrace.sim.SimDisk.Operation.SYNC;
+import static io.millrace.sim.SimDisk.Operation.SYNC_FOLDER;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.sim.Seeds;
+import io.millrace.sim.SimDisk.Operation;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiPredicate;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PowerCutTest {
+    @Test
+    void everythingAcknowledgedSurvivesAPowerCutAtEveryWriteAndSync() {
+        Map<String, Integer> seen = new TreeMap<>();
+        Seeds.forEach(
+                2,
+                seed -> new PowerCuts(seed).run(50).forEach((event, times) -> seen.merge(event, times, Integer::sum)));
+        assertThat(seen).containsKeys(PowerCuts.EVENTS);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {".*\\.wal", ".*\\.seg", "state-.*", "manifest-.*"})
+    void theCheckFailsIfTheSyncsOfTheseFilesAreDropped(String names) {
+        assertCheckFails((operation, path) ->
+                operation == SYNC && path.getFileName().toString().matches(names));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"store", "journal", "streams", "[ABC]-.*"})
+    void theCheckFailsIfTheSyncsOfTheseFoldersAreDropped(String names) {
+        assertCheckFails((operation, path) ->
+                operation == SYNC_FOLDER && String.valueOf(path.getFileName()).matches(names));
+    }
+
+    private static void assertCheckFails(BiPredicate<Operation, Path> dropped) {
+        PowerCuts cuts = new PowerCuts(1);
+        cuts.disk().ignoreSyncs(dropped);
+        assertThatThrownBy(() -> cuts.run(50)).hasMessageContaining("after a power cut before");
+    }
+}

@@ -1,0 +1,257 @@
+package io.millrace.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.config.JetStreamOptions;
+import io.millrace.sim.SimDisk;
+import io.millrace.sim.SimDisk.Operation;
+import io.millrace.sim.SimServer;
+import io.millrace.sim.Simulation;
+import io.millrace.sim.model.Action;
+import io.millrace.sim.model.Msg;
+import io.millrace.sim.model.Snapshot;
+import io.millrace.sim.model.StreamActions;
+import io.millrace.sim.model.StreamDriver;
+import io.millrace.sim.model.StreamRules;
+import io.millrace.store.segment.Segment;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Runs a mixed workload once. Before each operation that changes the disk it takes a copy, cuts the copy's power, starts
+ * a server on it, and checks what that server holds. Some copies lose only their process at first, and some lose their
+ * power again while they recover.
+ */
+final class PowerCuts {
+    static final String[] EVENTS = {
+        "whole checkpoint",
+        "incremental checkpoint",
+        "compaction",
+        "segment deleted",
+        "stream deleted",
+        "journal file reused",
+        "clean stop",
+        "cut",
+        "cut in recovery"
+    };
+
+    private static final StreamDriver.Shape SHAPE = new StreamDriver.Shape(3, 8, 150, true);
+
+    /** Every action, with more of those that leave holes to compact. */
+    private static final List<Action> WORKLOAD = Stream.concat(
+                    StreamDriver.ACTIONS.stream(),
+                    Stream.of(
+                            StreamActions.PUBLISH,
+                            StreamActions.DELETE_MESSAGE,
+                            StreamActions.DELETE_MESSAGE,
+                            StreamActions.ERASE_MESSAGE))
+            .toList();
+
+    private final Simulation simulation;
+    private final SplittableRandom random;
+    private final SimServer server;
+    private final List<StreamDriver> streams;
+    private final List<Moment> unchecked = new ArrayList<>();
+    private final Map<String, Integer> events = new TreeMap<>();
+    private final Map<Path, Long> newestSegments = new HashMap<>();
+    private Path journalFile;
+    private Path previousJournalFile;
+
+    /** What a stream may be found to be, and messages whose ids it must then know if it has reached them. */
+    private record Promise(String stream, List<Snapshot> states, List<Msg> ids) {}
+
+    private record Moment(String name, SimDisk disk, Duration elapsed, List<Promise> promises) {}
+
+    PowerCuts(long seed) {
+        simulation = new Simulation(seed);
+        random = simulation.newRandom();
+        server = new SimServer(simulation).withSizes(SimServer.sizes(2048, 1024, 16 * 1024));
+        if (seed % 4 == 2) {
+            server.withKey(new JetStreamOptions.Encryption("key", null, JetStreamOptions.Cipher.AES));
+        }
+        streams = Stream.of("A", "B", "C")
+                .map(name -> new StreamDriver(server, name, SHAPE))
+                .toList();
+    }
+
+    SimDisk disk() {
+        return server.disk();
+    }
+
+    /** Returns how often each of the {@link #EVENTS} happened. */
+    Map<String, Integer> run(int rounds) {
+        disk().observe(this::before);
+        server.start();
+        for (int round = 1; round <= rounds; round++) {
+            StreamDriver doomed = round % 22 == 0 ? streams.get(random.nextInt(streams.size())) : null;
+            simulation.await(CompletableFuture.allOf(streams.stream()
+                    .map(stream ->
+                            stream.begin(stream.equals(doomed) ? List.of(StreamActions.DELETE_STREAM) : WORKLOAD))
+                    .toArray(CompletableFuture<?>[]::new)));
+            if (round % 4 == 0) {
+                simulation.runFor(Duration.ofMillis(random.nextInt(round % 16 == 0 ? 12_000 : 3_000)));
+            }
+            if (round % 20 == 0) {
+                restart(round % 40 == 0);
+            }
+            checkMoments();
+        }
+        server.stop();
+        checkMoments();
+        return events;
+    }
+
+    private void restart(boolean cleanly) {
+        streams.forEach(stream -> simulation.await(stream.checkState()));
+        if (cleanly) {
+            server.stop();
+            count("clean stop");
+        } else {
+            server.kill();
+        }
+        server.start();
+    }
+
+    private void before(Operation operation, Path path) {
+        if (operation == Operation.WRITE && path.toString().endsWith(".wal")) {
+            noteJournalWrite(path);
+        }
+        if (operation != Operation.OPEN) {
+            noteEvent(operation, path, String.valueOf(path.getFileName()));
+            List<Promise> promises = streams.stream()
+                    .map(stream -> new Promise(stream.name, stream.statesACrashMayLeave(), stream.newestWithIds(2)))
+                    .toList();
+            unchecked.add(new Moment(operation + " " + path, disk().copy(), simulation.elapsed(), promises));
+        }
+    }
+
+    private void noteEvent(Operation operation, Path path, String name) {
+        if (operation == Operation.MOVE) {
+            count(name.equals("state-draft") ? "whole checkpoint" : "stream deleted");
+        } else if (operation == Operation.WRITE && name.equals("state-b")) {
+            count("incremental checkpoint");
+        } else if (operation == Operation.DELETE && name.endsWith(".seg")) {
+            count("segment deleted");
+        } else if (operation == Operation.CREATE && name.endsWith(".seg")) {
+            long first = Segment.firstSequenceOf(name);
+            if (newestSegments.merge(path.getParent(), first, Math::max) > first) {
+                count("compaction");
+            }
+        }
+    }
+
+    /** A file is written for one epoch, and once more when the next has begun. A third run of writes is a reuse. */
+    private void noteJournalWrite(Path file) {
+        if (!file.equals(journalFile) && !file.equals(previousJournalFile)) {
+            if (disk().size(file) > 0) {
+                count("journal file reused");
+            }
+            previousJournalFile = journalFile;
+            journalFile = file;
+        }
+    }
+
+    private void checkMoments() {
+        for (Moment moment : unchecked) {
+            if (random.nextInt(8) == 0) {
+                check(new Moment(moment.name, moment.disk.copy(), moment.elapsed, moment.promises), "", true);
+            }
+            check(moment, "", false);
+            count("cut");
+        }
+        unchecked.clear();
+    }
+
+    /** With {@code killedFirst}, the power is cut only during the recovery that follows a kill at that moment. */
+    private void check(Moment moment, String history, boolean killedFirst) {
+        if (!killedFirst) {
+            moment.disk.cutPower();
+        }
+        String story = (killedFirst ? "after a kill" : "after a power cut") + " before " + moment.name + history;
+        Simulation later = new Simulation(random.nextLong(), moment.elapsed.plusHours(1));
+        SimServer recovering = server.twin(later, moment.disk);
+        boolean cutAgain = history.isEmpty() && (killedFirst || random.nextInt(16) == 0);
+        List<Moment> during = new ArrayList<>();
+        List<Promise> promises = new ArrayList<>(moment.promises);
+        if (cutAgain) {
+            moment.disk.observe((operation, path) -> {
+                if (operation != Operation.OPEN) {
+                    during.add(new Moment(
+                            operation + " " + path, moment.disk.copy(), later.elapsed(), List.copyOf(promises)));
+                }
+            });
+        }
+        try {
+            recovering.start();
+            promises.replaceAll(promise -> verify(recovering, promise));
+            if (cutAgain) {
+                addStream(recovering, promises);
+                later.runFor(Duration.ofSeconds(12));
+            } else {
+                promises.forEach(promise -> verifyNextSequence(recovering, promise.stream, promise.states.get(0)));
+            }
+            assertThat(later.log()).noneMatch(line -> line.startsWith("ERROR"));
+        } catch (RuntimeException | AssertionError e) {
+            throw new AssertionError(story + ", with the log " + later.log() + ": " + e.getMessage(), e);
+        }
+        // Early moments are favoured: they are the ones at which little has been synced since the kill.
+        for (int cuts = 0; cuts < 3 && !during.isEmpty(); cuts++) {
+            count("cut in recovery");
+            check(during.remove(random.nextInt(random.nextInt(during.size()) + 1)), ", itself " + story, false);
+        }
+    }
+
+    /** Returns the narrower promise that the server has now made by showing its state. */
+    private static Promise verify(SimServer recovered, Promise promise) {
+        Snapshot found = Snapshot.take(recovered, promise.stream);
+        assertThat(found).as(promise.stream).isIn(promise.states);
+        if (found.equals(Snapshot.ABSENT)) {
+            return new Promise(promise.stream, List.of(found), List.of());
+        }
+        assertThat(recovered.call("STREAM.INFO." + promise.stream, Map.of()).at("/state/lost"))
+                .isEmpty();
+        for (Msg original : promise.ids) {
+            if (original.sequence() <= found.lastSequence()) {
+                JsonNode ack = recovered
+                        .simulation()
+                        .await(recovered.client().request(original.subject(), original.headers(), ""))
+                        .json();
+                assertThat(ack.toString()).endsWith("\"seq\":" + original.sequence() + ",\"duplicate\":true}");
+            }
+        }
+        return new Promise(promise.stream, List.of(found), List.of());
+    }
+
+    private static void verifyNextSequence(SimServer recovered, String stream, Snapshot found) {
+        if (!found.equals(Snapshot.ABSENT)) {
+            JsonNode ack = recovered.publish(stream + ".next", "");
+            // Its limits may have it refuse.
+            assertThat(
+                            ack.has("error")
+                                    ? ack.at("/error/description").asString()
+                                    : ack.get("seq").asString())
+                    .matches("maximum .*|" + (found.lastSequence() + 1));
+        }
+    }
+
+    /** What a recovered server acknowledges must be as safe as anything before. */
+    private static void addStream(SimServer recovered, List<Promise> promises) {
+        StreamDriver added = new StreamDriver(recovered, "LATER", SHAPE);
+        recovered.simulation().await(added.create(new StreamRules()));
+        recovered.simulation().await(added.begin(List.of(StreamActions.PUBLISH)));
+        promises.add(new Promise(added.name, added.statesACrashMayLeave(), List.of()));
+    }
+
+    private void count(String event) {
+        events.merge(event, 1, Integer::sum);
+    }
+}
