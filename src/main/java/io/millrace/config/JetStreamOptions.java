@@ -34,10 +34,14 @@ public record JetStreamOptions(
         public static final Limits DEFAULT = new Limits(0, 0, Duration.ZERO, 1000, Batch.DEFAULT);
     }
 
-    /** Limits on atomic batches. All are positive. */
-    public record Batch(int maxInflightPerStream, int maxInflightTotal, int maxMessages, Duration timeout) {
-        public static final Batch DEFAULT = new Batch(50, 1000, 1000, Duration.ofSeconds(10));
+    /** Limits on batches. All are positive, and only atomic batches have a most messages. */
+    public record Batch(Inflight atomic, Inflight fast, int maxMessages, Duration timeout) {
+        public static final Batch DEFAULT =
+                new Batch(new Inflight(50, 1000), new Inflight(1000, 50_000), 1000, Duration.ofSeconds(10));
     }
+
+    /** How many batches of one kind may be open. */
+    public record Inflight(int perStream, int total) {}
 
     /**
      * Encryption of the store.

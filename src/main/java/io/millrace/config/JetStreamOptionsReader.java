@@ -3,6 +3,7 @@ package io.millrace.config;
 import io.millrace.config.JetStreamOptions.Batch;
 import io.millrace.config.JetStreamOptions.Cipher;
 import io.millrace.config.JetStreamOptions.Encryption;
+import io.millrace.config.JetStreamOptions.Inflight;
 import io.millrace.config.JetStreamOptions.Limits;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -84,10 +85,16 @@ final class JetStreamOptionsReader {
                 settings.duration(Key.DUPLICATE_WINDOW, Limits.DEFAULT.duplicateWindow()),
                 settings.limit(Key.DEFAULT_MAX_CONSUMERS, Limits.DEFAULT.defaultMaxConsumers()),
                 new Batch(
-                        settings.positive(Key.BATCH_MAX_INFLIGHT_PER_STREAM, Batch.DEFAULT.maxInflightPerStream()),
-                        settings.positive(Key.BATCH_MAX_INFLIGHT_TOTAL, Batch.DEFAULT.maxInflightTotal()),
+                        inflight(Batch.DEFAULT.atomic()),
+                        inflight(Batch.DEFAULT.fast()),
                         settings.positive(Key.BATCH_MAX_MESSAGES, Batch.DEFAULT.maxMessages()),
                         settings.duration(Key.BATCH_TIMEOUT, Batch.DEFAULT.timeout())));
+    }
+
+    private Inflight inflight(Inflight defaults) {
+        return new Inflight(
+                settings.positive(Key.BATCH_MAX_INFLIGHT_PER_STREAM, defaults.perStream()),
+                settings.positive(Key.BATCH_MAX_INFLIGHT_TOTAL, defaults.total()));
     }
 
     private @Nullable Encryption encryption() {

@@ -1,5 +1,6 @@
 package io.millrace.io;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
@@ -88,6 +89,11 @@ public final class Slice {
     /** A slice of the same bytes that stays valid. */
     public Slice copy() {
         return of(toBytes());
+    }
+
+    /** A key for a map: unlike {@link #toString}, it differs whenever the bytes do. */
+    public String toKey() {
+        return new String(array, offset, length, ISO_8859_1);
     }
 
     @Override

@@ -124,9 +124,9 @@ public final class MessageStore {
         return RecordSize.accounted(recordSize, inMemory);
     }
 
-    /** Whether the server's limit for this kind of storage allows that many more bytes. One message may cross it. */
-    public boolean hasQuotaFor(long moreBytes) {
-        return accounted.hasRoomFor(moreBytes) || accounted.isWithinLimit();
+    /** Whether the server's limit for this kind of storage allows what is promised and a message, which may cross it. */
+    public boolean hasQuotaFor(long promisedBytes, long messageBytes) {
+        return accounted.hasRoomFor(promisedBytes + messageBytes) || accounted.isWithinLimit(promisedBytes);
     }
 
     /**

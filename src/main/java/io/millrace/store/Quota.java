@@ -49,8 +49,8 @@ public final class Quota {
             used.setOpaque(slot, own);
         }
 
-        boolean isWithinLimit() {
-            return used() <= limit;
+        boolean isWithinLimit(long moreBytes) {
+            return used() + moreBytes <= limit;
         }
 
         boolean hasRoomFor(long bytes) {

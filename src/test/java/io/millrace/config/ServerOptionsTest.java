@@ -10,6 +10,7 @@ import io.millrace.config.ClientOptions.WriteTimeout;
 import io.millrace.config.JetStreamOptions.Batch;
 import io.millrace.config.JetStreamOptions.Cipher;
 import io.millrace.config.JetStreamOptions.Encryption;
+import io.millrace.config.JetStreamOptions.Inflight;
 import io.millrace.config.JetStreamOptions.Limits;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -166,7 +167,12 @@ class ServerOptionsTest {
                         ofSeconds(3),
                         "hub",
                         false,
-                        new Limits(4, 5, ofSeconds(6), 0, new Batch(7, 8, 9, ofMinutes(1))),
+                        new Limits(
+                                4,
+                                5,
+                                ofSeconds(6),
+                                0,
+                                new Batch(new Inflight(7, 8), new Inflight(7, 8), 9, ofMinutes(1))),
                         new Encryption("new-secret", "old-secret", Cipher.AES)));
         assertThat(options.toString()).doesNotContain("secret");
     }

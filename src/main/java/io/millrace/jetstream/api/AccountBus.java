@@ -14,6 +14,11 @@ import org.jspecify.annotations.Nullable;
 /** Connects one shard's part of JetStream to an account, as an ordinary subscriber and sender. */
 record AccountBus(Account account, Shard shard) implements Bus {
     @Override
+    public String accountName() {
+        return account.name();
+    }
+
+    @Override
     public Outlet newOutlet() {
         return new RouterOutlet(account.newRouter(shard));
     }

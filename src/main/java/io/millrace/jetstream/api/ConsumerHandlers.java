@@ -7,9 +7,11 @@ import static io.millrace.jetstream.model.ResponseType.CONSUMER_LIST;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_NAMES;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_PAUSE;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_RESET;
+import static io.millrace.jetstream.model.ResponseType.CONSUMER_UNPIN;
 
 import io.millrace.jetstream.model.ConsumerAddress;
 import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.ConsumerConfigRules;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.Timestamp;
@@ -39,6 +41,7 @@ final class ConsumerHandlers {
                 new Route("CONSUMER.NAMES.*", CONSUMER_NAMES, this::names),
                 new Route("CONSUMER.LIST.*", CONSUMER_LIST, this::list),
                 new Route("CONSUMER.PAUSE.*.*", CONSUMER_PAUSE, this::pause),
+                new Route("CONSUMER.UNPIN.*.*", CONSUMER_UNPIN, this::unpin),
                 new Route("CONSUMER.RESET.*.*", CONSUMER_RESET, this::reset));
     }
 
@@ -96,6 +99,15 @@ final class ConsumerHandlers {
             long remaining = consumer.pauseRemaining();
             Timestamp end = Objects.requireNonNullElse(consumer.config().pauseUntil(), Timestamp.ZERO);
             return List.of(new Replies.Paused(remaining > 0, end, remaining));
+        });
+    }
+
+    private CompletableFuture<List<Object>> unpin(ApiRequest request) {
+        Requests.Unpin body = request.lenientBody(Requests.Unpin.class);
+        ConsumerConfigRules.checkUnpin(body);
+        return change(request, (consumers, consumer) -> {
+            consumer.unpin(body.group());
+            return List.of();
         });
     }
 

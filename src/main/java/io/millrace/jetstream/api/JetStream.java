@@ -11,6 +11,7 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.stream.BatchBudget;
 import io.millrace.jetstream.stream.Bus;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
@@ -58,12 +59,15 @@ public final class JetStream {
         this.store = Store.lock(settings);
         this.options = settings.options();
         this.serverName = serverName;
+        BatchBudget batchBudget =
+                new BatchBudget(options.limits().batch(), settings.sizes().heapBytes());
         this.hosts = store.shards().stream()
                 .map(home -> new Host(
                         home,
                         new AccountBus(account, home.shard()),
                         options,
-                        new SplittableRandom(settings.random().getAsLong())))
+                        new SplittableRandom(settings.random().getAsLong()),
+                        batchBudget))
                 .toList();
         this.bus = new AccountBus(account, hosts.get(0).shard());
         this.dispatcher = new Dispatcher(

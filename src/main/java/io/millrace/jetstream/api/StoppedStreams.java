@@ -6,6 +6,7 @@ import io.millrace.io.Slice;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamState;
+import io.millrace.jetstream.stream.BatchBudget;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamMachine;
@@ -49,7 +50,12 @@ public final class StoppedStreams {
         }
         this.store = Store.lock(settings);
         ShardStore home = store.shards().get(0);
-        this.host = new Host(home, new AccountBus(account, home.shard()), settings.options(), new SplittableRandom());
+        this.host = new Host(
+                home,
+                new AccountBus(account, home.shard()),
+                settings.options(),
+                new SplittableRandom(),
+                new BatchBudget(settings.options().limits().batch(), 0));
     }
 
     /** With {@code salvage}, a stream that has lost both copies of its checkpoint is rebuilt from its segments. */

@@ -1,5 +1,6 @@
 package io.millrace.jetstream.stream;
 
+import io.millrace.jetstream.model.AckPolicy;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.millrace.io.Bytes;
@@ -62,7 +63,7 @@ final class Acks {
     }
 
     private void acknowledge(Message message, long sequence) {
-        if (!state.config.sampleFreq().isEmpty()) {
+        if (!state.config.sampleFreq().isEmpty() && state.config.ackPolicy() == AckPolicy.EXPLICIT) {
             sample(message, sequence);
         }
         settle(sequence);

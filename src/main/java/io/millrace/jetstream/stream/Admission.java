@@ -28,12 +28,13 @@ final class Admission {
 
     // These judge what a message's headers ask for, so only a client's messages are held to them.
     private static final List<Rule> BEFORE_DEDUPLICATION = List.of(
+            Admission::increment,
             Admission::expectedStream,
             (stream, publish) -> stream.timed.ttlAllowed(publish),
             Admission::expectedLastSubjectSequence,
             Admission::expectedLastSequence,
             (stream, publish) -> stream.timed.scheduleValid(publish),
-            (stream, publish) -> stream.timed.stopValid(publish),
+            (stream, publish) -> stream.timed.stopValid(publish, stream.preceding),
             Admission::noSourceHeader);
     private static final List<Rule> AFTER_DEDUPLICATION = List.of(
             Admission::expectedLastMessageId,
@@ -44,6 +45,9 @@ final class Admission {
     private final MessageStore messages;
     private final TimedRules timed;
     private final Verdict verdict = new Verdict();
+    private @Nullable Counters counters;
+    /** Set while a message of an atomic batch is judged. */
+    private @Nullable Preceding preceding;
 
     Admission(StreamMachine machine) {
         this.machine = machine;
@@ -51,26 +55,75 @@ final class Admission {
         this.timed = new TimedRules(machine);
     }
 
+    /** A counter's increment is rewritten into the message that is to be stored. */
     Verdict judge(Publish publish, long nowNanos) {
-        ApiError error = checkBeforeDeduplication(publish);
-        if (error == null && publish.has(Header.MSG_ID)) {
-            long original = machine.duplicates.find(publish.value(Header.MSG_ID), nowNanos);
-            if (original != 0) {
+        ApiError error = checkStorable(publish);
+        error = error != null ? error : checkDirectives(BEFORE_DEDUPLICATION, publish);
+        // A batch that is sent again fails its expectations too, but that it is a duplicate says more.
+        boolean mayBeDuplicate = error == null || (preceding != null && error.is(ErrorCode.STREAM_WRONG_LAST_SEQUENCE));
+        if (mayBeDuplicate && publish.has(Header.MSG_ID)) {
+            Slice id = publish.value(Header.MSG_ID);
+            long original = machine.duplicates.find(id, nowNanos);
+            if (original != 0 || (preceding != null && preceding.hasId(id))) {
                 return verdict.duplicateOf(original);
             }
         }
-        error = error != null ? error : checkDirectives(AFTER_DEDUPLICATION, publish);
+        if (error == null && machine.config().allowMsgCounter()) {
+            error = count(publish);
+        }
         error = error != null || !publish.hasDirectives() ? error : completeHeaders(publish);
+        error = error != null ? error : checkDirectives(AFTER_DEDUPLICATION, publish);
         error = error != null ? error : checkRoom(publish);
-        return error != null ? verdict.refused(error) : verdict.admitted(messages.lastSequence() + 1);
+        return error != null ? verdict.refused(error) : verdict.admitted(lastSequence() + 1);
     }
 
-    private @Nullable ApiError checkBeforeDeduplication(Publish publish) {
-        if (machine.config().sealed()) {
-            return ErrorCode.STREAM_SEALED.error();
+    /** Judges a message of an atomic batch as if those before it had been stored. */
+    Verdict judge(Publish publish, long nowNanos, Preceding earlier) {
+        preceding = earlier;
+        try {
+            return judge(publish, nowNanos);
+        } finally {
+            preceding = null;
         }
-        ApiError error = withinSizeLimits(publish);
-        return error != null ? error : checkDirectives(BEFORE_DEDUPLICATION, publish);
+    }
+
+    void stored(Publish publish, long sequence) {
+        if (counters != null) {
+            counters.stored(publish, sequence);
+        }
+    }
+
+    void release() {
+        if (counters != null) {
+            counters.release();
+        }
+    }
+
+    /** What does not depend on the stream's messages, and so is checked before a message joins a batch too. */
+    @Nullable
+    ApiError checkStorable(Publish publish) {
+        return machine.config().sealed() ? ErrorCode.STREAM_SEALED.error() : withinSizeLimits(publish);
+    }
+
+    private long lastSequence() {
+        return messages.lastSequence()
+                + (preceding == null ? 0 : preceding.messages().size());
+    }
+
+    private int precedingOn(Slice subject) {
+        return preceding == null ? 0 : preceding.countOf(subject);
+    }
+
+    private @Nullable ApiError increment(Publish publish) {
+        return Counters.checkIncrement(publish, machine.config().allowMsgCounter());
+    }
+
+    private @Nullable ApiError count(Publish publish) {
+        if (counters == null) {
+            counters = new Counters(machine.storage);
+        }
+        ApiError error = counters.count(publish, preceding == null ? null : preceding.lastOf(publish.subject));
+        return error != null ? error : withinSizeLimits(publish);
     }
 
     private @Nullable ApiError completeHeaders(Publish publish) {
@@ -115,6 +168,9 @@ final class Admission {
         if (!publish.has(Header.EXPECTED_LAST_SUBJECT_SEQUENCE)) {
             return namesSubject ? ErrorCode.STREAM_EXPECTED_LAST_SEQ_PER_SUBJECT_INVALID.error() : null;
         }
+        if (precedingOn(namesSubject ? publish.value(Header.EXPECTED_LAST_SUBJECT) : publish.subject) > 0) {
+            return ErrorCode.STREAM_WRONG_LAST_SEQUENCE_CONSTANT.error();
+        }
         long last = namesSubject
                 ? Lookup.last(messages, publish.value(Header.EXPECTED_LAST_SUBJECT))
                 : messages.lastOf(publish.subject);
@@ -124,13 +180,20 @@ final class Admission {
     }
 
     private @Nullable ApiError expectedLastSequence(Publish publish) {
-        return !publish.has(Header.EXPECTED_LAST_SEQUENCE)
-                        || publish.number(Header.EXPECTED_LAST_SEQUENCE) == messages.lastSequence()
-                ? null
-                : ErrorCode.STREAM_WRONG_LAST_SEQUENCE.error(messages.lastSequence());
+        if (!publish.has(Header.EXPECTED_LAST_SEQUENCE)) {
+            return null;
+        }
+        if (publish.number(Header.EXPECTED_LAST_SEQUENCE) != lastSequence()) {
+            return ErrorCode.STREAM_WRONG_LAST_SEQUENCE.error(lastSequence());
+        }
+        // Only the first message of a batch may ask.
+        return lastSequence() > messages.lastSequence() ? ErrorCode.STREAM_WRONG_LAST_SEQUENCE_CONSTANT.error() : null;
     }
 
     private @Nullable ApiError expectedLastMessageId(Publish publish) {
+        if (preceding != null && publish.has(Header.EXPECTED_LAST_MSG_ID)) {
+            return ErrorCode.ATOMIC_PUBLISH_UNSUPPORTED_HEADER_BATCH.error("Nats-Expected-Last-Msg-Id");
+        }
         Slice last = machine.lastMessageId();
         return !publish.has(Header.EXPECTED_LAST_MSG_ID)
                         || publish.value(Header.EXPECTED_LAST_MSG_ID).contentEquals(last)
@@ -146,9 +209,14 @@ final class Admission {
             return ErrorCode.STREAM_ROLLUP_FAILED.error("rollup not permitted");
         }
         String value = publish.value(Header.ROLLUP).toString().toLowerCase(Locale.ROOT);
-        return publish.rollup() == Publish.Rollup.INVALID
-                ? ErrorCode.STREAM_ROLLUP_FAILED.error("rollup value invalid: " + Json.quote(value))
-                : null;
+        Publish.Rollup rollup = publish.rollup();
+        if (rollup == Publish.Rollup.INVALID) {
+            return ErrorCode.STREAM_ROLLUP_FAILED.error("rollup value invalid: " + Json.quote(value));
+        }
+        boolean undoesItsBatch = rollup == Publish.Rollup.ALL
+                ? lastSequence() > messages.lastSequence()
+                : precedingOn(publish.subject) > 0;
+        return undoesItsBatch ? ErrorCode.STREAM_ROLLUP_FAILED.error("batch rollup " + value + " invalid") : null;
     }
 
     private @Nullable ApiError withinSizeLimits(Publish publish) {
@@ -172,33 +240,46 @@ final class Admission {
                     ? ErrorCode.STREAM_STORE_FAILED.error("maximum bytes exceeded")
                     : null;
         }
-        boolean tooMany = config.maxMsgs() > 0 && messages.count() >= config.maxMsgs();
-        boolean tooLarge = config.maxBytes() > 0 && messages.bytes() + bytes > config.maxBytes();
-        if (!tooMany && !tooLarge && !config.discardNewPerSubject()) {
+        long count = messages.count() + (preceding == null ? 0 : preceding.addedMessages());
+        long held = messages.bytes() + (preceding == null ? 0 : preceding.addedBytes());
+        boolean tooMany = config.maxMsgs() > 0 && count >= config.maxMsgs();
+        boolean tooLarge = config.maxBytes() > 0 && held + bytes > config.maxBytes();
+        if (!tooMany && !tooLarge && !config.discardNewPerSubject() && preceding == null) {
             return null;
         }
-        int displacing = subjectAtItsLimit(publish);
-        if (displacing != SubjectTable.NONE && config.discardNewPerSubject() && !publish.has(Header.ROLLUP)) {
+        boolean displaces = isAtItsLimit(publish.subject);
+        if (displaces && config.discardNewPerSubject() && !publish.has(Header.ROLLUP)) {
             return ErrorCode.STREAM_STORE_FAILED.error("maximum messages per subject exceeded");
         }
-        if (tooMany && displacing == SubjectTable.NONE) {
+        if (tooMany && !displaces) {
             return ErrorCode.STREAM_STORE_FAILED.error("maximum messages exceeded");
         }
-        return tooLarge && bytes > displacedBytes(displacing)
-                ? ErrorCode.STREAM_STORE_FAILED.error("maximum bytes exceeded")
-                : null;
+        long growth = bytes - (displaces && config.maxBytes() > 0 ? displacedBytes(publish.subject) : 0);
+        if (tooLarge && growth > 0) {
+            return ErrorCode.STREAM_STORE_FAILED.error("maximum bytes exceeded");
+        }
+        if (preceding != null) {
+            preceding.grow(displaces ? 0 : 1, growth);
+        }
+        return null;
     }
 
-    private int subjectAtItsLimit(Publish publish) {
+    private boolean isAtItsLimit(Slice subject) {
         long limit = machine.config().maxMsgsPerSubject();
-        int subject = limit > 0 ? messages.subjects().find(publish.subject) : SubjectTable.NONE;
-        return subject != SubjectTable.NONE && messages.subjects().count(subject) >= limit
-                ? subject
-                : SubjectTable.NONE;
+        return limit > 0 && storedOn(subject) + precedingOn(subject) >= limit;
     }
 
-    private long displacedBytes(int subject) {
-        return subject == SubjectTable.NONE ? 0 : messages.accountedBytes(messages.sizeOf(messages.firstOf(subject)));
+    private long storedOn(Slice subject) {
+        int id = messages.subjects().find(subject);
+        return id == SubjectTable.NONE ? 0 : messages.subjects().count(id);
+    }
+
+    /** Only a subject's first message in a batch is given credit for what it displaces, which errs on the safe side. */
+    private long displacedBytes(Slice subject) {
+        return precedingOn(subject) > 0
+                ? 0
+                : messages.accountedBytes(
+                        messages.sizeOf(messages.firstOf(messages.subjects().find(subject))));
     }
 
     private @Nullable ApiError withinServerLimits(Publish publish, int bytes) {
@@ -206,11 +287,12 @@ final class Admission {
         if (trouble != null) {
             return ErrorCode.STREAM_STORE_FAILED.error(trouble);
         }
+        long earlier = preceding == null ? 0 : preceding.bytes();
         // A stream with max_bytes has had that much reserved.
-        if (machine.config().maxBytes() <= 0 && !messages.hasQuotaFor(bytes)) {
+        if (machine.config().maxBytes() <= 0 && !messages.hasQuotaFor(earlier, bytes)) {
             return ErrorCode.INSUFFICIENT_RESOURCES.error();
         }
-        if (machine.storage.hasHeapFor(machine.storage.isInMemory() ? bytes : publish.subject.length())) {
+        if (machine.storage.hasHeapFor(machine.storage.isInMemory() ? earlier + bytes : publish.subject.length())) {
             return null;
         }
         boolean takesHeap = machine.storage.isInMemory()

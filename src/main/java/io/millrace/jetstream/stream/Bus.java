@@ -29,6 +29,8 @@ public interface Bus {
         boolean isCongested(Slice to);
     }
 
+    String accountName();
+
     Outlet newOutlet();
 
     /** While {@code congested}, which any thread may ask, clients that send here are made to wait. */

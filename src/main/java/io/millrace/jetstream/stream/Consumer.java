@@ -9,6 +9,7 @@ import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerInfo;
+import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ReplayPolicy;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.protocol.Headers;
@@ -126,7 +127,7 @@ public final class Consumer implements ConsumerState.Observer {
                 paused > 0,
                 paused,
                 Timestamp.of(now),
-                List.of());
+                destination instanceof PullQueue pulls ? pulls.priorities.report() : List.of());
     }
 
     private static ConsumerInfo.Position position(long count, long sequence, long activeNanos) {
@@ -155,6 +156,20 @@ public final class Consumer implements ConsumerState.Observer {
         } else {
             status(reply, 409, "Consumer is push based");
         }
+    }
+
+    /** Lets the next client that stands by take over from the pinned one. */
+    public void unpin(String group) {
+        if (!(destination instanceof PullQueue pulls)
+                || !state.config.priorityGroups().contains(group)) {
+            throw ErrorCode.CONSUMER_INVALID_PRIORITY_GROUP.exception();
+        }
+        pulls.priorities.unpin(group, "admin");
+    }
+
+    /** How many messages have never been sent. */
+    long undelivered() {
+        return backlog.count();
     }
 
     /** How many messages wait to be sent, for the first time or again. */

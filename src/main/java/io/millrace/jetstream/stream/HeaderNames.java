@@ -16,6 +16,7 @@ final class HeaderNames {
     static final byte[] PENDING_BYTES = name("Nats-Pending-Bytes");
     static final byte[] LAST_CONSUMER = name("Nats-Last-Consumer");
     static final byte[] LAST_STREAM = name("Nats-Last-Stream");
+    static final byte[] PIN_ID = name("Nats-Pin-Id");
     static final byte[] CONSUMER_STALLED = name("Nats-Consumer-Stalled");
 
     private HeaderNames() {}

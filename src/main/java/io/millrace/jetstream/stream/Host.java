@@ -23,6 +23,7 @@ public final class Host {
     final RandomGenerator random;
     final Bus.Outlet outlet;
     final Outbox outbox;
+    final BatchBudget batchBudget;
     final AtomicInteger consumerCount = new AtomicInteger();
 
     final Publish publish = new Publish();
@@ -34,7 +35,8 @@ public final class Host {
     final Slice headersView = new Slice();
     final Slice textView = new Slice();
 
-    public Host(ShardStore store, Bus bus, JetStreamOptions options, RandomGenerator random) {
+    public Host(ShardStore store, Bus bus, JetStreamOptions options, RandomGenerator random, BatchBudget batchBudget) {
+        this.batchBudget = batchBudget;
         this.shard = store.shard();
         this.bus = bus;
         this.options = options;

@@ -1,13 +1,10 @@
 package io.millrace.jetstream.stream;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.ApiError;
+import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ErrorCode;
-import io.millrace.jetstream.model.Json;
-import io.millrace.jetstream.model.PubAck;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.TransformConfig;
 import io.millrace.jetstream.stream.Publish.Header;
@@ -18,20 +15,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The way of a published message: transform, admit, store, and acknowledge once it is durable. */
 final class Ingest {
-    private static final byte[] STORED = "}".getBytes(UTF_8);
-    private static final byte[] DUPLICATE = ",\"duplicate\": true}".getBytes(UTF_8);
-
     final Admission admission;
+    final Answers answers;
 
     private final Stream stream;
     private final Host host;
     private final StreamMachine machine;
     private final MessageStore messages;
-    private final byte[] ackPrefix;
     private final ByteSink transformed = new ByteSink(0);
     private final ByteSink stripped = new ByteSink(0);
     private @Nullable SubjectTransform transform;
     private @Nullable Republisher republisher;
+    private @Nullable AtomicBatches atomicBatches;
+    private @Nullable FastBatches fastBatches;
 
     Ingest(Stream stream) {
         this.stream = stream;
@@ -39,14 +35,34 @@ final class Ingest {
         this.machine = stream.machine;
         this.messages = machine.messages;
         this.admission = new Admission(machine);
-        String domain = host.domain().isEmpty() ? "" : ",\"domain\":" + Json.quote(host.domain());
-        this.ackPrefix = ("{\"stream\":" + Json.quote(stream.name()) + domain + ",\"seq\":").getBytes(UTF_8);
+        this.answers = new Answers(stream);
     }
 
     void configure(StreamConfig config) {
         TransformConfig mapping = config.subjectTransform();
         transform = mapping == null ? null : SubjectTransform.of(mapping.src(), mapping.dest(), host.random);
         republisher = Republisher.of(stream, config);
+        takeBatches(config.allowAtomic(), config.allowBatched());
+    }
+
+    void stop() {
+        takeBatches(false, false);
+        admission.release();
+    }
+
+    private void takeBatches(boolean atomic, boolean fast) {
+        if (atomic && atomicBatches == null) {
+            atomicBatches = new AtomicBatches(stream, this);
+        } else if (!atomic && atomicBatches != null) {
+            atomicBatches.close();
+            atomicBatches = null;
+        }
+        if (fast && fastBatches == null) {
+            fastBatches = new FastBatches(stream, this);
+        } else if (!fast && fastBatches != null) {
+            fastBatches.close();
+            fastBatches = null;
+        }
     }
 
     void receive(Message message) {
@@ -58,13 +74,46 @@ final class Ingest {
             // It describes the sender to a service, and is not for the stream's readers.
             publish.strip(Header.REQUEST_INFO, stripped);
         }
-        Verdict verdict = offer(publish);
-        ApiError error = verdict.error();
+        Slice reply = message.reply();
+        boolean isBatched = FastReply.isOne(reply) || publish.has(Header.BATCH_ID);
+        ApiError error = isBatched ? receiveBatched(publish, reply) : receiveSingle(publish, reply);
         if (error != null) {
-            refuse(message.reply(), error);
-        } else {
-            acknowledge(message.reply(), verdict.sequence(), verdict.isDuplicate() ? DUPLICATE : STORED);
+            answers.refuse(reply, error);
         }
+    }
+
+    private @Nullable ApiError receiveSingle(Publish publish, Slice reply) {
+        Verdict verdict = offer(publish);
+        if (verdict.isAdmitted() && machine.config().allowMsgCounter()) {
+            answers.counted(reply, verdict.sequence(), publish.payload);
+        } else if (verdict.error() == null) {
+            answers.stored(reply, verdict.sequence(), verdict.isDuplicate());
+        }
+        return verdict.error();
+    }
+
+    private @Nullable ApiError receiveBatched(Publish publish, Slice reply) {
+        ApiError error = admission.checkStorable(publish);
+        if (error != null) {
+            return error;
+        }
+        if (FastReply.isOne(reply)) {
+            return fastBatches == null ? ErrorCode.BATCH_PUBLISH_DISABLED.error() : fastBatches.receive(publish, reply);
+        }
+        return atomicBatches == null
+                ? ErrorCode.ATOMIC_PUBLISH_DISABLED.error()
+                : atomicBatches.receive(publish, reply);
+    }
+
+    /** Whether the server has the API level that a batch's message asks for. The header is not stored. */
+    boolean meetsApiLevel(Publish publish) {
+        if (!publish.has(Header.REQUIRED_API_LEVEL)) {
+            return true;
+        }
+        boolean meets =
+                ApiLevel.satisfies(publish.value(Header.REQUIRED_API_LEVEL).toString());
+        publish.strip(Header.REQUIRED_API_LEVEL, new ByteSink(publish.headers.length()));
+        return meets;
     }
 
     /** Appends the subject under which a message that is sent to that one is stored. */
@@ -92,34 +141,10 @@ final class Ingest {
     void store(Publish publish, long sequence, long timeNanos) {
         long previous = republisher == null ? 0 : messages.lastOf(publish.subject);
         machine.store(publish, sequence, timeNanos);
+        admission.stored(publish, sequence);
         stream.expiry.stored(publish);
         if (republisher != null) {
             republisher.republish(publish, sequence, timeNanos, previous);
         }
-    }
-
-    private void acknowledge(Slice reply, long sequence, byte[] ending) {
-        if (wantsAnswer(reply)) {
-            Slice ack = host.text
-                    .clear()
-                    .put(ackPrefix)
-                    .putDecimal(sequence)
-                    .put(ending)
-                    .viewIn(host.textView);
-            host.outbox.send(stream.batchForMessages(), reply, Host.NOTHING, ack);
-        }
-    }
-
-    void refuse(Slice reply, ApiError error) {
-        if (wantsAnswer(reply)) {
-            // When the disk is the trouble, waiting for it would leave the client with no answer at all.
-            boolean diskTrouble = machine.storage.refusal() != null || error.is(ErrorCode.STREAM_OFFLINE_REASON);
-            Slice body = Slice.of(Json.write(PubAck.refused(stream.name(), error)));
-            host.outbox.send(diskTrouble ? 0 : stream.batchForMessages(), reply, Host.NOTHING, body);
-        }
-    }
-
-    private boolean wantsAnswer(Slice reply) {
-        return !reply.isEmpty() && !machine.config().noAck();
     }
 }

@@ -17,6 +17,11 @@ final class Publish {
         MSG_ID("Nats-Msg-Id"),
         EXPECTED_LAST_SUBJECT_SEQUENCE("Nats-Expected-Last-Subject-Sequence"),
         EXPECTED_LAST_SUBJECT("Nats-Expected-Last-Subject-Sequence-Subject"),
+        BATCH_ID("Nats-Batch-Id"),
+        BATCH_SEQUENCE("Nats-Batch-Sequence"),
+        BATCH_COMMIT("Nats-Batch-Commit"),
+        INCREMENT("Nats-Incr"),
+        COUNTER_SOURCES("Nats-Counter-Sources"),
         EXPECTED_STREAM("Nats-Expected-Stream"),
         EXPECTED_LAST_SEQUENCE("Nats-Expected-Last-Sequence"),
         EXPECTED_LAST_MSG_ID("Nats-Expected-Last-Msg-Id"),
@@ -31,6 +36,7 @@ final class Publish {
         SCHEDULE_NEXT("Nats-Schedule-Next"),
         SCHEDULER("Nats-Scheduler"),
         STREAM_SOURCE("Nats-Stream-Source"),
+        REQUIRED_API_LEVEL("Nats-Required-Api-Level"),
         REQUEST_INFO("Nats-Request-Info");
 
         final byte[] name;
@@ -119,6 +125,12 @@ final class Publish {
     void strip(Header header, ByteSink scratch) {
         Headers.end(Headers.beginCopy(scratch.clear(), headers, header.name)).viewIn(headers);
         replaceHeaders(cursor.open(headers).next() ? headers : Host.NOTHING);
+    }
+
+    /** Gives the header that value, building the new block in {@code scratch}. */
+    void set(Header header, Slice value, ByteSink scratch) {
+        Headers.add(Headers.beginCopy(scratch.clear(), headers, header.name), header.name, value);
+        replaceHeaders(Headers.end(scratch).viewIn(headers));
     }
 
     /** Whether it has any header that JetStream acts on. */

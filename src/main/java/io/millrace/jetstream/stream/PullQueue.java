@@ -16,7 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The waiting requests of a pull consumer, which take turns message by message. */
 final class PullQueue implements Destination {
-    private static final long NEVER = Long.MAX_VALUE;
+    private static final String WRONG_PIN = "Nats-Wrong-Pin-Id";
+
+    final Priorities priorities;
 
     private final Consumer consumer;
     private final Stream stream;
@@ -24,82 +26,59 @@ final class PullQueue implements Destination {
     private final ArrayDeque<Pull> waiting = new ArrayDeque<>(2);
     private ConsumerConfig config = ConsumerConfig.EMPTY;
     private int impatient;
-
-    private static final class Pull {
-        final Slice reply;
-        final Requests.Pull request;
-        final long expiresNanos;
-        final Pace pace = new Pace();
-        long messagesLeft;
-        long bytesLeft;
-        long heartbeatNanos;
-        boolean served;
-
-        Pull(Slice reply, Requests.Pull request, long now) {
-            this.reply = reply;
-            this.request = request;
-            this.messagesLeft = Math.max(1, request.batch());
-            this.bytesLeft = Math.max(0, request.maxBytes());
-            this.expiresNanos =
-                    request.expires() == 0 ? NEVER : now + Math.min(request.expires(), Consumer.FOREVER_NANOS);
-            putOffHeartbeat(now);
-        }
-
-        void putOffHeartbeat(long now) {
-            long interval = request.idleHeartbeat();
-            heartbeatNanos =
-                    interval > 0 ? now + Math.min(Math.max(interval, 1_000_000), Consumer.FOREVER_NANOS) : NEVER;
-        }
-
-        /** Whether it would rather hear that there is nothing more than wait for its expiry. */
-        boolean endsWhenDrained() {
-            return request.noWait() && (served || expiresNanos == NEVER);
-        }
-    }
+    /** What the message being sent counts for. A client cannot foresee the pin header, so that is left out. */
+    private int offeredBytes;
 
     PullQueue(Consumer consumer, Stream stream) {
         this.consumer = consumer;
         this.stream = stream;
         this.timer = stream.newTimer(this::tick);
+        this.priorities = new Priorities(consumer, stream);
     }
 
     @Override
     public void configure(ConsumerConfig next) {
         config = next;
+        priorities.configure(next);
     }
 
     /** Takes a pull request, or answers at once why not. */
     void request(Slice reply, Slice body) {
+        Slice text = withoutLeadingSpace(body);
+        boolean isBare = text.isEmpty() || text.at(0) != '{';
         Requests.Pull request;
         try {
-            request = parse(body);
+            request = isBare ? bare(text) : Json.read(text, Requests.Pull.class, false);
         } catch (ApiException e) {
             consumer.status(reply, 400, "Bad Request - " + e.error().description());
             return;
         }
-        if (refuses(reply, request)) {
+        if (refuses(reply, request, priorities.fault(request, isBare))) {
             return;
         }
         long now = stream.now();
         Pull pull = new Pull(reply.copy(), request, now);
         waiting.add(pull);
+        priorities.added(pull);
         impatient += request.noWait() ? 1 : 0;
         schedule(pull, now);
         consumer.wake();
     }
 
-    private static Requests.Pull parse(Slice body) {
+    private static Slice withoutLeadingSpace(Slice body) {
         int at = body.offset();
         while (at < body.end() && body.array()[at] <= ' ') {
             at++;
         }
-        if (at < body.end() && body.array()[at] == '{') {
-            return Json.read(body, Requests.Pull.class, false);
-        }
-        return new Requests.Pull(0, Bytes.parseDecimal(body.array(), at, body.end()), 0, false, 0, "", 0, 0, "", 0);
+        return new Slice().wrap(body.array(), at, body.end() - at);
     }
 
-    private boolean refuses(Slice reply, Requests.Pull request) {
+    private static Requests.Pull bare(Slice count) {
+        long batch = Bytes.parseDecimal(count.array(), count.offset(), count.end());
+        return new Requests.Pull(0, batch, 0, false, 0, "", 0, 0, "", 0);
+    }
+
+    private boolean refuses(Slice reply, Requests.Pull request, @Nullable String priorityFault) {
         if (request.idleHeartbeat() > 0 && request.idleHeartbeat() > request.expires() / 2) {
             consumer.status(reply, 400, "Bad Request - heartbeat value too large");
         } else if (config.maxBatch() > 0 && request.batch() > config.maxBatch()) {
@@ -108,10 +87,10 @@ final class PullQueue implements Destination {
             consumer.status(reply, 409, "Exceeded MaxRequestExpires of " + GoDuration.format(config.maxExpires()));
         } else if (config.maxBytes() > 0 && request.maxBytes() > config.maxBytes()) {
             consumer.status(reply, 409, "Exceeded MaxRequestMaxBytes of " + config.maxBytes());
-        } else if (request.minPending() != 0 || request.minAckPending() != 0) {
-            consumer.status(reply, 400, "Bad Request - Not a Overflow Priority consumer");
-        } else if (!request.id().isEmpty()) {
-            consumer.status(reply, 400, "Bad Request - Not a Pinned Client Priority consumer");
+        } else if (priorityFault != null) {
+            consumer.status(reply, 400, "Bad Request - " + priorityFault);
+        } else if (!priorities.acceptsPin(request)) {
+            consumer.status(reply, 423, "Nats-Pin-Id mismatch");
         } else if (request.noWait() && request.expires() == 0 && deliverable() <= promised()) {
             boolean none = deliverable() == 0;
             consumer.status(reply, none ? 404 : 408, none ? "No Messages" : "Requests Pending");
@@ -159,7 +138,11 @@ final class PullQueue implements Destination {
             Pull pull = waiting.getFirst();
             if (pull.expiresNanos <= stream.now()) {
                 end(408, "Request Timeout");
-            } else if (pull.pace.mustWait(consumer, pull.reply)) {
+                // Those that were passed over may have stood behind this one.
+                turn = waiting.size() + 1;
+            } else if (priorities.hasLostPin(pull)) {
+                end(423, WRONG_PIN);
+            } else if (!priorities.mayServe(pull) || pull.pace.mustWait(consumer, pull.reply)) {
                 rotate();
             } else {
                 return pull.reply;
@@ -171,10 +154,12 @@ final class PullQueue implements Destination {
     @Override
     public boolean accepts(Message message) {
         Pull pull = waiting.getFirst();
-        if (pull.request.maxBytes() > 0 && Pace.sizeOf(message) > pull.bytesLeft) {
+        offeredBytes = Pace.sizeOf(message);
+        if (pull.request.maxBytes() > 0 && offeredBytes > pull.bytesLeft) {
             end(409, "Message Size Exceeds MaxBytes");
             return false;
         }
+        priorities.stamp(message);
         return true;
     }
 
@@ -188,16 +173,26 @@ final class PullQueue implements Destination {
         boolean countsBytes = pull.request.maxBytes() > 0;
         pull.served = true;
         pull.pace.sent(message);
-        pull.bytesLeft -= countsBytes ? Pace.sizeOf(message) : 0;
+        pull.bytesLeft -= countsBytes ? offeredBytes : 0;
+        boolean isNewlyPinned = priorities.served(pull);
         if (--pull.messagesLeft == 0 && pull.bytesLeft > 0) {
             end(409, "Batch Completed");
         } else if (pull.messagesLeft == 0 || (countsBytes && pull.bytesLeft == 0)) {
             dropFirst();
         } else {
-            if (pull.heartbeatNanos != NEVER) {
+            if (pull.heartbeatNanos != Pull.NEVER) {
                 pull.putOffHeartbeat(stream.now());
             }
-            rotate();
+            if (!priorities.keepsTurn(pull)) {
+                rotate();
+            }
+        }
+        for (int turn = isNewlyPinned ? waiting.size() : 0; turn > 0; turn--) {
+            if (priorities.hasLostPin(waiting.getFirst())) {
+                end(423, WRONG_PIN);
+            } else {
+                rotate();
+            }
         }
     }
 
@@ -220,6 +215,7 @@ final class PullQueue implements Destination {
     @Override
     public void close(String reason) {
         timer.stop();
+        priorities.dropPin();
         while (!waiting.isEmpty()) {
             if (reason.equals(SERVER_SHUTDOWN)) {
                 end(409, reason);
@@ -251,7 +247,7 @@ final class PullQueue implements Destination {
 
     private void schedule(Pull pull, long now) {
         long next = Math.min(pull.expiresNanos, pull.heartbeatNanos);
-        if (next != NEVER) {
+        if (next != Pull.NEVER) {
             timer.startWithin(next - now);
         }
     }
@@ -267,6 +263,7 @@ final class PullQueue implements Destination {
 
     private Pull dropFirst() {
         Pull pull = waiting.removeFirst();
+        priorities.dropped(pull);
         impatient -= pull.request.noWait() ? 1 : 0;
         consumer.noteActivity();
         return pull;

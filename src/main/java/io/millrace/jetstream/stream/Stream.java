@@ -162,7 +162,7 @@ public final class Stream {
         }
         String failure = storage.failure();
         if (failure != null) {
-            ingest.refuse(message.reply(), ErrorCode.STREAM_OFFLINE_REASON.error(failure));
+            ingest.answers.refuse(message.reply(), ErrorCode.STREAM_OFFLINE_REASON.error(failure));
         }
     }
 
@@ -251,6 +251,7 @@ public final class Stream {
         capture(List.of());
         closeDirectGets();
         expiry.stop();
+        ingest.stop();
         return consumers.close(reason);
     }
 

@@ -137,7 +137,7 @@ public final class StreamLoader implements MessageSink {
         if (!storage.hasHeapFor(sparseBytes + (storage.isInMemory() ? bytes : 0))) {
             throw ErrorCode.MEMORY_RESOURCES_EXCEEDED.exception();
         }
-        if (!messages.hasQuotaFor(bytes)) {
+        if (!messages.hasQuotaFor(0, bytes)) {
             throw (storage.isInMemory() ? ErrorCode.MEMORY_RESOURCES_EXCEEDED : ErrorCode.STORAGE_RESOURCES_EXCEEDED)
                     .exception();
         }

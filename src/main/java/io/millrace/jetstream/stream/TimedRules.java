@@ -18,7 +18,6 @@ import io.millrace.jetstream.model.ApiError;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.stream.Publish.Header;
-import io.millrace.protocol.Headers;
 import io.millrace.subject.Subjects;
 import org.jspecify.annotations.Nullable;
 
@@ -98,7 +97,7 @@ final class TimedRules {
 
     /** A client may name a schedule only to stop it, and may not purge ordinary messages that way. */
     @Nullable
-    ApiError stopValid(Publish publish) {
+    ApiError stopValid(Publish publish, @Nullable Preceding preceding) {
         if (!publish.has(Header.SCHEDULER) && !publish.has(Header.SCHEDULE_NEXT)) {
             return null;
         }
@@ -109,8 +108,12 @@ final class TimedRules {
         if (!machine.config().allowMsgSchedules()) {
             return MESSAGE_SCHEDULES_DISABLED.error();
         }
+        Staged staged = preceding == null ? null : preceding.lastOf(schedule);
         long last = machine.messages.lastOf(schedule);
-        return last == 0 || machine.timetable.isSchedule(last) ? null : MESSAGE_SCHEDULES_SCHEDULER_INVALID.error();
+        boolean mayStop = staged != null
+                ? staged.viewIn(new Publish()).has(Header.SCHEDULE)
+                : last == 0 || machine.timetable.isSchedule(last);
+        return mayStop ? null : MESSAGE_SCHEDULES_SCHEDULER_INVALID.error();
     }
 
     /**
@@ -120,20 +123,12 @@ final class TimedRules {
     void complete(Publish publish) {
         StreamConfig config = machine.config();
         if (config.allowMsgSchedules() && publish.has(Header.SCHEDULE) && !publish.has(Header.ROLLUP)) {
-            Headers.add(
-                    Headers.beginCopy(withRollup.clear(), publish.headers, Header.ROLLUP.name),
-                    Header.ROLLUP.name,
-                    SUB);
-            publish.replaceHeaders(Headers.end(withRollup).viewIn(publish.headers));
+            publish.set(Header.ROLLUP, SUB, withRollup);
         }
         long leastSeconds = config.maxMsgsPerSubject() == 1 ? 0 : config.subjectDeleteMarkerTtl() / SECOND;
         long ttl = leastSeconds == 0 ? TimedHeaders.INVALID : values.ttl(publish.value(Header.TTL));
         if (ttl > 0 && ttl / SECOND < leastSeconds) {
-            Headers.add(
-                    Headers.beginCopy(withTtl.clear(), publish.headers, Header.TTL.name),
-                    Header.TTL.name,
-                    leastSeconds);
-            publish.replaceHeaders(Headers.end(withTtl).viewIn(publish.headers));
+            publish.set(Header.TTL, Slice.of(Long.toString(leastSeconds)), withTtl);
         }
     }
 
