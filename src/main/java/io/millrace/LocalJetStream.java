@@ -25,14 +25,15 @@ final class LocalJetStream implements AutoCloseable {
     }
 
     /** Returns once the store is recovered and the API is served. */
-    static LocalJetStream start(JetStreamOptions options, List<? extends Shard> shards, Account account, String server)
+    static LocalJetStream start(
+            JetStreamOptions options, List<? extends Shard> shards, Account account, String serverName, String serverId)
             throws IOException {
         StoreThreads threads = new StoreThreads();
         StoreSettings settings = threads.settings(options, new LocalDisk(), shards);
         settings.writer().execute(Json::warmUp);
         LocalJetStream local = null;
         try {
-            local = new LocalJetStream(threads, new JetStream(settings, account, server));
+            local = new LocalJetStream(threads, new JetStream(settings, account, serverName, serverId));
             local.jetStream.start().join();
             return local;
         } catch (StoreException | CompletionException e) {

@@ -59,7 +59,7 @@ public final class Millrace implements AutoCloseable {
         Account account = new Account(Account.GLOBAL, shards.mailboxes());
         ProcessFiles files = started(new ProcessFiles());
         LocalJetStream jetStream =
-                storing == null ? null : started(LocalJetStream.start(storing, shards.all(), account, info.name()));
+                storing == null ? null : started(LocalJetStream.start(storing, shards.all(), account, info.name(), id));
         // Clients are served from here on, so whatever they need is started above.
         clients = started(ClientListener.bind(options.client(), info, account, shards));
         if (jetStream != null) {

@@ -37,6 +37,7 @@ public final class Store {
     private final Quota fileQuota;
     private final Quota memoryQuota;
     private final List<ShardStore> shards;
+    private volatile Runnable onFull = () -> {};
     private volatile @Nullable Running running;
 
     private record Running(Journal journal, CheckpointRounds rounds) {}
@@ -143,12 +144,18 @@ public final class Store {
                 });
     }
 
+    /** The task runs, on any thread, each time the disk fills up. */
+    public void whenFull(Runnable task) {
+        onFull = task;
+    }
+
     /** Recovery is over, so checkpoints may begin. */
     void start(boolean journalHasRecords) {
         CheckpointRounds rounds = running().rounds;
         rounds.start();
         space.start(() -> {
             var unused = rounds.thorough();
+            onFull.run();
         });
         if (journalHasRecords) {
             rounds.written();

@@ -100,7 +100,7 @@ class HealthTest {
                 workers.get(3),
                 new Random(1)::nextLong,
                 StoreSettings.Sizes.standard());
-        JetStream jetStream = new JetStream(settings, account, "test");
+        JetStream jetStream = new JetStream(settings, account, "test", "TEST");
         jetStream.start().join();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "test", true, null, 1);
         ClientListener clients = ClientListener.bind(options.client(), info, account, shards);

@@ -104,7 +104,7 @@ public final class SimServer {
                 encryption);
         StoreSettings settings = new StoreSettings(
                 options, disk, shards, worker(), worker(), worker(), worker(), random.split()::nextLong, sizes);
-        jetStream = new JetStream(settings, account, "sim");
+        jetStream = new JetStream(settings, account, "sim", "SIM");
         return jetStream.start();
     }
 

@@ -31,10 +31,12 @@ class DiskTroubleTest {
             store.addStream("OTHER", Map.of());
             store.fill("OTHER", 10);
             store.addConsumer("S", "C", "S.>");
+            var advisories = store.server.client().subscribe("$JS.EVENT.ADVISORY.SERVER.OUT_OF_STORAGE");
             JsonNode refusal = publishUntilRefused(store);
             assertThat(refusal.at("/error/description").asString()).contains("disk", "full");
 
             store.assertWhole("S");
+            assertThat(advisories).isNotEmpty();
             store.acknowledge(store.pull("S", "C", 20).values());
             store.server.call("STREAM.MSG.DELETE.OTHER", Map.of("seq", 1));
             store.server.call("STREAM.PURGE.OTHER", Map.of());

@@ -6,6 +6,7 @@ import io.millrace.account.Account;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Futures;
 import io.millrace.jetstream.model.AccountInfo;
+import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
@@ -55,7 +56,7 @@ public final class JetStream {
     public record Usage(AccountInfo account, long maxMemory, long maxStorage) {}
 
     /** Locks the store, or throws {@code StoreException}. Nothing is served before {@link #start}. */
-    public JetStream(StoreSettings settings, Account account, String serverName) {
+    public JetStream(StoreSettings settings, Account account, String serverName, String serverId) {
         this.store = Store.lock(settings);
         this.options = settings.options();
         this.serverName = serverName;
@@ -72,6 +73,9 @@ public final class JetStream {
         this.bus = new AccountBus(account, hosts.get(0).shard());
         this.dispatcher = new Dispatcher(
                 hosts.get(0), bus, new Dispatcher.Identity(account.name(), serverName), options.strict());
+        Host first = hosts.get(0);
+        store.whenFull(() ->
+                first.shard().execute(() -> first.advise(Advisory.outOfStorage(serverName, serverId, ""), 0)));
     }
 
     /** Recovers the store and begins to serve. It fails with a {@code StoreException}. */

@@ -23,11 +23,6 @@ public record Advisory(String subject, String type, Record body) {
         return advisory("API", "api_audit", new Body(server, client, subject, request, response));
     }
 
-    public static Advisory apiLimitReached(String server, long dropped) {
-        record Body(String server, long dropped) {}
-        return advisory("API.LIMIT_REACHED", "api_limit_reached", new Body(server, dropped));
-    }
-
     public static Advisory outOfStorage(String server, String serverId, String stream) {
         record Body(
                 String server, String serverId, @OmitEmpty String stream, String cluster) {}
@@ -72,7 +67,7 @@ public record Advisory(String subject, String type, Record body) {
         return ofStream("RESTORE_COMPLETE", stream, "restore_complete", new Body(stream, start, end, bytes, client));
     }
 
-    /** The reason is {@code timeout}, {@code large} or {@code incomplete}. */
+    /** The reason is {@code timeout}, {@code large}, {@code incomplete} or {@code unsupported}. */
     public static Advisory batchAbandoned(String stream, String batch, String reason) {
         record Body(String stream, String batch, String reason) {}
         return ofStream("BATCH_ABANDONED", stream, "stream_batch_abandoned", new Body(stream, batch, reason));

@@ -1,11 +1,11 @@
 package io.millrace.jetstream.stream;
 
-import io.millrace.jetstream.model.AckPolicy;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.millrace.io.Bytes;
 import io.millrace.io.GoDuration;
 import io.millrace.io.Slice;
+import io.millrace.jetstream.model.AckPolicy;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.Json;

@@ -24,8 +24,12 @@ abstract class StreamScenario {
 
     @BeforeEach
     void start(@TempDir Path store) throws IOException {
-        server = TestServer.start(store, 1, clock, "ping_interval: \"24h\"");
+        server = TestServer.start(store, 1, clock, "ping_interval: \"24h\"\n" + serverConfig());
         client = server.wire();
+    }
+
+    String serverConfig() {
+        return "";
     }
 
     @AfterEach
