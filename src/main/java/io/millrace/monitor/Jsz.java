@@ -9,6 +9,7 @@ import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.OmitEmpty;
+import io.millrace.jetstream.model.SourceInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.model.StreamState;
@@ -21,12 +22,12 @@ import org.jspecify.annotations.Nullable;
 
 /** JetStream's totals and, on request, its accounts, streams and consumers. Offline streams are only counted. */
 final class Jsz {
-    private static final List<String> CLUSTER_FLAGS =
-            List.of("leader-only", "stream-leader-only", "raft", "direct-consumers");
+    private static final List<String> CLUSTER_FLAGS = List.of("leader-only", "stream-leader-only", "raft");
 
     private final MonitoredServer server;
     private final boolean showsConfig;
     private final boolean showsConsumers;
+    private final boolean showsDirectConsumers;
     private final boolean showsStreams;
     private final boolean showsAccount;
 
@@ -56,7 +57,10 @@ final class Jsz {
             ClusterInfo cluster,
             @OmitEmpty @Nullable StreamConfig config,
             StreamState state,
-            @OmitEmpty List<Object> consumerDetail) {}
+            @OmitEmpty List<Object> consumerDetail,
+            @OmitEmpty List<Object> directConsumerDetail,
+            @OmitEmpty @Nullable SourceInfo mirror,
+            @OmitEmpty List<SourceInfo> sources) {}
 
     record BriefConsumer(
             @JsonUnwrapped @JsonIgnoreProperties("config") ConsumerInfo info) {}
@@ -71,6 +75,7 @@ final class Jsz {
         boolean isOnPage = query.number("offset") <= 0;
         showsConfig = query.flag("config");
         showsConsumers = query.flag("consumers");
+        showsDirectConsumers = query.flag("direct-consumers");
         showsStreams = query.flag("streams") || showsConsumers;
         boolean listsAccounts = query.flag("accounts") || showsStreams;
         String named = query.text("acc");
@@ -91,7 +96,9 @@ final class Jsz {
                         (snapshots, usage) -> jsz.totals(
                                 JetStreamSummary.of(jetStream.options(), usage),
                                 usage.account().streams(),
-                                usage.account().consumers(),
+                                snapshots.stream()
+                                        .mapToInt(each -> each.stream.state().consumerCount())
+                                        .sum(),
                                 snapshots));
     }
 
@@ -136,8 +143,16 @@ final class Jsz {
                 new ClusterInfo(server.info().name()),
                 showsConfig ? info.config() : null,
                 info.state(),
-                snapshot.consumers.stream()
-                        .<Object>map(consumer -> showsConfig ? consumer : new BriefConsumer(consumer))
-                        .toList());
+                consumerDetails(snapshot, false),
+                showsDirectConsumers ? consumerDetails(snapshot, true) : List.of(),
+                info.mirror(),
+                info.sources());
+    }
+
+    private List<Object> consumerDetails(Snapshot snapshot, boolean direct) {
+        return snapshot.consumers.stream()
+                .filter(consumer -> consumer.config().direct() == direct)
+                .<Object>map(consumer -> showsConfig ? consumer : new BriefConsumer(consumer))
+                .toList();
     }
 }

@@ -45,6 +45,15 @@ public final class Headers {
 
     /** Begins with the lines of another block, which may be empty or malformed, except for the fields named. */
     public static ByteSink beginCopy(ByteSink out, Slice block, byte[]... leftOut) {
+        return copy(out, block, leftOut, true);
+    }
+
+    /** As {@link #beginCopy}, but leaves out the lines that start with any of the prefixes. */
+    public static ByteSink beginCopyWithout(ByteSink out, Slice block, byte[][] prefixes) {
+        return copy(out, block, prefixes, false);
+    }
+
+    private static ByteSink copy(ByteSink out, Slice block, byte[][] leftOut, boolean wholeNames) {
         byte[] array = block.array();
         int end = block.end();
         int at = block.offset();
@@ -55,7 +64,7 @@ public final class Headers {
         }
         while (at < end) {
             int lineEnd = lineEnd(array, at, end);
-            if (lineEnd > at && !isNamedAnyOf(array, at, lineEnd, leftOut)) {
+            if (lineEnd > at && !isNamedAnyOf(array, at, lineEnd, leftOut, wholeNames)) {
                 endLine(out.put(array, at, lineEnd - at));
             }
             at = lineEnd + 2;
@@ -111,13 +120,17 @@ public final class Headers {
         return colon < end && array[colon] == ':' && Arrays.equals(array, at, colon, name, 0, name.length);
     }
 
-    private static boolean isNamedAnyOf(byte[] array, int at, int end, byte[][] names) {
+    private static boolean isNamedAnyOf(byte[] array, int at, int end, byte[][] names, boolean wholeNames) {
         for (byte[] name : names) {
-            if (isNamed(array, at, end, name)) {
+            if (wholeNames ? isNamed(array, at, end, name) : startsWith(array, at, end, name)) {
                 return true;
             }
         }
         return false;
+    }
+
+    private static boolean startsWith(byte[] array, int at, int end, byte[] prefix) {
+        return prefix.length <= end - at && Arrays.equals(array, at, at + prefix.length, prefix, 0, prefix.length);
     }
 
     private static ByteSink beginField(ByteSink out, byte[] name) {

@@ -1,14 +1,21 @@
 package io.millrace.clients;
 
 import static java.time.Duration.ofHours;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.testing.WithOfficialClient;
 import io.nats.client.KeyValue;
+import io.nats.client.PushSubscribeOptions;
+import io.nats.client.api.ConsumerConfiguration;
+import io.nats.client.api.DeliverPolicy;
 import io.nats.client.api.KeyValueConfiguration;
 import io.nats.client.api.KeyValueEntry;
 import io.nats.client.api.KeyValueOperation;
 import io.nats.client.api.KeyValueWatcher;
+import io.nats.client.api.Mirror;
+import io.nats.client.api.Source;
+import io.nats.client.api.SubjectTransform;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -43,6 +50,41 @@ class KeyValueTest extends WithOfficialClient {
                 .containsExactly(3L, 4L, 5L);
         clock.advance(ofHours(2));
         assertThat(prices.get("tea")).isNull();
+    }
+
+    @Test
+    void aBucketCanMirrorOrSourceAnother() throws Exception {
+        prices.create("tea", bytes("1"));
+        admin.keyValueManagement()
+                .create(KeyValueConfiguration.builder()
+                        .name("copy")
+                        .mirror(Mirror.builder().name("prices").build())
+                        .build());
+        admin.keyValueManagement()
+                .create(KeyValueConfiguration.builder()
+                        .name("all")
+                        .addSource(Source.builder()
+                                .name("prices")
+                                .subjectTransforms(new SubjectTransform("$KV.prices.>", "$KV.all.>"))
+                                .build())
+                        .build());
+        prices.update("tea", "2", 1);
+
+        for (String bucket : List.of("KV_copy", "KV_all")) {
+            var second = admin.jetStream()
+                    .subscribe(
+                            null,
+                            PushSubscribeOptions.builder().stream(bucket)
+                                    .configuration(ConsumerConfiguration.builder()
+                                            .filterSubject(">")
+                                            .deliverPolicy(DeliverPolicy.ByStartSequence)
+                                            .startSequence(2)
+                                            .build())
+                                    .build())
+                    .nextMessage(ofSeconds(10));
+            assertThat(second.getData()).isEqualTo(bytes("2"));
+        }
+        assertThat(admin.keyValue("all").get("tea").getValueAsString()).isEqualTo("2");
     }
 
     @Test

@@ -121,7 +121,11 @@ public final class SimClient {
     }
 
     public void publish(String subject, String headers, String payload) {
-        shard.execute(() -> send(subject, "", headers, payload));
+        publish(subject, "", headers, payload);
+    }
+
+    public void publish(String subject, String reply, String headers, String payload) {
+        shard.execute(() -> send(subject, reply, headers, payload));
     }
 
     /** The list grows as messages arrive. */

@@ -11,6 +11,7 @@ final class ApiRequest {
     private final Message message;
     private final String[] arguments;
     private final boolean strict;
+    private Slice replyHeaders = new Slice();
 
     /** A {@code >} in the route makes one argument of all the tokens that it stands for. */
     ApiRequest(Message message, int fixedPrefixLength, int argumentCount, boolean strict) {
@@ -23,6 +24,15 @@ final class ApiRequest {
 
     Message message() {
         return message;
+    }
+
+    Slice replyHeaders() {
+        return replyHeaders;
+    }
+
+    /** Comes before the handler's result is complete, which is what hands it to the first shard. */
+    void setReplyHeaders(Slice headers) {
+        replyHeaders = headers;
     }
 
     String stream() {

@@ -9,14 +9,19 @@ import static io.millrace.jetstream.model.ResponseType.CONSUMER_PAUSE;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_RESET;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_UNPIN;
 
+import io.millrace.io.ByteSink;
 import io.millrace.jetstream.model.ConsumerAddress;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerConfigRules;
+import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.Consumer;
 import io.millrace.jetstream.stream.Consumers;
+import io.millrace.jetstream.stream.Stream;
+import io.millrace.jetstream.stream.origin.StreamIdentity;
+import io.millrace.protocol.Headers;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -49,10 +54,24 @@ final class ConsumerHandlers {
         Requests.ConsumerCreate body = request.body(Requests.ConsumerCreate.class);
         ConsumerConfig config =
                 new ConsumerAddress(request.stream(), request.consumer(), request.argument(2), durable).check(body);
-        return catalog.named(request.stream())
-                .change(stream -> List.of(stream.consumers()
+        return catalog.named(request.stream()).change(stream -> {
+            if (!config.direct() && !config.sourcing()) {
+                return List.of(stream.consumers()
                         .put(config, body.action(), body.pedantic())
-                        .info()));
+                        .info());
+            }
+            String expected = StreamIdentity.in(request.message().headers());
+            if (expected != null && !expected.isEmpty() && !expected.equals(stream.identity())) {
+                throw ErrorCode.CONSUMER_STREAM_IDENTITY_MISMATCH.exception(stream.identity());
+            }
+            Consumer consumer = stream.consumers().put(config, body.action(), body.pedantic());
+            identify(stream, request);
+            return List.of(consumer.info());
+        });
+    }
+
+    private static void identify(Stream stream, ApiRequest request) {
+        request.setReplyHeaders(StreamIdentity.endWith(Headers.begin(new ByteSink(64)), stream.identity()));
     }
 
     private CompletableFuture<List<Object>> info(ApiRequest request) {
@@ -73,7 +92,7 @@ final class ConsumerHandlers {
     private CompletableFuture<List<Object>> names(ApiRequest request) {
         long offset = request.body(Requests.ConsumerList.class).offset();
         return catalog.named(request.stream()).read(stream -> {
-            Paged<Consumer> page = Paged.of(stream.consumers().all(), offset, Replies.Page.NAMES_LIMIT);
+            Paged<Consumer> page = Paged.of(stream.consumers().listed(), offset, Replies.Page.NAMES_LIMIT);
             return List.of(
                     page.page(),
                     new Replies.ConsumerNames(
@@ -84,7 +103,7 @@ final class ConsumerHandlers {
     private CompletableFuture<List<Object>> list(ApiRequest request) {
         long offset = request.body(Requests.ConsumerList.class).offset();
         return catalog.named(request.stream()).read(stream -> {
-            Paged<Consumer> page = Paged.of(stream.consumers().all(), offset, Replies.Page.LIST_LIMIT);
+            Paged<Consumer> page = Paged.of(stream.consumers().listed(), offset, Replies.Page.LIST_LIMIT);
             return List.of(
                     page.page(),
                     new Replies.ConsumerInfos(
@@ -113,8 +132,12 @@ final class ConsumerHandlers {
 
     private CompletableFuture<List<Object>> reset(ApiRequest request) {
         long sequence = request.lenientBody(Requests.Reset.class).seq();
-        return change(request, (consumers, consumer) -> {
-            Replies.Reset reset = new Replies.Reset(consumers.reset(consumer, sequence));
+        return catalog.named(request.stream()).change(stream -> {
+            Consumer consumer = stream.consumers().named(request.consumer());
+            Replies.Reset reset = new Replies.Reset(stream.consumers().reset(consumer, sequence));
+            if (StreamIdentity.in(request.message().headers()) != null) {
+                identify(stream, request);
+            }
             return List.of(consumer.info(), reset);
         });
     }

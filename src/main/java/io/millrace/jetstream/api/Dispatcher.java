@@ -27,7 +27,6 @@ final class Dispatcher {
 
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
     private static final Slice AUDIT_SUBJECT = Slice.of(Advisory.API_SUBJECT);
-    private static final Slice NO_HEADERS = new Slice();
     /** Beyond this, callers wait. */
     private static final int MAX_IN_FLIGHT = 256;
 
@@ -97,16 +96,17 @@ final class Dispatcher {
                 .whenCompleteAsync(
                         (parts, failure) -> {
                             inFlight--;
-                            respond(route.type(), request.message(), parts, failure);
+                            respond(route.type(), request, parts, failure);
                         },
                         host.shard());
     }
 
-    private void respond(ResponseType type, Message request, List<Object> parts, @Nullable Throwable failure) {
+    private void respond(ResponseType type, ApiRequest call, List<Object> parts, @Nullable Throwable failure) {
+        Message request = call.message();
         errors += failure == null ? 0 : 1;
         byte[] response = failure == null ? type.render(parts.toArray()) : type.renderError(errorOf(failure, request));
         if (!request.reply().isEmpty()) {
-            host.send(request.reply(), NO_HEADERS, Slice.of(response));
+            host.send(request.reply(), call.replyHeaders(), Slice.of(response));
         }
         boolean isAudited =
                 failure != null || (type != ResponseType.STREAM_MSG_GET && type != ResponseType.CONSUMER_RESET);

@@ -87,6 +87,13 @@ final class Admission {
         }
     }
 
+    /** For a mirror, which drops no duplicates: its origin has decided what is one. */
+    @Nullable
+    ApiError judgeExactCopy(Publish publish) {
+        ApiError error = checkStorable(publish);
+        return error != null ? error : checkRoom(publish);
+    }
+
     void stored(Publish publish, long sequence) {
         if (counters != null) {
             counters.stored(publish, sequence);

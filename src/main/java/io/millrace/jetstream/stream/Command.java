@@ -20,6 +20,9 @@ final class Command {
     static final int EXPIRIES = 43;
     static final int FIRINGS = 44;
 
+    static final int SOURCE_MOVED = 48;
+    static final int SOURCE_POSITIONS = 49;
+
     static final int CONSUMER_IDS = 64;
     static final int CONSUMER_CONFIG = 65;
     static final int CONSUMER_POSITION = 66;

@@ -65,7 +65,7 @@ public final class Consumer implements ConsumerState.Observer {
         this.lifetime = new Lifetime(this, stream, destination, redeliveries);
         String path = stream.name() + "." + state.name;
         this.ackPrefix = Slice.of("$JS.ACK." + path + ".").toBytes();
-        if (state.config.ackPolicy() != AckPolicy.NONE) {
+        if (state.config.ackPolicy() == AckPolicy.EXPLICIT || state.config.ackPolicy() == AckPolicy.ALL) {
             Acks acks = new Acks(this, stream, redeliveries, ackPrefix.length);
             listeners.add(stream.listen("$JS.ACK." + path + ".>", acks::receive));
         }
@@ -103,6 +103,12 @@ public final class Consumer implements ConsumerState.Observer {
             redeliveries.hastenAll();
         }
         configured();
+    }
+
+    /** Starts over, as if new, at that sequence. */
+    void reset(long nextSequence) {
+        destination.restart();
+        state.reset(nextSequence);
     }
 
     boolean isBound() {
@@ -239,6 +245,7 @@ public final class Consumer implements ConsumerState.Observer {
         }
         if (state.deliveredSequence != sentBefore) {
             redeliveries.watchNew();
+            destination.paused();
         }
         if (available() == 0) {
             destination.drained();

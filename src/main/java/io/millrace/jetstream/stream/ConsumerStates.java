@@ -40,6 +40,11 @@ final class ConsumerStates {
         return byId.values();
     }
 
+    /** How many clients are told of. */
+    int listedCount() {
+        return (int) all().stream().filter(each -> !each.config.direct()).count();
+    }
+
     boolean isEmpty() {
         return byId.isEmpty();
     }

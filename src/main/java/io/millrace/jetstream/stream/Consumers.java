@@ -2,6 +2,7 @@ package io.millrace.jetstream.stream;
 
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Nuid;
+import io.millrace.jetstream.model.AckPolicy;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ConsumerAction;
 import io.millrace.jetstream.model.ConsumerConfig;
@@ -9,6 +10,7 @@ import io.millrace.jetstream.model.ConsumerConfigRules;
 import io.millrace.jetstream.model.DeliverPolicy;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.RetentionPolicy;
+import io.millrace.jetstream.model.SourcingConsumerRules;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.MessageStore;
 import io.millrace.store.Selection;
@@ -45,6 +47,11 @@ public final class Consumers {
         return byName.values();
     }
 
+    /** Those that clients are told of, in order of name. The others feed mirrors and sources. */
+    public List<Consumer> listed() {
+        return all().stream().filter(each -> !each.config().direct()).toList();
+    }
+
     public Consumer named(String name) {
         Consumer consumer = byName.get(name);
         if (consumer == null) {
@@ -61,13 +68,33 @@ public final class Consumers {
 
     /** Creates the consumer that the config names, or updates it. */
     public Consumer put(ConsumerConfig requested, ConsumerAction action, boolean pedantic) {
+        if (!SourcingConsumerRules.applyTo(requested)) {
+            return putAsIs(requested, action, pedantic);
+        }
+        Consumer durable = byName.get(requested.name());
+        if (durable != null && durable.config().ackPolicy() == AckPolicy.FLOW_CONTROL) {
+            putAsIs(SourcingConsumerRules.resumed(requested, durable.config()), action, pedantic);
+            reset(durable, 0);
+            return durable;
+        }
+        ConsumerConfig config = machine.config().retention() == RetentionPolicy.LIMITS
+                ? SourcingConsumerRules.ephemeral(requested, machine.config(), generatedName())
+                : SourcingConsumerRules.durable(requested);
+        return putAsIs(config, action, pedantic);
+    }
+
+    private String generatedName() {
+        return Nuid.next(stream.host.random, GENERATED_NAME_LENGTH);
+    }
+
+    private Consumer putAsIs(ConsumerConfig requested, ConsumerAction action, boolean pedantic) {
         JetStreamOptions.Limits limits = stream.host.options.limits();
         ConsumerConfig config = ConsumerConfigRules.normalize(requested, machine.config(), limits, pedantic);
         String name = config.isDurable() ? config.durableName() : config.name();
         Consumer existing = byName.get(name);
         if (existing == null) {
             config = ConsumerConfigRules.forCreate(config, action, machine.config(), limits, configsBut(null));
-            return create(name.isEmpty() ? Nuid.next(stream.host.random, GENERATED_NAME_LENGTH) : name, config);
+            return create(name.isEmpty() ? generatedName() : name, config);
         }
         update(
                 existing,
@@ -118,7 +145,9 @@ public final class Consumers {
     }
 
     private boolean mustBeLogged(ConsumerConfig config) {
-        return config.isDurable() || !config.memStorage() || machine.config().retention() != RetentionPolicy.LIMITS;
+        return config.isDurable()
+                || !(config.memStorage() || config.direct())
+                || machine.config().retention() != RetentionPolicy.LIMITS;
     }
 
     private long startOf(ConsumerConfig config) {
@@ -169,7 +198,7 @@ public final class Consumers {
             checkReset(config, sequence);
         }
         long next = sequence > 0 ? sequence : consumer.state.floorSequence + 1;
-        consumer.state.reset(next);
+        consumer.reset(next);
         return next;
     }
 

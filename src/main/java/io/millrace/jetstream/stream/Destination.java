@@ -26,6 +26,12 @@ interface Destination {
     /** The message went to the chosen receiver, or nobody was there any more. */
     void sent(Message message, boolean received);
 
+    /** A run of first deliveries has ended. */
+    default void paused() {}
+
+    /** The consumer has been reset, and counts its deliveries from 1 again. */
+    default void restart() {}
+
     /** The consumer has nothing more to send. */
     void drained();
 

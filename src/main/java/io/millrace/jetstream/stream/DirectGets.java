@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers direct gets. A whole batch is read in one step, so it never shows half of a purge or a rollup. */
 final class DirectGets {
+    /** A stream and its mirrors share the requests, also with those on a nats-server. */
+    private static final String QUEUE = "_sys_";
+
     private static final int MAX_SUBJECTS = 1024;
     /** Well under what makes a client a slow consumer. The end of the batch says how much is left. */
     private static final long MAX_BATCH_BYTES = 32 << 20;
@@ -39,7 +42,11 @@ final class DirectGets {
         this.messages = stream.machine.messages;
         String subject = "$JS.API.DIRECT.GET." + name;
         this.prefixLength = Slice.of(subject + ".").length();
-        this.listeners = List.of(stream.listen(subject, this::receive), stream.listen(subject + ".>", this::receive));
+        this.listeners = List.of(listen(subject), listen(subject + ".>"));
+    }
+
+    private Bus.Registration listen(String filter) {
+        return stream.listen(filter, QUEUE, this::receive, stream.storage()::isBackedUp);
     }
 
     void close() {

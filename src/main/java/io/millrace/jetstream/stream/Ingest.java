@@ -67,9 +67,7 @@ final class Ingest {
 
     void receive(Message message) {
         Publish publish = host.publish.wrap(message.subject(), message.headers(), message.payload());
-        if (transform != null && transform.apply(message.subject(), transformed.clear())) {
-            transformed.viewIn(publish.subject);
-        }
+        transform(publish);
         if (publish.has(Header.REQUEST_INFO)) {
             // It describes the sender to a service, and is not for the stream's readers.
             publish.strip(Header.REQUEST_INFO, stripped);
@@ -120,6 +118,13 @@ final class Ingest {
     void transform(Slice subject, ByteSink out) {
         if (transform == null || !transform.apply(subject, out)) {
             out.put(subject);
+        }
+    }
+
+    /** Gives the message the subject under which this stream stores it. */
+    void transform(Publish publish) {
+        if (transform != null && transform.apply(publish.subject, transformed.clear())) {
+            transformed.viewIn(publish.subject);
         }
     }
 

@@ -1,18 +1,13 @@
 package io.millrace.jetstream.stream;
 
-import io.millrace.io.ByteSink;
-import io.millrace.io.Nuid;
 import io.millrace.io.Slice;
 import io.millrace.io.Timer;
 import io.millrace.jetstream.model.ConsumerConfig;
-import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
 import org.jspecify.annotations.Nullable;
 
 /** The deliver subject of a push consumer, with its heartbeats, flow control and rate limit. */
 final class PushTarget implements Destination {
-    private static final long FIRST_WINDOW_BYTES = 2 << 20;
-    private static final long MAX_WINDOW_BYTES = 32 << 20;
     private static final double NANOS_PER_SECOND = 1e9;
     /** How far ahead of its rate limit a consumer may get. */
     private static final long RATE_BURST_BYTES = 1 << 20;
@@ -23,8 +18,7 @@ final class PushTarget implements Destination {
     private final Stream stream;
     private final Timer heartbeat;
     private final Pace pace = new Pace();
-    private final String flowPrefix;
-    private final Bus.Registration flowAnswers;
+    private final FlowControl flow;
     private ConsumerConfig config = ConsumerConfig.EMPTY;
     private Slice subject = new Slice();
     private Bus.@Nullable Registration watch;
@@ -34,17 +28,12 @@ final class PushTarget implements Destination {
     private long paidNanos;
 
     private long heldUntilNanos;
-    private long windowBytes = FIRST_WINDOW_BYTES;
-    private long unconfirmedBytes;
-    private long askedBytes;
-    private @Nullable Slice asked;
 
     PushTarget(Consumer consumer, Stream stream) {
         this.consumer = consumer;
         this.stream = stream;
         this.heartbeat = stream.newTimer(this::beat);
-        this.flowPrefix = "$JS.FC." + stream.name() + "." + consumer.name() + ".";
-        this.flowAnswers = stream.listen(flowPrefix + "*", this::flowAnswered);
+        this.flow = new FlowControl(consumer, stream);
     }
 
     @Override
@@ -73,11 +62,7 @@ final class PushTarget implements Destination {
 
     @Override
     public boolean hasDemand() {
-        return bound && !isStalled();
-    }
-
-    private boolean isStalled() {
-        return asked != null && unconfirmedBytes > windowBytes;
+        return bound && !flow.isStalled();
     }
 
     @Override
@@ -116,26 +101,8 @@ final class PushTarget implements Destination {
             paidNanos = Math.max(paidNanos, lastSentNanos) + costNanos(size);
         }
         if (config.flowControl()) {
-            unconfirmedBytes += size;
-            askIfDue();
-        }
-    }
-
-    private void askIfDue() {
-        if (asked == null && unconfirmedBytes > windowBytes / 2) {
-            asked = Slice.of(flowPrefix + Nuid.next(stream.host.random, 4));
-            askedBytes = unconfirmedBytes;
-            consumer.control(subject, Headers.begin(new ByteSink(64), 100, "FlowControl Request"), asked);
-        }
-    }
-
-    private void flowAnswered(Message answer) {
-        if (asked != null && answer.subject().contentEquals(asked)) {
-            asked = null;
-            unconfirmedBytes -= askedBytes;
-            windowBytes = Math.min(MAX_WINDOW_BYTES, windowBytes * 2);
-            askIfDue();
-            consumer.wake();
+            flow.sent(size);
+            flow.askIfDue(false);
         }
     }
 
@@ -146,13 +113,19 @@ final class PushTarget implements Destination {
             return;
         }
         if (bound) {
-            ByteSink headers = consumer.heartbeat();
-            if (asked != null) {
-                Headers.add(headers, HeaderNames.CONSUMER_STALLED, asked);
-            }
-            consumer.control(subject, headers, Host.NOTHING);
+            flow.beat(subject);
         }
         heartbeat.restart(config.idleHeartbeat());
+    }
+
+    @Override
+    public void paused() {
+        flow.askIfDue(true);
+    }
+
+    @Override
+    public void restart() {
+        flow.restart();
     }
 
     @Override
@@ -167,7 +140,7 @@ final class PushTarget implements Destination {
     @Override
     public void close(String reason) {
         heartbeat.stop();
-        flowAnswers.cancel();
+        flow.close();
         cancelWatch();
     }
 

@@ -14,6 +14,7 @@ import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.model.StreamState;
 import io.millrace.jetstream.model.Timestamp;
+import io.millrace.jetstream.stream.origin.StreamIdentity;
 import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
 import io.millrace.store.MessageStore;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +49,7 @@ public final class Stream {
     private final String name;
     private final Slice nameBytes;
     private final Consumers consumers;
+    private final Origins origins = new Origins(this);
     private final Map<String, Bus.Registration> captured = new HashMap<>(2);
     private @Nullable DirectGets directGets;
 
@@ -93,6 +96,11 @@ public final class Stream {
         return machine.config();
     }
 
+    /** Tells it from any other stream that has had its name. */
+    public String identity() {
+        return StreamIdentity.of(machine.createdNanos());
+    }
+
     public StreamStorage storage() {
         return storage;
     }
@@ -116,7 +124,15 @@ public final class Stream {
 
     public StreamInfo info(StreamState state, @Nullable ClusterInfo cluster) {
         Timestamp created = Timestamp.of(machine.createdNanos());
-        return new StreamInfo(config(), created, state, host.domain(), cluster, null, List.of(), Timestamp.of(now()));
+        return new StreamInfo(
+                config(),
+                created,
+                state,
+                host.domain(),
+                cluster,
+                origins.mirrorInfo(),
+                origins.sourceInfos(),
+                Timestamp.of(now()));
     }
 
     /** Takes a config that has passed the rules for an update. */
@@ -136,6 +152,7 @@ public final class Stream {
         } else if (!config().allowDirect()) {
             closeDirectGets();
         }
+        origins.configure();
     }
 
     private void capture(List<String> subjects) {
@@ -237,6 +254,7 @@ public final class Stream {
         List<String> consumerNames = stop(Destination.CONSUMER_DELETED);
         machine.release();
         CompletableFuture<Void> deleted = storage.delete();
+        origins.deleteConsumers();
         consumerNames.forEach(consumer -> advise(Advisory.consumerDeleted(name, consumer)));
         advise(Advisory.streamDeleted(name));
         return deleted;
@@ -250,6 +268,7 @@ public final class Stream {
     private List<String> stop(String reason) {
         capture(List.of());
         closeDirectGets();
+        origins.stop();
         expiry.stop();
         ingest.stop();
         return consumers.close(reason);
@@ -276,6 +295,10 @@ public final class Stream {
 
     /** Listens for as long as the stream is healthy. A listener that throws fences it. */
     Bus.Registration listen(String filter, Bus.Listener listener) {
+        return listen(filter, null, listener, storage::isBackedUp);
+    }
+
+    Bus.Registration listen(String filter, @Nullable String queue, Bus.Listener listener, BooleanSupplier congested) {
         Bus.Listener guarded = message -> {
             if (!storage.isStopped()) {
                 try {
@@ -285,7 +308,7 @@ public final class Stream {
                 }
             }
         };
-        return host.bus.listen(filter, null, guarded, storage::isBackedUp);
+        return host.bus.listen(filter, queue, guarded, congested);
     }
 
     /** The journal batch that a publish ack, or a stored message, has to wait for. */

@@ -11,6 +11,7 @@ import io.millrace.jetstream.model.RetentionPolicy;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.stream.Publish.Header;
+import io.millrace.jetstream.stream.origin.SourcePositions;
 import io.millrace.store.CheckpointWriter;
 import io.millrace.store.MessageStore;
 import io.millrace.store.StateMachine;
@@ -29,6 +30,7 @@ public final class StreamMachine implements StateMachine {
     final DuplicateWindow duplicates;
     final ConsumerStates consumers;
     final Retention retention;
+    final SourcePositions sources = new SourcePositions();
     final Timetable timetable;
 
     private final Publish replayed;
@@ -80,6 +82,7 @@ public final class StreamMachine implements StateMachine {
         adopt(next, created);
         writeConfig(log.command(Command.CONFIG));
         configSaved = false;
+        sources.configure(previous.sources(), next.sources(), messages.first());
         timetable.configured(previous);
         if (next.maxMsgsPerSubject() != previous.maxMsgsPerSubject()) {
             retention.limitEverySubject();
@@ -118,6 +121,9 @@ public final class StreamMachine implements StateMachine {
             duplicates.add(publish.value(Header.MSG_ID), sequence, timeNanos);
         }
         timetable.appended(publish, subject, sequence, timeNanos);
+        if (publish.has(Header.STREAM_SOURCE) && config.mirror() == null) {
+            sources.stored(publish.value(Header.STREAM_SOURCE), sequence);
+        }
         Publish.Rollup rollup = allowsRollups() ? publish.rollup() : Publish.Rollup.NONE;
         if (rollup == Publish.Rollup.SUBJECT) {
             retention.limitSubject(subject, 1);
@@ -138,6 +144,10 @@ public final class StreamMachine implements StateMachine {
         messages.remove(sequence);
     }
 
+    void moveSource(SourcePositions.Position position, long sequence, Slice identity) {
+        sources.move(position, sequence, identity, log.command(Command.SOURCE_MOVED));
+    }
+
     /** Gives back the heap that was charged, for a stream that is deleted. */
     void release() {
         duplicates.release();
@@ -156,6 +166,7 @@ public final class StreamMachine implements StateMachine {
             case Command.CONFIG -> configure(readConfig(in), in.getVarint());
             case Command.PURGE -> purge(in.getSizedText(), in.getVarint(), in.getVarint());
             case Command.EXPIRE, Command.POSTPONE_SCHEDULE, Command.REREAD -> timetable.replay(type, in);
+            case Command.SOURCE_MOVED -> sources.replay(in);
             case Command.REMOVE -> {
                 while (in.hasMore()) {
                     remove(in.getVarint());
@@ -174,12 +185,15 @@ public final class StreamMachine implements StateMachine {
         out.section(Command.LAST_MESSAGE_ID).put(lastMessageId());
         duplicates.save(out, Command.MESSAGE_IDS);
         timetable.save(out);
+        if (sources.needSaving(out.isWhole())) {
+            sources.save(out.section(Command.SOURCE_POSITIONS));
+        }
         consumers.save(out);
     }
 
     @Override
     public long savedBytes() {
-        return duplicates.savedBytes() + timetable.savedBytes() + consumers.savedBytes();
+        return duplicates.savedBytes() + timetable.savedBytes() + sources.savedBytes() + consumers.savedBytes();
     }
 
     @Override
@@ -189,6 +203,7 @@ public final class StreamMachine implements StateMachine {
             case Command.LAST_MESSAGE_ID -> lastMessageId.clear().put(in.getRest(new Slice()));
             case Command.MESSAGE_IDS -> duplicates.restore(in);
             case Command.TIMETABLE, Command.EXPIRIES, Command.FIRINGS -> timetable.restore(type, in);
+            case Command.SOURCE_POSITIONS -> sources.restore(in);
             default -> consumers.restore(type, in);
         }
     }

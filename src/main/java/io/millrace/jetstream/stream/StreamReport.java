@@ -46,7 +46,7 @@ public record StreamReport(StreamState state, Replies.Page page) {
                 messages.count() == 0 ? 0 : last - first + 1 - messages.count(),
                 details.deletedDetails() ? deleted(messages) : List.of(),
                 lost(machine.storage.damage(), details.deletedDetails() ? MAX_LISTED : MAX_LISTED_BRIEFLY),
-                machine.consumers.all().size());
+                machine.consumers.listedCount());
         return new StreamReport(
                 state,
                 subjects.isEmpty()

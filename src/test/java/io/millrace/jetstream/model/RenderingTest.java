@@ -51,7 +51,7 @@ class RenderingTest {
 
     @Test
     void anEmptyStreamHasZeroTimesAndNoDetails() {
-        var source = SourceInfo.of(Json.read(Slice.of("{\"name\":\"O\"}"), StreamSource.class, true), 0, -1, null);
+        var source = SourceInfo.of(Json.read(Slice.of("{\"name\":\"O\"}"), StreamSource.class, true), 0, 0, -1, null);
         var info = new StreamInfo(
                 StreamConfig.EMPTY,
                 Timestamp.of(NOW),
