@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.testing.WithOfficialClient;
 import io.nats.client.KeyValue;
+import io.nats.client.MessageTtl;
 import io.nats.client.PushSubscribeOptions;
 import io.nats.client.api.ConsumerConfiguration;
 import io.nats.client.api.DeliverPolicy;
@@ -85,6 +86,27 @@ class KeyValueTest extends WithOfficialClient {
             assertThat(second.getData()).isEqualTo(bytes("2"));
         }
         assertThat(admin.keyValue("all").get("tea").getValueAsString()).isEqualTo("2");
+    }
+
+    @Test
+    void aKeyWithItsOwnTtlLeavesAMarkerAndCanBeCreatedAgain() throws Exception {
+        admin.keyValueManagement()
+                .create(KeyValueConfiguration.builder()
+                        .name("locks")
+                        .limitMarker(ofHours(1))
+                        .build());
+        KeyValue locks = admin.keyValue("locks");
+        locks.create("door", bytes("mine"), MessageTtl.seconds(5));
+        locks.create("gate", bytes("mine"));
+        locks.purge("gate", MessageTtl.seconds(5));
+
+        clock.advance(ofSeconds(6));
+        assertThat(locks.get("door")).isNull();
+        assertThat(locks.history("door"))
+                .extracting(KeyValueEntry::getOperation)
+                .containsExactly(KeyValueOperation.PURGE);
+        assertThat(locks.history("gate")).isEmpty();
+        assertThat(locks.create("door", bytes("yours"))).isEqualTo(5);
     }
 
     @Test

@@ -25,6 +25,16 @@ class PowerCutTest {
         assertThat(seen).containsKeys(PowerCuts.EVENTS);
     }
 
+    @Test
+    void noPowerCutLosesOrRepeatsAnExpiryAMarkerOrAFiring() {
+        Seeds.forEach(
+                1,
+                seed -> assertThat(new PowerCuts(seed)
+                                .with(new TimedWorkload(seed))
+                                .run(16))
+                        .containsKeys("whole checkpoint", "incremental checkpoint", "cut in recovery"));
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {".*\\.wal", ".*\\.seg", "state-.*", "manifest-.*"})
     void theCheckFailsIfTheSyncsOfTheseFilesAreDropped(String names) {

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -63,13 +64,19 @@ final class PowerCuts {
     private final List<Moment> unchecked = new ArrayList<>();
     private final Map<String, Integer> events = new TreeMap<>();
     private final Map<Path, Long> newestSegments = new HashMap<>();
+    private final List<SideWorkload> sideWorkloads = new ArrayList<>();
     private Path journalFile;
     private Path previousJournalFile;
 
     /** What a stream may be found to be, and messages whose ids it must then know if it has reached them. */
     private record Promise(String stream, List<Snapshot> states, List<Msg> ids) {}
 
-    private record Moment(String name, SimDisk disk, Duration elapsed, List<Promise> promises) {}
+    private record Moment(
+            String name,
+            SimDisk disk,
+            Duration elapsed,
+            List<Promise> promises,
+            List<Consumer<SimServer>> sideChecks) {}
 
     PowerCuts(long seed) {
         simulation = new Simulation(seed);
@@ -81,6 +88,11 @@ final class PowerCuts {
         streams = Stream.of("A", "B", "C")
                 .map(name -> new StreamDriver(server, name, SHAPE))
                 .toList();
+    }
+
+    PowerCuts with(SideWorkload workload) {
+        sideWorkloads.add(workload);
+        return this;
     }
 
     SimDisk disk() {
@@ -97,6 +109,7 @@ final class PowerCuts {
                     .map(stream ->
                             stream.begin(stream.equals(doomed) ? List.of(StreamActions.DELETE_STREAM) : WORKLOAD))
                     .toArray(CompletableFuture<?>[]::new)));
+            sideWorkloads.forEach(workload -> workload.act(server));
             if (round % 4 == 0) {
                 simulation.runFor(Duration.ofMillis(random.nextInt(round % 16 == 0 ? 12_000 : 3_000)));
             }
@@ -130,7 +143,10 @@ final class PowerCuts {
             List<Promise> promises = streams.stream()
                     .map(stream -> new Promise(stream.name, stream.statesACrashMayLeave(), stream.newestWithIds(2)))
                     .toList();
-            unchecked.add(new Moment(operation + " " + path, disk().copy(), simulation.elapsed(), promises));
+            List<Consumer<SimServer>> sideChecks =
+                    sideWorkloads.stream().map(SideWorkload::promise).toList();
+            unchecked.add(
+                    new Moment(operation + " " + path, disk().copy(), simulation.elapsed(), promises, sideChecks));
         }
     }
 
@@ -163,7 +179,10 @@ final class PowerCuts {
     private void checkMoments() {
         for (Moment moment : unchecked) {
             if (random.nextInt(8) == 0) {
-                check(new Moment(moment.name, moment.disk.copy(), moment.elapsed, moment.promises), "", true);
+                check(
+                        new Moment(moment.name, moment.disk.copy(), moment.elapsed, moment.promises, moment.sideChecks),
+                        "",
+                        true);
             }
             check(moment, "", false);
             count("cut");
@@ -186,13 +205,18 @@ final class PowerCuts {
             moment.disk.observe((operation, path) -> {
                 if (operation != Operation.OPEN) {
                     during.add(new Moment(
-                            operation + " " + path, moment.disk.copy(), later.elapsed(), List.copyOf(promises)));
+                            operation + " " + path,
+                            moment.disk.copy(),
+                            later.elapsed(),
+                            List.copyOf(promises),
+                            moment.sideChecks));
                 }
             });
         }
         try {
             recovering.start();
             promises.replaceAll(promise -> verify(recovering, promise));
+            moment.sideChecks.forEach(check -> check.accept(recovering));
             if (cutAgain) {
                 addStream(recovering, promises);
                 later.runFor(Duration.ofSeconds(12));

@@ -6,14 +6,17 @@ import io.millrace.config.JetStreamOptions;
 import io.millrace.sim.Seeds;
 import io.millrace.sim.SimServer;
 import io.millrace.sim.Simulation;
+import io.millrace.sim.model.Action;
 import io.millrace.sim.model.Snapshot;
 import io.millrace.sim.model.StreamDriver;
 import io.millrace.sim.model.StreamDriver.Shape;
+import io.millrace.sim.model.TimedActions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class StreamAgainstModelTest {
@@ -34,7 +37,24 @@ class StreamAgainstModelTest {
         Seeds.forEach(1, seed -> run(seed, sizes, new Shape(4, 8, 60_000, false), 100));
     }
 
+    @Test
+    void streamsWithTtlsMarkersAndSchedulesDoWhatTheModelDoes() {
+        List<Action> actions = Stream.concat(StreamDriver.ACTIONS.stream(), TimedActions.ALL.stream())
+                .toList();
+        Seeds.forEach(8, seed -> run(seed, SimServer.TINY, new Shape(6, 3, 200, false), 300, actions, 8));
+    }
+
     private static void run(long seed, StoreSettings.Sizes sizes, Shape shape, int rounds) {
+        run(seed, sizes, shape, rounds, StreamDriver.ACTIONS, 2);
+    }
+
+    private static void run(
+            long seed,
+            StoreSettings.Sizes sizes,
+            Shape shape,
+            int rounds,
+            List<Action> actions,
+            int hoursPerHundredRounds) {
         Simulation simulation = new Simulation(seed);
         SplittableRandom random = simulation.newRandom();
         SimServer server = new SimServer(simulation).withSizes(sizes);
@@ -46,14 +66,14 @@ class StreamAgainstModelTest {
         List<StreamDriver> streams =
                 List.of(new StreamDriver(server, "A", shape), new StreamDriver(server, "B", shape));
         for (int round = 0; round < rounds; round++) {
-            simulation.await(CompletableFuture.allOf(streams.stream()
-                    .map(stream -> stream.begin(StreamDriver.ACTIONS))
-                    .toArray(CompletableFuture<?>[]::new)));
+            simulation.await(CompletableFuture.allOf(
+                    streams.stream().map(stream -> stream.begin(actions)).toArray(CompletableFuture<?>[]::new)));
             int dice = random.nextInt(100);
             if (dice < 3) {
                 restart(server, streams, dice);
-            } else if (dice < 5) {
+            } else if (dice < 3 + hoursPerHundredRounds) {
                 simulation.runFor(Duration.ofHours(1));
+                streams.forEach(StreamDriver::catchUp);
             } else if (dice < 20) {
                 simulation.runFor(Duration.ofMillis(random.nextInt(dice < 7 ? 12_000 : 2_000)));
             }

@@ -13,7 +13,7 @@ public record Msg(long sequence, long timeNanos, String subject, String headers,
     }
 
     /** The value of a header, or an empty string. */
-    String header(String name) {
+    public String header(String name) {
         return new Received(subject, "", headers, payload).header(name);
     }
 

@@ -48,6 +48,7 @@ public final class StreamActions {
         rules.discardNewPerSubject = rules.discardNew && rules.maxMsgsPerSubject > 0 && on.oneIn(2);
         rules.maxAge =
                 !on.shape.crashProof() && on.oneIn(3) ? Duration.ofMinutes(on.oneOf(List.of(30, 90))) : Duration.ZERO;
+        rules.dropConflicts();
     }
 
     private static CompletableFuture<?> publishBurst(StreamDriver on) {

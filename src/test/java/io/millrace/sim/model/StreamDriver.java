@@ -88,6 +88,14 @@ public final class StreamDriver {
         return ReadActions.state(this);
     }
 
+    /** Hours have passed, in which the server may have made messages of its own. */
+    public void catchUp() {
+        if (model != null && model.rules.allowsTtl) {
+            model.advanceTo(now());
+            model.timed.learnTimes(Snapshot.readAll(server, name));
+        }
+    }
+
     /** The server has started again. */
     public void restarted() {
         if (model != null && model.rules.isInMemory()) {

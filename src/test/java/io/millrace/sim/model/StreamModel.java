@@ -21,6 +21,8 @@ public final class StreamModel {
     /** Oldest first, whether or not the messages are still stored. */
     final Map<String, Msg> byId = new LinkedHashMap<>();
 
+    final TimedModel timed = new TimedModel(this);
+
     long lastSequence;
     long bytes;
 
@@ -44,12 +46,23 @@ public final class StreamModel {
         if (original != null && nowNanos - original.timeNanos() < rules.duplicateWindow.toNanos()) {
             return new Outcome(original.sequence(), true);
         }
-        if (!admits(message)) {
+        if (!admits(message) || !timed.admits(message)) {
             return Outcome.REFUSED;
         }
-        lastTimeNanos = Math.max(nowNanos, lastTimeNanos + 1);
+        lastTimeNanos = nextTime(nowNanos);
         store(message.storedAs(++lastSequence, lastTimeNanos));
         return new Outcome(lastSequence, false);
+    }
+
+    long nextTime(long nowNanos) {
+        return Math.max(nowNanos, lastTimeNanos + 1);
+    }
+
+    /** The subject's last message, or null. */
+    Msg lastOf(String subject) {
+        return sequencesOf(subject).isEmpty()
+                ? null
+                : messages.get(sequencesOf(subject).last());
     }
 
     private boolean admits(Msg message) {
@@ -68,6 +81,7 @@ public final class StreamModel {
 
     private void store(Msg message) {
         add(message);
+        timed.stored(message);
         if (!message.header(MSG_ID).isEmpty()) {
             byId.remove(message.header(MSG_ID));
             byId.put(message.header(MSG_ID), message);
@@ -96,6 +110,7 @@ public final class StreamModel {
         bySubject.get(message.subject()).remove(sequence);
         bySubject.remove(message.subject(), new TreeSet<Long>());
         bytes -= message.accountedBytes(rules.isInMemory());
+        timed.removed(sequence);
         consumers.values().forEach(consumer -> consumer.forget(sequence));
         return true;
     }
@@ -125,11 +140,12 @@ public final class StreamModel {
 
     /** Does what timers do. */
     void advanceTo(long nowNanos) {
-        while (!rules.maxAge.isZero()
-                && !messages.isEmpty()
-                && nowNanos - messages.firstEntry().getValue().timeNanos() >= rules.maxAge.toNanos()) {
-            remove(messages.firstKey());
-        }
+        timed.advanceTo(nowNanos);
+        messages.values().stream()
+                .takeWhile(each -> !rules.maxAge.isZero() && nowNanos - each.timeNanos() >= rules.maxAge.toNanos())
+                .filter(each -> !TimedModel.isImmortal(each))
+                .toList()
+                .forEach(each -> remove(each.sequence()));
         consumers.values().forEach(consumer -> consumer.advanceTo(nowNanos));
     }
 

@@ -15,11 +15,21 @@ public final class StreamRules {
     public long maxBytes;
     public long maxMsgsPerSubject;
     public long maxMsgSize;
+    public boolean allowsTtl;
+    public boolean allowsSchedules;
+    public Duration markerTtl = Duration.ZERO;
     public Duration maxAge = Duration.ZERO;
     public Duration duplicateWindow = Duration.ofMinutes(30);
 
     public boolean isInMemory() {
         return storage.equals("memory");
+    }
+
+    /** Schedules rule out discarding new messages, and the age of a message that the server makes is not foreseen. */
+    void dropConflicts() {
+        discardNew &= !allowsSchedules;
+        discardNewPerSubject &= discardNew;
+        maxAge = allowsSchedules || !markerTtl.isZero() ? Duration.ZERO : maxAge;
     }
 
     /** As the API takes it, and gives it back. */
@@ -41,6 +51,11 @@ public final class StreamRules {
         config.put("allow_direct", true);
         if (discardNewPerSubject) {
             config.put("discard_new_per_subject", true);
+        }
+        if (allowsTtl) {
+            config.put("allow_msg_ttl", true);
+            config.put("allow_msg_schedules", allowsSchedules);
+            config.put("subject_delete_marker_ttl", markerTtl.toNanos());
         }
         return config;
     }
