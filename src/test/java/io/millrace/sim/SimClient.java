@@ -107,8 +107,13 @@ public final class SimClient {
     /** Sends a request, and gathers replies until they are complete. If nobody listens, the one reply has status 503. */
     public CompletableFuture<List<Received>> collect(
             String subject, String headers, String payload, Predicate<List<Received>> isComplete) {
+        return collect(subject, inboxPrefix + requests++, headers, payload, isComplete);
+    }
+
+    /** The same, for a request whose reply subject has a meaning. */
+    public CompletableFuture<List<Received>> collect(
+            String subject, String reply, String headers, String payload, Predicate<List<Received>> isComplete) {
         Inbox inbox = new Inbox(new ArrayList<>(), isComplete, new CompletableFuture<>());
-        String reply = inboxPrefix + requests++;
         shard.execute(() -> {
             Subscription subscription = account.subscribe(reply, connection);
             inboxes.put(subscription, inbox);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.sim.Seeds;
 import io.millrace.sim.SimDisk.Operation;
+import io.millrace.sim.model.BatchActions;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
@@ -33,6 +34,14 @@ class PowerCutTest {
                                 .with(new TimedWorkload(seed))
                                 .run(16))
                         .containsKeys("whole checkpoint", "incremental checkpoint", "cut in recovery"));
+    }
+
+    @Test
+    void noPowerCutLeavesHalfABatchOrLosesAnAcknowledgedCount() {
+        Seeds.forEach(
+                1,
+                seed -> assertThat(new PowerCuts(seed).with(BatchActions.ALL).run(24))
+                        .containsKeys("counting", "cut in recovery"));
     }
 
     @ParameterizedTest

@@ -3,6 +3,7 @@ package io.millrace.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.config.JetStreamOptions;
+import io.millrace.sim.SimClient;
 import io.millrace.sim.SimDisk;
 import io.millrace.sim.SimDisk.Operation;
 import io.millrace.sim.SimServer;
@@ -45,6 +46,7 @@ final class PowerCuts {
         "cut in recovery"
     };
 
+    private static final String MSG_ID = "Nats-Msg-Id";
     private static final StreamDriver.Shape SHAPE = new StreamDriver.Shape(3, 8, 150, true);
 
     /** Every action, with more of those that leave holes to compact. */
@@ -65,6 +67,7 @@ final class PowerCuts {
     private final Map<String, Integer> events = new TreeMap<>();
     private final Map<Path, Long> newestSegments = new HashMap<>();
     private final List<SideWorkload> sideWorkloads = new ArrayList<>();
+    private final List<Action> actions = new ArrayList<>(WORKLOAD);
     private Path journalFile;
     private Path previousJournalFile;
 
@@ -95,6 +98,11 @@ final class PowerCuts {
         return this;
     }
 
+    PowerCuts with(List<Action> more) {
+        actions.addAll(more);
+        return this;
+    }
+
     SimDisk disk() {
         return server.disk();
     }
@@ -106,9 +114,13 @@ final class PowerCuts {
         for (int round = 1; round <= rounds; round++) {
             StreamDriver doomed = round % 22 == 0 ? streams.get(random.nextInt(streams.size())) : null;
             simulation.await(CompletableFuture.allOf(streams.stream()
-                    .map(stream ->
-                            stream.begin(stream.equals(doomed) ? List.of(StreamActions.DELETE_STREAM) : WORKLOAD))
+                    .map(stream -> stream.begin(stream.equals(doomed) ? List.of(StreamActions.DELETE_STREAM) : actions))
                     .toArray(CompletableFuture<?>[]::new)));
+            if (streams.stream()
+                    .map(StreamDriver::model)
+                    .anyMatch(model -> model != null && model.rules.counts && model.messages.size() > 9)) {
+                count("counting");
+            }
             sideWorkloads.forEach(workload -> workload.act(server));
             if (round % 4 == 0) {
                 simulation.runFor(Duration.ofMillis(random.nextInt(round % 16 == 0 ? 12_000 : 3_000)));
@@ -247,7 +259,12 @@ final class PowerCuts {
             if (original.sequence() <= found.lastSequence()) {
                 JsonNode ack = recovered
                         .simulation()
-                        .await(recovered.client().request(original.subject(), original.headers(), ""))
+                        .await(recovered
+                                .client()
+                                .request(
+                                        original.subject(),
+                                        SimClient.headers(Map.of(MSG_ID, original.header(MSG_ID))),
+                                        ""))
                         .json();
                 assertThat(ack.toString()).endsWith("\"seq\":" + original.sequence() + ",\"duplicate\":true}");
             }
@@ -257,7 +274,12 @@ final class PowerCuts {
 
     private static void verifyNextSequence(SimServer recovered, String stream, Snapshot found) {
         if (!found.equals(Snapshot.ABSENT)) {
-            JsonNode ack = recovered.publish(stream + ".next", "");
+            String headers = SimClient.headers(
+                    found.config().contains("allow_msg_counter") ? Map.of("Nats-Incr", "+1") : Map.of());
+            JsonNode ack = recovered
+                    .simulation()
+                    .await(recovered.client().request(stream + ".next", headers, ""))
+                    .json();
             // Its limits may have it refuse.
             assertThat(
                             ack.has("error")

@@ -7,6 +7,7 @@ import io.millrace.sim.Seeds;
 import io.millrace.sim.SimServer;
 import io.millrace.sim.Simulation;
 import io.millrace.sim.model.Action;
+import io.millrace.sim.model.BatchActions;
 import io.millrace.sim.model.Snapshot;
 import io.millrace.sim.model.StreamDriver;
 import io.millrace.sim.model.StreamDriver.Shape;
@@ -42,6 +43,13 @@ class StreamAgainstModelTest {
         List<Action> actions = Stream.concat(StreamDriver.ACTIONS.stream(), TimedActions.ALL.stream())
                 .toList();
         Seeds.forEach(8, seed -> run(seed, SimServer.TINY, new Shape(6, 3, 200, false), 300, actions, 8));
+    }
+
+    @Test
+    void streamsWithBatchesAndCountersDoWhatTheModelDoes() {
+        List<Action> actions = Stream.concat(StreamDriver.ACTIONS.stream(), BatchActions.ALL.stream())
+                .toList();
+        Seeds.forEach(5, seed -> run(seed, SimServer.TINY, new Shape(3, 8, 200, false), 300, actions, 2));
     }
 
     private static void run(long seed, StoreSettings.Sizes sizes, Shape shape, int rounds) {

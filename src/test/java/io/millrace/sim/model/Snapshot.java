@@ -62,6 +62,7 @@ public record Snapshot(String config, long lastSequence, List<Msg> messages, Map
                 .isEqualTo(messages.stream().map(Msg::subject).distinct().count());
         Map<String, Object> config = new StreamRules().toConfig(name);
         config.put("discard_new_per_subject", true);
+        config.put("allow_msg_counter", true);
         config.keySet().removeIf(key -> !info.get("config").has(key));
         config.replaceAll((key, usual) -> info.get("config").get(key));
         return new Snapshot(SimClient.json(config), state.get("last_seq").asLong(), messages, unsettled);

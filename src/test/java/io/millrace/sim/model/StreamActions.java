@@ -6,6 +6,7 @@ import io.millrace.sim.SimClient;
 import io.millrace.sim.model.StreamModel.Outcome;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -59,12 +60,15 @@ public final class StreamActions {
         return CompletableFuture.allOf(acks);
     }
 
-    private static Map<String, String> headers(StreamDriver on) {
+    static Map<String, String> headers(StreamDriver on) {
         Map<String, String> headers = new TreeMap<>();
         if (on.oneIn(4)) {
             headers.put(StreamModel.MSG_ID, "id-" + on.random.nextInt(20 * on.shape.mostInBurst()));
         }
-        if (on.oneIn(40)) {
+        if (on.model.rules.counts) {
+            long step = on.oneIn(10) ? on.random.nextLong() : on.random.nextInt(-100, 100);
+            headers.put(StreamModel.INCREMENT, String.format(Locale.ROOT, "%+d", step));
+        } else if (on.oneIn(40)) {
             headers.put(StreamModel.ROLLUP, on.oneIn(2 * on.shape.mostInBurst()) ? "all" : "sub");
         }
         if (on.oneIn(8)) {
@@ -74,10 +78,10 @@ public final class StreamActions {
     }
 
     /** Empty, or text that begins with a mark found in no other. */
-    private static String payload(StreamDriver on) {
+    static String payload(StreamDriver on) {
         int length = on.random.nextInt(on.shape.mostPayloadBytes() * (on.oneIn(50) ? 10 : 1));
         String mark = "payload-" + Long.toHexString(on.random.nextLong()) + ";";
-        return on.oneIn(20) ? "" : mark.repeat(1 + length / mark.length());
+        return on.oneIn(20) || on.model.rules.counts ? "" : mark.repeat(1 + length / mark.length());
     }
 
     static CompletableFuture<?> publish(StreamDriver on, Msg message) {
@@ -119,7 +123,8 @@ public final class StreamActions {
     private static CompletableFuture<?> update(StreamDriver on) {
         StreamRules rules = on.model.rules;
         chooseLimits(on, rules);
-        boolean maySwitch = !rules.retention.equals("workqueue")
+        boolean maySwitch = !rules.counts
+                && !rules.retention.equals("workqueue")
                 && !on.model.hasMessagesForNoConsumer()
                 && on.model.consumers.values().stream().noneMatch(ConsumerModel::isLastPerSubject);
         if (maySwitch && on.oneIn(4)) {

@@ -1,5 +1,6 @@
 package io.millrace.sim.model;
 
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -13,6 +14,7 @@ import java.util.TreeSet;
 public final class StreamModel {
     static final String MSG_ID = "Nats-Msg-Id";
     static final String ROLLUP = "Nats-Rollup";
+    static final String INCREMENT = "Nats-Incr";
 
     public final TreeMap<Long, Msg> messages = new TreeMap<>();
     public final StreamRules rules;
@@ -28,6 +30,8 @@ public final class StreamModel {
 
     private final Map<String, TreeSet<Long>> bySubject = new HashMap<>();
     private long lastTimeNanos;
+    /** A copy on which a batch is tried has no consumers, and must not drop messages for that. */
+    private boolean isTrial;
 
     /** The answer to a publish; a refusal has no sequence. */
     record Outcome(long sequence, boolean duplicate) {
@@ -39,7 +43,44 @@ public final class StreamModel {
     }
 
     Outcome publish(Msg message, long nowNanos) {
-        if (exceeds(message.headers().length() + message.payload().length(), rules.maxMsgSize)) {
+        return offer(counted(message, lastOf(message.subject())), nowNanos);
+    }
+
+    /** Stores all of them and returns the last sequence, or none and 0. */
+    long publishAll(List<Msg> batch, long nowNanos) {
+        Map<String, Msg> lasts = new HashMap<>();
+        List<Msg> counted = batch.stream()
+                .map(next -> lasts.compute(
+                        next.subject(), (subject, last) -> counted(next, last != null ? last : lastOf(subject))))
+                .toList();
+        StreamModel trial = new StreamModel(rules);
+        trial.isTrial = true;
+        trial.lastSequence = lastSequence;
+        trial.byId.putAll(byId);
+        messages.values().forEach(trial::add);
+        counted.forEach(message -> trial.offer(message, nowNanos));
+        if (trial.lastSequence != lastSequence + batch.size()) {
+            return 0;
+        }
+        counted.forEach(message -> offer(message, nowNanos));
+        return lastSequence;
+    }
+
+    private Msg counted(Msg message, Msg last) {
+        if (!rules.counts) {
+            return message;
+        }
+        BigInteger before = new BigInteger(last == null ? "0" : last.payload().replaceAll("[^-0-9]", ""));
+        BigInteger total = before.add(new BigInteger(message.header(INCREMENT)));
+        return new Msg(message.subject(), message.headers(), "{\"val\":\"" + total + "\"}");
+    }
+
+    boolean isTooLarge(Msg message) {
+        return exceeds(message.headers().length() + message.payload().length(), rules.maxMsgSize);
+    }
+
+    private Outcome offer(Msg message, long nowNanos) {
+        if (isTooLarge(message)) {
             return Outcome.REFUSED;
         }
         Msg original = byId.get(message.header(MSG_ID));
@@ -164,6 +205,7 @@ public final class StreamModel {
     private void dropIfUnwanted(long sequence) {
         Msg message = messages.get(sequence);
         if (message != null
+                && !isTrial
                 && rules.retention.equals("interest")
                 && consumers.values().stream().noneMatch(consumer -> consumer.needs(message))) {
             remove(sequence);

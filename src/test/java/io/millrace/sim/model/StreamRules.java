@@ -15,6 +15,7 @@ public final class StreamRules {
     public long maxBytes;
     public long maxMsgsPerSubject;
     public long maxMsgSize;
+    public boolean counts;
     public boolean allowsTtl;
     public boolean allowsSchedules;
     public Duration markerTtl = Duration.ZERO;
@@ -25,9 +26,10 @@ public final class StreamRules {
         return storage.equals("memory");
     }
 
-    /** Schedules rule out discarding new messages, and the age of a message that the server makes is not foreseen. */
+    /** Schedules and counters rule out discarding new messages, and the age of a message that the server makes is not foreseen. */
     void dropConflicts() {
-        discardNew &= !allowsSchedules;
+        retention = counts ? "limits" : retention;
+        discardNew &= !allowsSchedules && !counts;
         discardNewPerSubject &= discardNew;
         maxAge = allowsSchedules || !markerTtl.isZero() ? Duration.ZERO : maxAge;
     }
@@ -49,6 +51,11 @@ public final class StreamRules {
         config.put("duplicate_window", duplicateWindow.toNanos());
         config.put("allow_rollup_hdrs", true);
         config.put("allow_direct", true);
+        config.put("allow_atomic", true);
+        config.put("allow_batched", true);
+        if (counts) {
+            config.put("allow_msg_counter", true);
+        }
         if (discardNewPerSubject) {
             config.put("discard_new_per_subject", true);
         }

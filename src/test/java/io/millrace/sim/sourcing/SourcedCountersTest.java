@@ -38,6 +38,7 @@ class SourcedCountersTest extends SourcingScenario {
     }
 
     private void increment(String subject, String amount) {
-        assertThat(request(subject, Map.of("Nats-Incr", amount), "").json().has("val")).isTrue();
+        assertThat(request(subject, Map.of("Nats-Incr", amount), "").json().has("val"))
+                .isTrue();
     }
 }
