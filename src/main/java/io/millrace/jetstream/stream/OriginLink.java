@@ -37,8 +37,6 @@ final class OriginLink implements OriginFeed.Owner {
     private static final long SILENCE_NANOS = 5 * OriginApi.HEARTBEAT_NANOS;
     private static final long LOG_PAUSE_NANOS = Duration.ofMinutes(1).toNanos();
     private static final int UNIQUE_LENGTH = 12;
-    /** A mirror this close to its origin may answer for it. */
-    private static final long CAUGHT_UP_LAG = 10;
 
     final StreamSource source;
 
@@ -213,7 +211,7 @@ final class OriginLink implements OriginFeed.Owner {
             retryNanos = 0;
             error = null;
         }
-        if (!caughtUp && lag <= CAUGHT_UP_LAG) {
+        if (!caughtUp && lag == 0) {
             caughtUp = true;
             onCaughtUp.run();
         }

@@ -16,10 +16,14 @@ class RemoteOriginTest extends SourcingScenario {
 
     @BeforeEach
     void aStreamSourcesARemoteOne() {
-        requests = server.client().subscribe("far.api.>");
-        answers = server.client().subscribe("far.flow");
+        listen();
         create("T", "'sources':[{'name':'R','external':{'api':'far.api','deliver':'near'}}]");
         accept();
+    }
+
+    private void listen() {
+        requests = server.client().subscribe("far.api.>");
+        answers = server.client().subscribe("far.flow");
     }
 
     private JsonNode wanted() {
@@ -97,15 +101,19 @@ class RemoteOriginTest extends SourcingScenario {
 
     @Test
     void whatAnAnswerAcknowledgesSurvivesAPowerCut() {
-        deliver(1, 8);
-        send("far.flow", "NATS/1.0 100 FlowControl Request\r\n\r\n");
-        assertThat(simulation.runUntil(() -> !answers.isEmpty(), Duration.ofSeconds(1)))
-                .isTrue();
-        server.cutPower();
-        server.start();
+        for (int sequence = 1; sequence <= 12; sequence++) {
+            deliver(1, sequence);
+            send("far.flow", "NATS/1.0 100 FlowControl Request\r\n\r\n");
+            simulation.runUntil(() -> !answers.isEmpty(), Duration.ofSeconds(1));
+            assertThat(answers.get(0).header("Nats-Last-Stream")).isEqualTo("" + sequence);
 
-        assertThat(answers.get(0).header("Nats-Last-Stream")).isEqualTo("8");
-        assertThat(sourcedSequences()).containsExactly("8");
+            server.cutPower();
+            server.start();
+            assertThat(sourcedSequences()).hasSize(sequence);
+            listen();
+            pass(2);
+            accept();
+        }
     }
 
     @Test
