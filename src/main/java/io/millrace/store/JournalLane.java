@@ -88,6 +88,21 @@ public final class JournalLane {
         }
     }
 
+    /** Runs a change of one stream. If it throws, which fences the stream, none of its records reach the journal. */
+    public void allOrNothing(Runnable change) {
+        closeCommand();
+        StreamLog writerBefore = writer;
+        int sizeBefore = open.frame.size();
+        try {
+            change.run();
+        } catch (RuntimeException e) {
+            closeCommand();
+            open.frame.resize(sizeBefore);
+            writer = writerBefore;
+            throw e;
+        }
+    }
+
     long openBatch() {
         return open.number;
     }
@@ -147,7 +162,7 @@ public final class JournalLane {
 
     void handOff() {
         handOffDue = false;
-        if (writer == null) {
+        if (writer == null && open.waiters.isEmpty()) {
             return;
         }
         closeCommand();

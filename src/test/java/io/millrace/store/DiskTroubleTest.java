@@ -6,12 +6,15 @@ import static io.millrace.sim.SimDisk.Operation.SYNC_FOLDER;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.sim.Seeds;
+import io.millrace.sim.SimClient;
 import io.millrace.sim.SimClient.Received;
+import io.millrace.sim.SimDisk;
 import io.millrace.sim.SimServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -52,6 +55,37 @@ class DiskTroubleTest {
             store.restartAnyhow();
             store.assertWhole("S");
         });
+    }
+
+    @Test
+    void anAtomicBatchThatAnUnreadableIndexCutsShortLeavesNothingBehind() {
+        StoreScenario store = new StoreScenario(1);
+        store.server.start();
+        store.addStream("S", Map.of("allow_atomic", true, "max_msgs", 3));
+        store.fill("S", 2);
+        store.server.stop();
+        store.server.start();
+        store.server.disk().observe((operation, path) -> {
+            if (operation == SimDisk.Operation.OPEN && path.toString().endsWith(".idx")) {
+                throw new IOException("too many open files");
+            }
+        });
+
+        for (int number = 1; number <= 3; number++) {
+            Map<String, String> headers =
+                    new HashMap<>(Map.of("Nats-Batch-Id", "b", "Nats-Batch-Sequence", "" + number));
+            if (number == 3) {
+                headers.put("Nats-Batch-Commit", "1");
+            }
+            store.server.client().publish("S.batch", SimClient.headers(headers), "part");
+        }
+        store.simulation.runFor(Duration.ofSeconds(1));
+        assertThat(store.errorCodeOf("STREAM.INFO.S")).isEqualTo(10194);
+
+        store.server.disk().observe((operation, path) -> {});
+        store.server.stop();
+        store.server.start();
+        assertThat(store.served("S")).containsExactly(1L, 2L);
     }
 
     @Test

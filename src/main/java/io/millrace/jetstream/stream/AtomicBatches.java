@@ -142,9 +142,10 @@ final class AtomicBatches {
             admitted.add(
                     message.orRewritten(view), view, messages.accountedBytes(view.subject, view.headers, view.payload));
         }
-        for (Staged message : admitted.messages()) {
-            ingest.store(message.viewIn(view));
-        }
+        stream.storage()
+                .home()
+                .lane()
+                .allOrNothing(() -> admitted.messages().forEach(message -> ingest.store(message.viewIn(view))));
         ingest.answers.batchEnded(reply, messages.lastSequence(), false, batch.id, batch.messages.size());
         return null;
     }

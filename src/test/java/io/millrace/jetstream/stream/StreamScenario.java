@@ -108,6 +108,9 @@ abstract class StreamScenario {
 
     /** All that the server has to send for now: the reply to a request follows what was due before it. */
     List<WireMessage> received(int sid) {
+        // After a restart or a leap of the clock, a delivery first waits for the disk. So do these, behind it.
+        client.request("$JS.API.STREAM.MSG.GET.S", "{\"next_by_subj\":\">\"}");
+        client.request("$JS.API.STREAM.MSG.GET.S", "{\"last_by_subj\":\">\"}");
         state();
         state();
         return client.drain(sid);
