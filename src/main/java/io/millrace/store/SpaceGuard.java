@@ -34,7 +34,7 @@ final class SpaceGuard {
     private final long reserveBytes;
     private final LongSupplier unwrittenBytes;
     private final AtomicLong bytesSinceLook = new AtomicLong();
-    /** How much may be logged before the next look. Whatever is logged is written twice, and half the margin stays. */
+    /** How much may be logged before the next look, so that half the margin stays. */
     private volatile long allowance;
 
     private volatile boolean overdrawn;
@@ -172,7 +172,8 @@ final class SpaceGuard {
     }
 
     private long allowanceFor(long freeBytes) {
-        return (freeBytes - marginBytes / 2) / 2;
+        // A logged byte is written to the journal and to a segment, and brings zeros, an index and checkpoints with it.
+        return (freeBytes - marginBytes / 2) / 4;
     }
 
     private void holdReserve() {

@@ -126,14 +126,6 @@ final class StateFiles {
         }
     }
 
-    /** A killed process may have left a copy or its name unsynced, and files it no longer names are about to go. */
-    void sync(Copy copy) throws IOException {
-        try (DiskFile file = disk.read(copy.file)) {
-            file.sync();
-        }
-        disk.syncFolder(folder.path());
-    }
-
     void read(Copy copy, SectionReader reader) throws IOException {
         try (DiskFile file = disk.read(copy.file)) {
             if (scan(copy.file, file, copy.length, reader).length != copy.length) {

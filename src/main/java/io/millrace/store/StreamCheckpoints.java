@@ -210,9 +210,6 @@ final class StreamCheckpoints {
         if (best.generation() == 0 || best.generation() < leastGeneration) {
             return false;
         }
-        if (best.generation() > leastGeneration) {
-            files.sync(best);
-        }
         files.read(best, this::restore);
         storage.messages().subjects.restored();
         reached(best.generation());

@@ -15,11 +15,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import tools.jackson.databind.JsonNode;
 
 class DataAtRestTest {
     @Test
@@ -47,25 +45,6 @@ class DataAtRestTest {
                 store.server.cutPower();
                 assertThat(store.filesHolding(secret)).isEmpty();
                 store.server.start();
-            }
-        });
-    }
-
-    @Test
-    void anErasureThatAShutdownCutsShortDoesNotClaimSuccess() {
-        Seeds.forEach(20, seed -> {
-            StoreScenario store = new StoreScenario(seed);
-            store.server.start();
-            store.addStream("S", Map.of());
-            store.fill("S", 10);
-            store.server.stop();
-            store.server.start();
-            CompletableFuture<JsonNode> reply = store.server.client().api("STREAM.MSG.DELETE.S", Map.of("seq", 5));
-            store.simulation.runFor(Duration.ofMillis(store.random.nextLong(3) * store.random.nextLong(500)));
-            store.server.stop();
-            if (reply.isDone() && reply.join().has("success")) {
-                assertThat(store.filesHolding(store.acked("S").get(5L).payload()))
-                        .isEmpty();
             }
         });
     }

@@ -89,6 +89,24 @@ class DiskTroubleTest {
     }
 
     @Test
+    void publishersThatNeverWaitCannotOutrunTheWatchOnFreeSpace() {
+        Seeds.forEach(3, seed -> {
+            StoreScenario store = onSmallDisk(seed);
+            String payload = store.newPayload(1).repeat(1000);
+            List<CompletableFuture<Received>> answers = new ArrayList<>();
+            for (long sent = 0; sent < CAPACITY; sent += payload.length()) {
+                answers.add(store.beginPublish("S", "bulk", payload));
+                store.simulation.runFor(Duration.ZERO);
+            }
+            answers.forEach(store.simulation::await);
+            store.assertWhole("S");
+            store.server.call("STREAM.PURGE.S", Map.of());
+            store.idle();
+            store.fill("S", 10);
+        });
+    }
+
+    @Test
     void whenAnotherProgramTakesEveryByteNothingIsLostAndTheStoreResumesByItself() {
         Seeds.forEach(6, seed -> {
             StoreScenario store = onSmallDisk(seed);

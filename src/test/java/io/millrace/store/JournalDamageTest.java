@@ -104,6 +104,36 @@ class JournalDamageTest {
     }
 
     @Test
+    void aQuietJournalIsNotTakenForATornOneHoweverLittleOfItsEndIsWiped() {
+        StoreScenario store = withCheckpointedStreams(1);
+        store.fill("S", 3);
+        kill(store);
+        String payload = store.acked("S").lastEntry().getValue().payload();
+        Path file = store.filesHolding(payload).get(0);
+        int at = store.textOf(file).indexOf(payload);
+        store.disk.edit(file, content -> Arrays.copyOf(Arrays.copyOf(content, at), content.length));
+        store.server.start();
+        assertAccountedFor(store, "S", 1);
+        store.fill("S", 1);
+    }
+
+    @Test
+    void aTruncationBetweenTwoFramesIsStillSeenIfThePowerFailsBeforeItIsRecorded() {
+        StoreScenario store = withCheckpointedStreams(1);
+        store.fill("S", 3);
+        kill(store);
+        store.disk.edit(store.files("journal/.*").get(0), content -> Arrays.copyOf(content, 2 * HEADER_BYTES));
+        var unused = store.server.beginStart();
+        String manifest = store.textOf(SimServer.STORE.resolve("manifest-a"));
+        store.simulation.runUntil(
+                () -> !store.textOf(SimServer.STORE.resolve("manifest-a")).equals(manifest), Duration.ofSeconds(10));
+        store.server.cutPower();
+        store.server.start();
+        assertAccountedFor(store, "S", 3);
+        store.fill("S", 1);
+    }
+
+    @Test
     void aFlipOfAnyBitInTheLastMessagesSequenceIsNoticed() {
         for (int bit = 0; bit < 8; bit++) {
             StoreScenario store = withCheckpointedStreams(1);

@@ -154,7 +154,9 @@ public final class ConsumerActions {
             Msg stored = on.model.messages.get(sequence);
             assertThat(List.of(delivery.subject(), delivery.headers(), delivery.payload()))
                     .isEqualTo(List.of(stored.subject(), stored.headers(), stored.payload()));
-            assertThat(delivery.remaining()).as("remaining").isEqualTo(remaining);
+            assertThat(delivery.remaining())
+                    .as("remaining for %s", consumer.config)
+                    .isEqualTo(remaining);
             assertThat(delivery.deliveries())
                     .as("deliveries")
                     .isEqualTo(consumer.deliver(sequence, delivery.reply(), on.now()));

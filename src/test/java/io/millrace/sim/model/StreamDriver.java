@@ -101,6 +101,8 @@ public final class StreamDriver {
         if (model != null && model.rules.isInMemory()) {
             model = null;
         } else if (model != null) {
+            // The server finds them when it is first asked about the consumer.
+            server.call("CONSUMER.LIST." + name, Map.of());
             model.consumers.values().forEach(ConsumerModel::findLasts);
         }
     }
