@@ -77,10 +77,9 @@ final class StreamCheckpoints {
         return changed || storage.log().index() != savedIndex;
     }
 
-    /** Completes, whatever the outcome, when no checkpoint is being written. */
+    /** For a deleted stream: completes when the checkpoint being written ends. One queued behind it awaits the deletion. */
     CompletableFuture<Void> idle() {
-        CompletableFuture<Void> last = following != null ? following : running;
-        return last == null ? CompletableFuture.completedFuture(null) : last.exceptionally(failure -> null);
+        return running == null ? CompletableFuture.completedFuture(null) : running.exceptionally(failure -> null);
     }
 
     /** Completes, on the shard, when the stream's present state is durable outside the journal. */

@@ -242,6 +242,8 @@ public final class StreamStorage {
     public CompletableFuture<Void> delete() {
         CompletableFuture<Void> logged = new CompletableFuture<>();
         stop();
+        // Whoever hears of the deletion must find its bytes free.
+        messages.forgetAll();
         log.setWriting(!inMemory);
         log.command(StoreCommand.DELETE);
         log.setWriting(false);
@@ -253,12 +255,11 @@ public final class StreamStorage {
     /** Finishes a deletion that was found in the journal. */
     void deleteRecovered() {
         stop();
+        messages.forgetAll();
         deletion = removeFiles();
     }
 
     private CompletableFuture<Void> removeFiles() {
-        messages.live.clear();
-        messages.charge(-messages.bytes());
         return checkpoints
                 .idle()
                 .thenCompose(idle -> {

@@ -235,7 +235,11 @@ class DiskTroubleTest {
             JsonNode ack = store.publish(
                     "S", i % 4 == 0 ? "kept" : "bulk", store.newPayload(1).repeat(150));
             if (ack.has("error")) {
-                return ack;
+                // A refusal may only mean that the publisher has run ahead of the watch on free space.
+                store.simulation.runFor(Duration.ofSeconds(1));
+                if (store.server.jetStream().refusal() != null) {
+                    return ack;
+                }
             }
         }
         throw new AssertionError("more was acknowledged than the disk can hold");
