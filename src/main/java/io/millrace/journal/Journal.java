@@ -157,6 +157,10 @@ public final class Journal {
             } finally {
                 commit();
             }
+            // The next frame would vouch for these, but a kill may come first. This waits for no sync.
+            if (file != null && !stopped && queue.isEmpty()) {
+                file.vouchAtEnd();
+            }
         } catch (IOException e) {
             report(e);
             if (!stopped) {

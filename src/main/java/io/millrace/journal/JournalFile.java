@@ -84,6 +84,13 @@ final class JournalFile implements Closeable {
         writeEmptyFrame(Frame.Kind.DATA, syncedEnd);
     }
 
+    /** The cheap half of {@link #vouch}: it touches only the block that the next frame will. */
+    void vouchAtEnd() throws IOException {
+        if (syncedEnd == end) {
+            writeEmptyFrame(Frame.Kind.DATA, syncedEnd);
+        }
+    }
+
     void markSucceeded() throws IOException {
         writeEmptyFrame(Frame.Kind.END, syncedEnd);
     }

@@ -134,6 +134,21 @@ class JournalDamageTest {
     }
 
     @Test
+    void damageToTheLastMessageIsReportedThoughTheKillCameRightAfterItsAck() {
+        StoreScenario store = withCheckpointedStreams(1);
+        String payload = store.newPayload(2);
+        long last = store.publish("S", "k0", payload).get("seq").asLong();
+        store.simulation.runFor(Duration.ofMillis(5));
+        store.server.kill();
+        Path file = store.filesHolding(payload).get(0);
+        byte[] content = store.disk.content(file);
+        content[store.textOf(file).indexOf(payload)] ^= 1;
+        store.disk.put(file, content);
+        store.server.start();
+        assertThat(store.lost("S")).containsExactly(last);
+    }
+
+    @Test
     void aFlipOfAnyBitInTheLastMessagesSequenceIsNoticed() {
         for (int bit = 0; bit < 8; bit++) {
             StoreScenario store = withCheckpointedStreams(1);
