@@ -5,9 +5,11 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
+import java.util.concurrent.CompletableFuture;
 
 /** One call of the API. Its arguments are the tokens that the wildcards of its route stand for. */
 final class ApiRequest {
+    private final CompletableFuture<Void> answered = new CompletableFuture<>();
     private final Message message;
     private final String[] arguments;
     private final boolean strict;
@@ -83,5 +85,10 @@ final class ApiRequest {
         }
         String name = client.name().isEmpty() ? "" : " " + Json.quote(client.name());
         return "client " + client.id() + name + " at " + client.host() + ":" + client.port();
+    }
+
+    /** Completes when the reply is about to be sent. */
+    CompletableFuture<Void> answered() {
+        return answered;
     }
 }

@@ -96,6 +96,7 @@ final class Dispatcher {
                 .whenCompleteAsync(
                         (parts, failure) -> {
                             inFlight--;
+                            request.answered().complete(null);
                             respond(route.type(), request, parts, failure);
                         },
                         host.shard());

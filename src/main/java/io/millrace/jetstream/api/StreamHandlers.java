@@ -32,6 +32,7 @@ import org.slf4j.LoggerFactory;
 final class StreamHandlers {
     private static final Logger LOG = LoggerFactory.getLogger(StreamHandlers.class);
 
+    private final ReplyBudget replyBudget = new ReplyBudget();
     private final Catalog catalog;
     private final JetStreamOptions.Limits limits;
     private final ClusterInfo cluster;
@@ -162,7 +163,14 @@ final class StreamHandlers {
             throw ErrorCode.BAD_REQUEST.exception();
         }
         return catalog.named(request.stream())
-                .readAfter(stream -> stream.prepareGet(body), stream -> List.of(new Replies.Got(stream.get(body))));
+                .readAfter(
+                        stream -> stream.prepareGet(body).thenCompose(bytes -> awaitTurn(request, bytes)),
+                        stream -> List.of(new Replies.Got(stream.get(body))));
+    }
+
+    private CompletableFuture<Void> awaitTurn(ApiRequest request, int bytes) {
+        var unused = request.answered().thenRun(() -> replyBudget.giveBack(bytes));
+        return replyBudget.take(bytes);
     }
 
     private CompletableFuture<List<Object>> deleteMessage(ApiRequest request) {

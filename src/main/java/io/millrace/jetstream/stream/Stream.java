@@ -223,7 +223,7 @@ public final class Stream {
     }
 
     /** Completes, on the shard, when {@link #get} will not have to wait for the disk. */
-    public CompletableFuture<Void> prepareGet(Requests.MessageGet request) {
+    public CompletableFuture<Integer> prepareGet(Requests.MessageGet request) {
         CompletableFuture<Void> ready = new CompletableFuture<>();
         long sequence = Lookup.find(messages, request);
         if (sequence == 0 || messages.isWarm(sequence)) {
@@ -231,7 +231,7 @@ public final class Stream {
         } else {
             messages.warm(sequence, () -> ready.complete(null));
         }
-        return ready;
+        return ready.thenApply(warm -> messages.contains(sequence) ? messages.sizeOf(sequence) : 0);
     }
 
     public StoredMessage get(Requests.MessageGet request) {
