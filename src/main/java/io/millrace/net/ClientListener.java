@@ -37,9 +37,10 @@ public final class ClientListener implements AutoCloseable {
     private static final long FAREWELL_MILLIS = 1000;
 
     /** Server-wide bounds on the bytes that clients can make the server hold. See {@link BufferBudget}. */
-    record MemoryLimits(long unfinishedInput, long unsentOutput) {
+    record MemoryLimits(long unfinishedInput, long unsentOutput, long subscriptions) {
         static MemoryLimits ofThisJvm() {
-            return new MemoryLimits(Runtime.getRuntime().maxMemory() / 16, PlatformDependent.maxDirectMemory() / 4);
+            long heap = Runtime.getRuntime().maxMemory();
+            return new MemoryLimits(heap / 16, PlatformDependent.maxDirectMemory() / 4, heap / 3);
         }
     }
 
@@ -56,8 +57,13 @@ public final class ClientListener implements AutoCloseable {
     ClientListener(ClientOptions options, ServerInfo server, Account account, Shards shards, MemoryLimits memory)
             throws IOException {
         JsonFactory json = new JsonFactory();
-        this.context =
-                new ListenerContext(options, account, new InfoLine(json, server, options), json, new ClientStats());
+        this.context = new ListenerContext(
+                options,
+                account,
+                new InfoLine(json, server, options),
+                json,
+                new ClientStats(),
+                new AtomicLong(memory.subscriptions()));
         this.shards = shards;
         makeHomes(memory);
         acceptor = Listening.bind(bootstrap(), options.host(), options.port());

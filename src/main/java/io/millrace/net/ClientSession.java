@@ -53,7 +53,7 @@ final class ClientSession implements ClientOperations, Receiver {
         outbound = connection.outbound();
         keepAlive = connection.keepAlive();
         log = connection.log();
-        subscriptions = new ClientSubscriptions(listener.account(), listener.stats());
+        subscriptions = new ClientSubscriptions(listener.account(), listener.stats(), listener.subscriptionRoom());
         parser = new ClientParser(
                 this, listener.options().maxControlLine(), listener.options().maxPayload());
         router = listener.account().newClientRouter(this, options.echo());
@@ -164,7 +164,8 @@ final class ClientSession implements ClientOperations, Receiver {
             forbid("Subscription to " + quote(filter) + " using queue " + quote(queueName));
         } else if (mostTokens > 0 && Subjects.tokenCount(filter) > mostTokens) {
             forbid("Subscription to " + quote(filter) + ", too many tokens");
-        } else if (mostSubscriptions > 0 && subscriptions.size() >= mostSubscriptions) {
+        } else if ((mostSubscriptions > 0 && subscriptions.size() >= mostSubscriptions)
+                || subscriptions.isOutOfRoom()) {
             refuse("maximum subscriptions exceeded");
         } else if (subscriptions.find(sid) != null) {
             acknowledge();

@@ -2,7 +2,14 @@ package io.millrace.net;
 
 import io.millrace.account.Account;
 import io.millrace.config.ClientOptions;
+import java.util.concurrent.atomic.AtomicLong;
 import tools.jackson.core.json.JsonFactory;
 
 /** What all the connections of a listener share. Any thread may use each part. */
-record ListenerContext(ClientOptions options, Account account, InfoLine info, JsonFactory json, ClientStats stats) {}
+record ListenerContext(
+        ClientOptions options,
+        Account account,
+        InfoLine info,
+        JsonFactory json,
+        ClientStats stats,
+        AtomicLong subscriptionRoom) {}

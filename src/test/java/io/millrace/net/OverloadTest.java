@@ -58,7 +58,7 @@ class OverloadTest extends OnShards {
 
     @Test
     void subscribersThatNeverReadCannotTogetherExhaustMemory() {
-        server = new CoreServer(shardCount, "no_fast_producer_stall: true", new MemoryLimits(64 * MIB, 8 * MIB));
+        server = new CoreServer(shardCount, "no_fast_producer_stall: true", new MemoryLimits(64 * MIB, 8 * MIB, MIB));
         for (int i = 0; i < 6; i++) {
             server.connect().sub("flood");
         }
@@ -67,8 +67,23 @@ class OverloadTest extends OnShards {
     }
 
     @Test
+    void subscriptionsCannotExhaustMemoryAndOtherClientsStillGetTheirs() {
+        server = new CoreServer(shardCount, "", new MemoryLimits(8 * MIB, 64 * MIB, 4096));
+        WireClient greedy = server.connect();
+        for (int i = 0; i < 200; i++) {
+            greedy.sub("many." + i);
+        }
+        greedy.flush();
+        assertThat(server.stats().subscriptions()).isBetween(50L, 100L);
+
+        WireClient healthy = server.connect();
+        int sid = healthy.sub("b");
+        assertThat(healthy.pub("b", "x").next(sid).payload()).hasSize(1);
+    }
+
+    @Test
     void unfinishedMessagesCannotTogetherExhaustMemoryAndTheOldestGoFirst() {
-        server = new CoreServer(shardCount, "", new MemoryLimits(8 * MIB, 64 * MIB));
+        server = new CoreServer(shardCount, "", new MemoryLimits(8 * MIB, 64 * MIB, MIB));
         List<WireClient> hoarders = Stream.generate(() -> server.connect().send("PUB a " + MIB + "\r\n" + PAYLOAD))
                 .limit(40)
                 .toList();
