@@ -11,7 +11,7 @@ import java.util.function.Supplier;
 /** Reads a shard's stored messages through, slowly and over and over, to find damage before a reader does. */
 final class Scrubber {
     private static final Duration FIRST_PASS_AFTER = Duration.ofSeconds(10);
-    private static final Duration REST_BETWEEN_PASSES = Duration.ofHours(1);
+    private static final Duration LONGEST_REST = Duration.ofHours(1);
     private static final int LEAST_BYTES_PER_STEP = 16 * 1024;
 
     private final Supplier<Collection<StreamStorage>> streams;
@@ -19,6 +19,7 @@ final class Scrubber {
     private final Timer step;
     private final ArrayDeque<StreamStorage> unvisited = new ArrayDeque<>();
     private final RecordView record = new RecordView();
+    private long restNanos = FIRST_PASS_AFTER.toNanos();
     private long position;
     private boolean stopped;
 
@@ -88,6 +89,11 @@ final class Scrubber {
     private void nextStream() {
         unvisited.poll();
         position = 0;
-        step.restart((unvisited.isEmpty() ? REST_BETWEEN_PASSES : Duration.ofMillis(2)).toNanos());
+        if (unvisited.isEmpty()) {
+            step.restart(restNanos);
+            restNanos = Math.min(2 * restNanos, LONGEST_REST.toNanos());
+        } else {
+            step.restart(Duration.ofMillis(2).toNanos());
+        }
     }
 }

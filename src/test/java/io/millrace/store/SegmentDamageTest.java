@@ -149,6 +149,17 @@ class SegmentDamageTest {
     }
 
     @Test
+    void soonAfterAStartTheScrubComesRoundOften() {
+        StoreScenario store = filled(1, Map.of());
+        store.restartAnyhow();
+        store.simulation.runFor(Duration.ofSeconds(30));
+        SortedSet<Long> hit =
+                inflict(store, Harm.BIT_FLIPPED, store.segmentsOf("S").get(0));
+        store.simulation.runFor(Duration.ofMinutes(2));
+        assertThat(store.lost("S")).isNotEmpty().isEqualTo(hit);
+    }
+
+    @Test
     void aDamagedSegmentIsSetAsideAndNeverDeleted() {
         StoreScenario store = filled(1, Map.of());
         store.server.stop();
