@@ -46,6 +46,8 @@ public final class Quota {
 
         void add(long bytes) {
             own += bytes;
+            // What is added may be far more than what was asked for, as with a long message id.
+            allowance -= Math.max(0, bytes);
             used.setOpaque(slot, own);
         }
 

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 
 /** The part of the store that belongs to one shard: its streams, and what they share. */
 public final class ShardStore {
@@ -28,6 +29,7 @@ public final class ShardStore {
     final Quota.Meter fileMeter;
     final Quota.Meter memoryMeter;
     final Quota.Meter heapMeter;
+    final Semaphore heapSlots;
     /** Takes what is logged while nothing is to be written. */
     final ByteSink nowhere = new ByteSink(256);
 
@@ -55,6 +57,7 @@ public final class ShardStore {
         this.scrubber = new Scrubber(this, fileStreams::values, SCRUB_BYTES_PER_SECOND / shards);
         this.fileMeter = store.fileQuota().meterFor(shard.index());
         this.memoryMeter = store.memoryQuota().meterFor(shard.index());
+        this.heapSlots = store.heapSlots;
         this.heapMeter = store.heapQuota.meterFor(shard.index());
     }
 

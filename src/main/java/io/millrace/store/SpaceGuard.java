@@ -75,6 +75,11 @@ final class SpaceGuard {
         closed = true;
     }
 
+    /** Compaction and erasure copy a segment, which has to fit into the margin of a small volume. */
+    int largestSegmentBytes() {
+        return (int) (marginBytes / 4);
+    }
+
     boolean isFull() {
         return full;
     }

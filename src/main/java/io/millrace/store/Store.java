@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,8 @@ public final class Store {
     final SegmentIo.Shared segmentIo;
     /** The heap that grows with what clients send: subjects, message ids, and streams in memory. */
     final Quota heapQuota;
+
+    final Semaphore heapSlots;
 
     private final Closeable lock;
     private final Findings findings;
@@ -53,8 +56,9 @@ public final class Store {
         this.segmentIo =
                 new SegmentIo.Shared(settings.disk(), encryption, settings.writer(), settings.reader(), space::failed);
         int count = settings.shards().size();
-        long heapShare = settings.sizes().heapBytes() / 2;
-        this.heapQuota = new Quota(count, settings.sizes().heapBytes() * 5 / 8);
+        long heapShare = settings.sizes().growingHeapBytes() * 4 / 5;
+        this.heapQuota = new Quota(count, settings.sizes().growingHeapBytes());
+        this.heapSlots = HeapSlots.poolFor(settings.sizes().heapBytes());
         this.memoryQuota = new Quota(count, settings.options().maxMemoryStore().orElse(heapShare));
         this.fileQuota = new Quota(count, settings.options().maxFileStore().orElse(Long.MAX_VALUE));
         this.shards = settings.shards().stream()

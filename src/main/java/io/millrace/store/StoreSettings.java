@@ -35,6 +35,14 @@ public record StoreSettings(
      */
     public record Sizes(
             int segmentBytes, int journalFileBytes, long heapBytes, long cacheBytes, int keyStretchingRounds) {
+        /** The young generation, and what is on its way to the journal. */
+        private static final long WORKING_BYTES = 56 << 20;
+
+        /** For subjects, message ids and streams in memory: 5/8 of the heap, or less where that would not fit. */
+        long growingHeapBytes() {
+            return Math.max(heapBytes / 4, Math.min(heapBytes * 5 / 8, heapBytes - cacheBytes - WORKING_BYTES));
+        }
+
         public static Sizes standard() {
             long heapBytes = Runtime.getRuntime().maxMemory();
             return new Sizes(16 << 20, 16 << 20, heapBytes, Math.min(heapBytes / 5, 400L << 20), 100_000);

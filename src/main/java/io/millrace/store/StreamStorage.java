@@ -62,7 +62,7 @@ public final class StreamStorage {
         this.writer = new SegmentWriter(home.io, folder);
         SubjectTable subjects = new SubjectTable(home.settings.random().getAsLong());
         SegmentReader reader = new SegmentReader(home.io, folder, subjects, damage::pageRebuilt);
-        int segmentBytes = home.settings.sizes().segmentBytes();
+        int segmentBytes = Math.min(home.settings.sizes().segmentBytes(), home.space.largestSegmentBytes());
         SegmentChain chain = inMemory
                 ? new SegmentChain(home.io, reader, null, salt, Math.min(MEMORY_SEGMENT_BYTES, segmentBytes))
                 : new SegmentChain(home.io, reader, writer, salt, segmentBytes);
@@ -130,6 +130,10 @@ public final class StreamStorage {
     /** Whether such memory may grow. Refusing a publish is better than running out of heap. */
     public boolean hasHeapFor(long bytes) {
         return home.heapMeter.hasRoomFor(bytes);
+    }
+
+    public HeapSlots newHeapSlots() {
+        return new HeapSlots(home.heapSlots);
     }
 
     public void setCompressed(boolean compressed) {

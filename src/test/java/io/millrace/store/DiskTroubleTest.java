@@ -217,6 +217,19 @@ class DiskTroubleTest {
         });
     }
 
+    @Test
+    void onASmallVolumeASegmentCanBeCopiedWhileTheDiskIsFull() {
+        StoreScenario store = new StoreScenario(1);
+        store.disk.setCapacity(CAPACITY);
+        store.server.withSizes(SimServer.sizes(16 << 20, 16 * 1024, 64 * 1024)).start();
+        store.addStream("S", Map.of());
+        publishUntilRefused(store);
+        store.idle();
+        assertThat(store.segmentsOf("S"))
+                .isNotEmpty()
+                .allMatch(segment -> store.disk.size(segment) < store.disk.freeBytes(segment));
+    }
+
     private static StoreScenario onSmallDisk(long seed) {
         StoreScenario store = new StoreScenario(seed);
         store.disk.setCapacity(CAPACITY);

@@ -14,6 +14,7 @@ import io.millrace.jetstream.model.ReplayPolicy;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
+import io.millrace.store.HeapSlots;
 import io.millrace.store.MessageStore;
 import io.millrace.store.record.RecordView;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ public final class Consumer implements ConsumerState.Observer {
     final Bus.Outlet outlet;
     final Pause pause;
 
+    private final HeapSlots pendingSlots;
     private final Stream stream;
     private final MessageStore messages;
     private final Backlog backlog;
@@ -55,6 +57,7 @@ public final class Consumer implements ConsumerState.Observer {
     Consumer(Stream stream, ConsumerState state) {
         this.stream = stream;
         this.state = state;
+        this.pendingSlots = stream.storage().newHeapSlots();
         this.messages = stream.machine.messages;
         this.outlet = stream.host.bus.newOutlet();
         this.backlog = new Backlog(state, stream.machine);
@@ -209,6 +212,7 @@ public final class Consumer implements ConsumerState.Observer {
 
     @Override
     public void wake() {
+        pendingSlots.shrinkTo(state.pending.size());
         if (!awake && destination.hasDemand()) {
             awake = true;
             stream.host.shard.atEndOfTurn(Shard.Phase.WORK, deliverSafely);
@@ -257,7 +261,8 @@ public final class Consumer implements ConsumerState.Observer {
         long sequence = redeliveries.peek();
         if (sequence == 0) {
             long most = state.config.maxAckPending();
-            sequence = most > 0 && state.pending.size() >= most ? 0 : backlog.peek();
+            int pending = state.pending.size();
+            sequence = (most > 0 && pending >= most) || !pendingSlots.hasRoomAfter(pending) ? 0 : backlog.peek();
         }
         if (sequence == 0) {
             return 0;
@@ -375,6 +380,7 @@ public final class Consumer implements ConsumerState.Observer {
 
     void close(String reason) {
         closed = true;
+        pendingSlots.shrinkTo(0);
         state.observer = null;
         stream.host.consumerCount.decrementAndGet();
         listeners.forEach(Bus.Registration::cancel);

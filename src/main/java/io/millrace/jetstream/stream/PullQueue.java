@@ -11,6 +11,7 @@ import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
+import io.millrace.store.HeapSlots;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ final class PullQueue implements Destination {
     private final Consumer consumer;
     private final Stream stream;
     private final Timer timer;
+    private final HeapSlots slots;
     private final ArrayDeque<Pull> waiting = new ArrayDeque<>(2);
     private ConsumerConfig config = ConsumerConfig.EMPTY;
     private int impatient;
@@ -32,6 +34,7 @@ final class PullQueue implements Destination {
     PullQueue(Consumer consumer, Stream stream) {
         this.consumer = consumer;
         this.stream = stream;
+        this.slots = stream.storage().newHeapSlots();
         this.timer = stream.newTimer(this::tick);
         this.priorities = new Priorities(consumer, stream);
     }
@@ -94,7 +97,8 @@ final class PullQueue implements Destination {
         } else if (request.noWait() && request.expires() == 0 && deliverable() <= promised()) {
             boolean none = deliverable() == 0;
             consumer.status(reply, none ? 404 : 408, none ? "No Messages" : "Requests Pending");
-        } else if (waiting.size() >= config.maxWaiting() && size() >= config.maxWaiting()) {
+        } else if ((waiting.size() >= config.maxWaiting() && size() >= config.maxWaiting())
+                || !slots.hasRoomAfter(waiting.size())) {
             // A client that asked for heartbeats learns of it from their absence, and would only ask again at once.
             if (request.idleHeartbeat() == 0) {
                 consumer.status(reply, 409, "Exceeded MaxWaiting");
@@ -263,6 +267,7 @@ final class PullQueue implements Destination {
 
     private Pull dropFirst() {
         Pull pull = waiting.removeFirst();
+        slots.shrinkTo(waiting.size());
         priorities.dropped(pull);
         impatient -= pull.request.noWait() ? 1 : 0;
         consumer.noteActivity();
