@@ -252,8 +252,16 @@ public final class StreamStorage {
         log.command(StoreCommand.DELETE);
         log.setWriting(false);
         log.afterCommit(() -> logged.complete(null));
-        deletion = logged.thenCompose(done -> removeFiles());
-        return logged;
+        CompletableFuture<Void> freed = new CompletableFuture<>();
+        deletion = logged.thenCompose(done -> {
+            try {
+                return removeFiles();
+            } finally {
+                // Only now, so that whoever hears of the deletion finds its space given back.
+                freed.complete(null);
+            }
+        });
+        return freed;
     }
 
     /** Finishes a deletion that was found in the journal. */

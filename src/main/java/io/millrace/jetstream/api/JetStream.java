@@ -91,11 +91,12 @@ public final class JetStream {
         Catalog streams = new Catalog(store, hosts);
         catalog = streams;
         List<CompletableFuture<Stream>> started = new ArrayList<>();
+        List<CompletableFuture<Void>> removals = new ArrayList<>();
         recovered.stream()
-                .filter(StreamLoader::survivesRecovery)
+                .filter(machine -> StreamLoader.survivesRecovery(machine, removals))
                 .sorted(Comparator.comparingLong(StreamMachine::createdNanos).reversed())
                 .forEach(machine -> started.add(file(streams, machine)));
-        return Futures.all(started)
+        return CompletableFuture.allOf(Futures.all(started), Futures.all(removals))
                 .thenRunAsync(() -> openApi(streams), hosts.get(0).shard());
     }
 

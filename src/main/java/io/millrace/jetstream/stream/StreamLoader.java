@@ -17,6 +17,7 @@ import io.millrace.store.MessageStore;
 import io.millrace.store.ShardStore;
 import io.millrace.store.StreamStorage;
 import io.millrace.store.record.RecordView;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -72,8 +73,12 @@ public final class StreamLoader implements MessageSink {
         c.allowRollupHdrs = false;
     }
 
-    /** Deals with a load that a stop cut short, and returns whether the recovered stream is to stay. */
-    public static boolean survivesRecovery(StreamMachine machine) {
+    /**
+     * Deals with a load that a stop cut short, and returns whether the recovered stream is to stay.
+     *
+     * @param removals gains what the start has to wait for, so that no client finds the space still taken
+     */
+    public static boolean survivesRecovery(StreamMachine machine, List<CompletableFuture<Void>> removals) {
         StreamStorage storage = machine.storage;
         if (machine.config().numReplicas() != UNFINISHED_REPLICAS || storage.failure() != null) {
             return true;
@@ -84,10 +89,16 @@ public final class StreamLoader implements MessageSink {
             return true;
         }
         LOG.warn("Removing stream '{}', whose restore or import did not finish", storage.name());
-        storage.home().shard().execute(() -> {
-            var unused = discard(machine);
-        });
+        removals.add(CompletableFuture.completedFuture(machine)
+                .thenComposeAsync(StreamLoader::discardAtStart, storage.home().shard()));
         return false;
+    }
+
+    /** A disk in trouble may never commit the removal, and must not keep the server from starting. */
+    private static CompletableFuture<Void> discardAtStart(StreamMachine machine) {
+        boolean canCommit = machine.storage.refusal() == null;
+        CompletableFuture<Void> removal = discard(machine);
+        return canCommit ? removal : CompletableFuture.completedFuture(null);
     }
 
     private static CompletableFuture<Void> discard(StreamMachine machine) {
