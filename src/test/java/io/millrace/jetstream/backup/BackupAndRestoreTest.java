@@ -183,6 +183,75 @@ class BackupAndRestoreTest {
         assertThat(fetch("L").text()).isEqualTo("body-9");
     }
 
+    @Test
+    void aRestoredMessageExpiresWhenItsTtlIsOver() {
+        JsonNode config = create("\"allow_msg_ttl\":true");
+        wire.request("s.a", "x", "Nats-TTL: 10s");
+        wire.request("s.b", "x", "Nats-TTL: 1h");
+        clock.advance(Duration.ofSeconds(6));
+        backUpDeleteAndRestore(config);
+        assertThat(client.sequences("S")).containsExactly(1L, 2L);
+
+        clock.advance(Duration.ofSeconds(6));
+
+        state();
+        assertThat(client.sequences("S")).containsExactly(2L);
+    }
+
+    @Test
+    void aRestoredMessageThatExpiresLeavesAMarker() {
+        JsonNode config = create("\"allow_msg_ttl\":true,\"subject_delete_marker_ttl\":10000000000");
+        wire.request("s.a", "x", "Nats-TTL: 10s");
+        backUpDeleteAndRestore(config);
+
+        clock.advance(Duration.ofSeconds(11));
+
+        state();
+        assertThat(client.sequences("S")).containsExactly(2L);
+    }
+
+    @Test
+    void aRestoredScheduleFires() {
+        JsonNode config = create("\"allow_msg_schedules\":true,\"republish\":{\"src\":\"s.out\",\"dest\":\"fired\"}");
+        wire.request("s.a", "tick", "Nats-Schedule: @every 10s", "Nats-Schedule-Target: s.out");
+        backUpDeleteAndRestore(config);
+        int fired = wire.sub("fired");
+        wire.flush();
+
+        clock.advance(Duration.ofSeconds(11));
+
+        assertThat(wire.next(fired).text()).isEqualTo("tick");
+    }
+
+    @Test
+    void aRestoredCounterGoesOnFromItsTotal() {
+        JsonNode config = create("\"allow_msg_counter\":true");
+        wire.request("s.a", "", "Nats-Incr: +5");
+        backUpDeleteAndRestore(config);
+
+        assertThat(wire.request("s.a", "", "Nats-Incr: +2").text()).contains("\"val\":\"7\"");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"\"mirror\":{\"name\":\"FIRST\"}", "\"sources\":[{\"name\":\"FIRST\"}]"})
+    void aRestoredCopyResumesWithoutRepeatingOrSkipping(String origin) {
+        int copied = wire.sub("copied");
+        JsonNode config = client.api(
+                        "STREAM.CREATE.S",
+                        "{\"name\":\"S\",\"republish\":{\"src\":\"FIRST\",\"dest\":\"copied\"}," + origin + "}")
+                .required("config");
+        wire.request("FIRST", "before");
+        assertThat(wire.next(copied).text()).isEqualTo("before");
+        byte[] archive = client.backup("S");
+        client.api("STREAM.DELETE.S", "").required("success");
+        wire.request("FIRST", "meanwhile");
+
+        client.restore("S", config, archive).required("config");
+
+        assertThat(wire.next(copied).text()).isEqualTo("meanwhile");
+        assertThat(client.sequences("S")).containsExactly(1L, 2L);
+    }
+
     /** Returns the subscription, with the snapshot held up after its first chunk. */
     private int beginSlowSnapshot() {
         Random random = new Random(1);
