@@ -5,6 +5,7 @@ import io.millrace.io.Bytes;
 import io.millrace.io.Slice;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
+import io.millrace.protocol.Trace;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +21,12 @@ final class MessageBatch {
     private static final int PAYLOAD_AT = 16;
     private static final int ADDRESS_AT = 20;
     private static final int PARTS_AT = 24;
-    private static final Origin SERVER = new Origin(null, null);
+    private static final Origin SERVER = new Origin(null, null, null);
 
     private record Origin(
-            @Nullable ClientIdentity sender, @Nullable Receiver excluded) {}
+            @Nullable ClientIdentity sender,
+            @Nullable Receiver excluded,
+            @Nullable Trace trace) {}
 
     private final ByteSink bytes = new ByteSink(4096);
     private final Message message = new Message();
@@ -57,8 +60,10 @@ final class MessageBatch {
 
     @SuppressWarnings("ReferenceEquality") // A client keeps one identity object, and equals would cost far more.
     void addMessage(Slice to, Message source, @Nullable Receiver excluded, long stamp) {
-        if (source.sender() != lastOrigin.sender || excluded != lastOrigin.excluded) {
-            lastOrigin = new Origin(source.sender(), excluded);
+        if (source.sender() != lastOrigin.sender
+                || excluded != lastOrigin.excluded
+                || source.trace() != lastOrigin.trace) {
+            lastOrigin = new Origin(source.sender(), excluded, source.trace());
             references.add(lastOrigin);
         }
         int start = bytes.size();
@@ -92,10 +97,12 @@ final class MessageBatch {
         Router forwarder = null;
         Account forwarderAccount = null;
         message.sender(null);
+        message.trace(null);
         int next = 0;
         for (int start = 0; start < bytes.size(); ) {
             if (references.get(next) instanceof Origin origin) {
                 message.sender(origin.sender);
+                message.trace(origin.trace);
                 excluded = origin.excluded;
                 forwarder = null;
                 next++;

@@ -1,7 +1,9 @@
 package io.millrace.account;
 
 import io.millrace.io.Shard;
+import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
+import org.jspecify.annotations.Nullable;
 
 /** The owner of subscriptions: a client's connection, or a part of the server such as a stream. */
 public interface Receiver {
@@ -24,6 +26,16 @@ public interface Receiver {
 
     /** False for a part of the server. */
     default boolean isClient() {
+        return false;
+    }
+
+    /** Null for a part of the server. Called from any thread. */
+    default @Nullable ClientIdentity identity() {
+        return null;
+    }
+
+    /** A stream is shown even a message that is only traced, and says what it makes of it. Never changes. */
+    default boolean isStream() {
         return false;
     }
 

@@ -4,6 +4,8 @@ import io.millrace.io.Slice;
 import io.millrace.protocol.Message;
 import io.millrace.subject.SubjectMatcher;
 import io.millrace.subject.SubjectTree;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,9 @@ public final class Router {
         /** A mailbox that passes on a message which a member of a queue group did not take. */
         FORWARDER
     }
+
+    /** A subscription that a traced message came to. It is passed over if it is the sender's own, without echo. */
+    public record Reached(Subscription subscription, boolean passedOver) {}
 
     // Any other route is the index of a shard.
     private static final int DIRECT = -1;
@@ -56,6 +61,29 @@ public final class Router {
             taken |= sendToOneMember(audience, at, to, message, stamp);
         }
         return taken;
+    }
+
+    /** As {@link #publish}, but says whom the message came to. With {@code streamsOnly}, no other is sent it. */
+    public List<Reached> publishTraced(Message message, boolean streamsOnly) {
+        Audience audience = audienceOf(message.subject());
+        long stamp = mailbox.nextStamp();
+        List<Reached> reached = new ArrayList<>();
+        for (int start = 0, end; start < audience.size(); start = end) {
+            end = start < audience.plainCount() ? start + 1 : audience.groupEnd(start);
+            int first = ThreadLocalRandom.current().nextInt(end - start);
+            boolean taken = false;
+            for (int tried = 0; !taken && tried < end - start; tried++) {
+                int member = start + (first + tried) % (end - start);
+                Subscription subscription = audience.get(member);
+                boolean passedOver = audience.route(member) == EXCLUDED;
+                boolean withheld = streamsOnly && !subscription.receiver().isStream();
+                taken = !passedOver && (withheld || send(audience, member, message.subject(), message, stamp));
+                if (taken || passedOver) {
+                    reached.add(new Reached(subscription, passedOver));
+                }
+            }
+        }
+        return reached;
     }
 
     /** Whether anyone subscribes to the subject, in a queue group or not. */

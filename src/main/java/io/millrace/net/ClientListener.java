@@ -63,7 +63,8 @@ public final class ClientListener implements AutoCloseable {
                 new InfoLine(json, server, options),
                 json,
                 new ClientStats(),
-                new AtomicLong(memory.subscriptions()));
+                new AtomicLong(memory.subscriptions()),
+                new Tracer(server, options, account));
         this.shards = shards;
         makeHomes(memory);
         acceptor = Listening.bind(bootstrap(), options.host(), options.port());

@@ -17,14 +17,17 @@ import io.millrace.protocol.ConnectOptions;
 import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
 import io.millrace.protocol.ServerEncoder;
+import io.millrace.protocol.Trace;
 import io.millrace.protocol.Violation;
 import io.millrace.subject.Subjects;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
 /** What a client's operations mean, and how messages reach it. The socket's life is {@link ClientConnection}'s. */
 final class ClientSession implements ClientOperations, Receiver {
     private static final byte[] NATS_SUBJECT = "Nats-Subject".getBytes(US_ASCII);
     private static final int NO_RESPONDERS = 503;
+    private static final String FORBIDDEN = "Permissions Violation for ";
 
     private final ClientConnection connection;
     private final ListenerContext listener;
@@ -34,8 +37,11 @@ final class ClientSession implements ClientOperations, Receiver {
     private final ClientLog log;
     private final ClientParser parser;
     private final ClientSubscriptions subscriptions;
+    private final Slice headerValue = new Slice();
 
-    private ClientIdentity identity;
+    /** Other shards read it for a trace. */
+    private volatile ClientIdentity identity;
+
     private ConnectOptions options = ConnectOptions.DEFAULTS;
     private Router router;
     private boolean connected;
@@ -134,20 +140,21 @@ final class ClientSession implements ClientOperations, Receiver {
         if (options.pedantic() && !Subjects.isValidLiteral(message.subject())) {
             outbound.writeLine(ServerEncoder.error("Invalid Publish Subject"));
         }
-        if (ReservedSubjects.forbidsSubject(message.subject())) {
-            forbid("Publish to " + quote(message.subject()));
-            return;
-        }
-        if (ReservedSubjects.forbidsReply(message.reply())) {
-            forbid("Publish with Reply of " + quote(message.reply()));
-            return;
-        }
-        acknowledge();
         message.sender(identity);
-        if (!router.publish(message)
-                && options.noResponders()
-                && !message.reply().isEmpty()) {
-            answerNoResponders(message);
+        Trace trace = message.headers().isEmpty() ? null : Trace.askedBy(message.headers(), headerValue);
+        if (trace != null && ReservedSubjects.forbidsSubject(trace.destination())) {
+            forbid("Publish to " + quote(trace.destination()));
+        } else if (ReservedSubjects.forbidsSubject(message.subject())) {
+            forbidPublish(message, trace, "Publish to " + quote(message.subject()));
+        } else if (ReservedSubjects.forbidsReply(message.reply())) {
+            forbidPublish(message, trace, "Publish with Reply of " + quote(message.reply()));
+        } else {
+            acknowledge();
+            boolean taken =
+                    trace == null ? router.publish(message) : listener.tracer().publish(message, trace, router, shard);
+            if (!taken && options.noResponders() && !message.reply().isEmpty()) {
+                answerNoResponders(message);
+            }
         }
     }
 
@@ -252,6 +259,11 @@ final class ClientSession implements ClientOperations, Receiver {
     }
 
     @Override
+    public ClientIdentity identity() {
+        return identity;
+    }
+
+    @Override
     public void limitReached(Subscription subscription) {
         subscriptions.forget(subscription);
     }
@@ -298,8 +310,15 @@ final class ClientSession implements ClientOperations, Receiver {
         }
     }
 
+    private void forbidPublish(Message message, @Nullable Trace trace, String what) {
+        forbid(what);
+        if (trace != null) {
+            listener.tracer().refused(message, trace, shard, FORBIDDEN + what);
+        }
+    }
+
     private void forbid(String what) {
-        refuse("Permissions Violation for " + what);
+        refuse(FORBIDDEN + what);
     }
 
     private void refuse(String text) {

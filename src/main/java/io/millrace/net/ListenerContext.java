@@ -12,4 +12,5 @@ record ListenerContext(
         InfoLine info,
         JsonFactory json,
         ClientStats stats,
-        AtomicLong subscriptionRoom) {}
+        AtomicLong subscriptionRoom,
+        Tracer tracer) {}

@@ -10,6 +10,7 @@ public final class Message {
     private final Slice headers = new Slice();
     private final Slice payload = new Slice();
     private @Nullable ClientIdentity sender;
+    private @Nullable Trace trace;
 
     public Slice subject() {
         return subject;
@@ -36,6 +37,15 @@ public final class Message {
 
     public void sender(@Nullable ClientIdentity sender) {
         this.sender = sender;
+    }
+
+    /** Null unless the publisher asked for one. A {@link #copy} has none. */
+    public @Nullable Trace trace() {
+        return trace;
+    }
+
+    public void trace(@Nullable Trace trace) {
+        this.trace = trace;
     }
 
     /** Headers and payload together. */

@@ -56,6 +56,11 @@ record AccountBus(Account account, Shard shard) implements Bus {
         }
 
         @Override
+        public boolean isStream() {
+            return listener instanceof StreamListener;
+        }
+
+        @Override
         public boolean isCongested() {
             return congested.getAsBoolean();
         }

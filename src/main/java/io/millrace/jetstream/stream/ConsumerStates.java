@@ -129,6 +129,10 @@ final class ConsumerStates {
         return wanted;
     }
 
+    boolean anyMatches(Slice subject) {
+        return !byId.isEmpty() && !matcher.match(subject).isEmpty();
+    }
+
     void removed(long sequence, int subject) {
         for (int i = withStrays.size() - 1; i >= 0; i--) {
             ConsumerState consumer = withStrays.get(i);

@@ -5,10 +5,12 @@ import io.millrace.io.Slice;
 import io.millrace.jetstream.model.ApiError;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.RetentionPolicy;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.TransformConfig;
 import io.millrace.jetstream.stream.Publish.Header;
 import io.millrace.protocol.Message;
+import io.millrace.protocol.Trace;
 import io.millrace.store.MessageStore;
 import io.millrace.subject.SubjectTransform;
 import org.jspecify.annotations.Nullable;
@@ -73,21 +75,61 @@ final class Ingest {
             publish.strip(Header.REQUEST_INFO, stripped);
         }
         Slice reply = message.reply();
-        boolean isBatched = FastReply.isOne(reply) || publish.has(Header.BATCH_ID);
-        ApiError error = isBatched ? receiveBatched(publish, reply) : receiveSingle(publish, reply);
-        if (error != null) {
-            answers.refuse(reply, error);
+        Trace trace = message.trace();
+        if (trace != null) {
+            receiveTraced(publish, reply, trace);
+        } else if (isBatched(publish, reply)) {
+            refuseIfAny(reply, receiveBatched(publish, reply));
+        } else {
+            answer(publish, reply, offer(publish));
         }
     }
 
-    private @Nullable ApiError receiveSingle(Publish publish, Slice reply) {
-        Verdict verdict = offer(publish);
+    private static boolean isBatched(Publish publish, Slice reply) {
+        return FastReply.isOne(reply) || publish.has(Header.BATCH_ID);
+    }
+
+    private void answer(Publish publish, Slice reply, Verdict verdict) {
         if (verdict.isAdmitted() && machine.config().allowMsgCounter()) {
             answers.counted(reply, verdict.sequence(), publish.payload);
         } else if (verdict.error() == null) {
             answers.stored(reply, verdict.sequence(), verdict.isDuplicate());
         }
-        return verdict.error();
+        refuseIfAny(reply, verdict.error());
+    }
+
+    private void refuseIfAny(Slice reply, @Nullable ApiError error) {
+        if (error != null) {
+            answers.refuse(reply, error);
+        }
+    }
+
+    /** A message that is only traced joins no batch, and its publisher is answered only if it would not be stored. */
+    private void receiveTraced(Publish publish, Slice reply, Trace trace) {
+        publish.replaceHeaders(Trace.disabledIn(publish.headers));
+        boolean unwanted = machine.config().retention() == RetentionPolicy.INTEREST
+                && !machine.consumers.anyMatches(publish.subject);
+        Trace.Arrival admitted = new Trace.Arrival(stream.name(), publish.subject.toString(), unwanted, null);
+        ApiError error;
+        boolean duplicate = false;
+        if (!trace.only() && isBatched(publish, reply)) {
+            error = receiveBatched(publish, reply);
+            refuseIfAny(reply, error);
+        } else {
+            Verdict verdict = trace.only() ? admission.judge(publish, stream.now()) : offer(publish);
+            error = verdict.error();
+            duplicate = verdict.isDuplicate();
+            if (!trace.only() || !verdict.isAdmitted()) {
+                answer(publish, reply, verdict);
+            }
+        }
+        String trouble = error != null ? error.description() : duplicate ? "msgid is duplicate" : null;
+        Trace.Arrival arrival = trouble == null ? admitted : Trace.Arrival.refused(stream.name(), trouble);
+        if (machine.storage.refusal() == null) {
+            stream.afterCommit(() -> trace.arrival().complete(arrival));
+        } else {
+            trace.arrival().complete(arrival);
+        }
     }
 
     private @Nullable ApiError receiveBatched(Publish publish, Slice reply) {

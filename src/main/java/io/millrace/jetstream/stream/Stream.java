@@ -17,6 +17,7 @@ import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.origin.StreamIdentity;
 import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
+import io.millrace.protocol.Trace;
 import io.millrace.store.MessageStore;
 import io.millrace.store.ShardStore;
 import io.millrace.store.StreamStorage;
@@ -164,7 +165,8 @@ public final class Stream {
         });
         captured.keySet().retainAll(wanted);
         subjects.forEach(subject -> captured.computeIfAbsent(
-                subject, filter -> host.bus.listen(filter, null, this::published, storage::isCongested)));
+                subject,
+                filter -> host.bus.listen(filter, null, (Bus.StreamListener) this::published, storage::isCongested)));
     }
 
     private void published(Message message) {
@@ -178,6 +180,10 @@ public final class Stream {
             }
         }
         String failure = storage.failure();
+        Trace trace = message.trace();
+        if (trace != null) {
+            trace.arrival().complete(Trace.Arrival.refused(name, failure != null ? failure : "stream is stopped"));
+        }
         if (failure != null) {
             ingest.answers.refuse(message.reply(), ErrorCode.STREAM_OFFLINE_REASON.error(failure));
         }
