@@ -54,6 +54,14 @@ class SafeDefaultsTest {
     }
 
     @Test
+    void natsServersMessagesStopTheStartEvenWithoutTheirMetadata() throws IOException {
+        Files.createDirectories(folder.resolve("jetstream/$G/streams/ORDERS/msgs"));
+        assertThatIOException()
+                .isThrownBy(() -> TestServer.start(folder, 1))
+                .withMessageContaining("holds nats-server's data");
+    }
+
+    @Test
     void namesThatLookLikePathsAreRefused() throws IOException {
         try (TestServer server = TestServer.start(folder.resolve("a/b/store"), 1)) {
             WireClient client = server.wire();

@@ -135,7 +135,8 @@ record StoreLayout(Disk disk, Path root) {
             for (String account : namesIn(accounts)) {
                 Path streams = accounts.resolve(account).resolve("streams");
                 for (String stream : namesIn(streams)) {
-                    if (namesIn(streams.resolve(stream)).contains("meta.inf")) {
+                    List<String> names = namesIn(streams.resolve(stream));
+                    if (names.contains("meta.inf") || names.contains("msgs")) {
                         return true;
                     }
                 }
