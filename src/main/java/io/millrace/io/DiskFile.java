@@ -5,10 +5,18 @@ import java.io.IOException;
 
 /** An open file, used by one thread at a time. */
 public interface DiskFile extends Closeable {
+    /** What {@link #writeUncached} works in multiples of. */
+    int BLOCK_BYTES = 4096;
+
     /** Returns how many bytes were read, which is fewer than asked only at the end of the file. */
     int read(long position, byte[] into, int from, int length) throws IOException;
 
     void write(long position, byte[] bytes, int from, int length) throws IOException;
+
+    /** As {@link #write}, for bulk that comes faster than the operating system's cache is worth filling. */
+    default void writeUncached(long position, byte[] bytes, int from, int length) throws IOException {
+        write(position, bytes, from, length);
+    }
 
     long size() throws IOException;
 

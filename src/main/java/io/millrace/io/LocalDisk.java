@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.sun.nio.file.ExtendedOpenOption;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The real file system. */
 public final class LocalDisk implements Disk {
@@ -28,6 +30,9 @@ public final class LocalDisk implements Disk {
 
     /** POSIX drops a process's lock when it closes any descriptor of the file, so a rival here must not open it. */
     private static final Set<Path> LOCKED_BY_THIS_PROCESS = ConcurrentHashMap.newKeySet();
+
+    private volatile boolean canBypassCache = true;
+    private @Nullable ByteBuffer aligned;
 
     @Override
     public DiskFile read(Path file) throws IOException {
@@ -139,11 +144,35 @@ public final class LocalDisk implements Disk {
         }
     }
 
+    /** Through a buffer of our own: Java 17 fails when it comes to replace one of its temporary aligned ones. */
+    private synchronized void writeAligned(FileChannel target, long position, byte[] bytes, int from, int length)
+            throws IOException {
+        if (aligned == null) {
+            aligned = ByteBuffer.allocateDirect(MAX_TRANSFER_BYTES + DiskFile.BLOCK_BYTES)
+                    .alignedSlice(DiskFile.BLOCK_BYTES);
+        }
+        for (int done = 0; done < length; ) {
+            aligned.clear()
+                    .put(bytes, from + done, Math.min(length - done, MAX_TRANSFER_BYTES))
+                    .flip();
+            done += target.write(aligned, position + done);
+        }
+    }
+
     private static boolean isPosix(Path path) {
         return path.getFileSystem().supportedFileAttributeViews().contains("posix");
     }
 
-    private record LocalFile(Path path, FileChannel channel) implements DiskFile {
+    private final class LocalFile implements DiskFile {
+        private final Path path;
+        private final FileChannel channel;
+        private @Nullable FileChannel uncached;
+
+        LocalFile(Path path, FileChannel channel) {
+            this.path = path;
+            this.channel = channel;
+        }
+
         @Override
         public int read(long position, byte[] into, int from, int length) throws IOException {
             int done = 0;
@@ -162,6 +191,29 @@ public final class LocalDisk implements Disk {
             int done = 0;
             while (done < length) {
                 done += channel.write(part(bytes, from + done, length - done), position + done);
+            }
+        }
+
+        @Override
+        public void writeUncached(long position, byte[] bytes, int from, int length) throws IOException {
+            int head = (int) Math.min(length, -position & (BLOCK_BYTES - 1));
+            int blocks = canBypassCache ? (length - head) & -BLOCK_BYTES : 0;
+            write(position, bytes, from, head);
+            int done = head + (blocks > 0 && bypassCache(position + head, bytes, from + head, blocks) ? blocks : 0);
+            write(position + done, bytes, from + done, length - done);
+        }
+
+        /** Not every file system allows this. If the trouble is another, the ordinary write will meet it too. */
+        private boolean bypassCache(long position, byte[] bytes, int from, int length) {
+            try {
+                if (uncached == null) {
+                    uncached = FileChannel.open(path, WRITE, ExtendedOpenOption.DIRECT);
+                }
+                writeAligned(uncached, position, bytes, from, length);
+                return true;
+            } catch (IOException | UnsupportedOperationException e) {
+                canBypassCache = false;
+                return false;
             }
         }
 
@@ -190,7 +242,11 @@ public final class LocalDisk implements Disk {
 
         @Override
         public void close() throws IOException {
-            channel.close();
+            try (channel) {
+                if (uncached != null) {
+                    uncached.close();
+                }
+            }
         }
     }
 }

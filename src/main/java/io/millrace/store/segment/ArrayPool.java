@@ -8,7 +8,7 @@ import java.util.List;
 final class ArrayPool {
     private static final int MIN_SHIFT = 8;
     private static final int MAX_SHIFT = 20;
-    private static final long MAX_IDLE_BYTES = 16 << 20;
+    private static final long MAX_IDLE_BYTES = 32 << 20;
 
     private final List<ArrayDeque<byte[]>> idle = new ArrayList<>();
     private long idleBytes;

@@ -198,6 +198,13 @@ public final class Segment {
         return loadedPages[page];
     }
 
+    /** Whether the message's index entry and record are both in memory. */
+    public boolean hasLoaded(long sequence) {
+        IndexPage page = loadedPages[pageOf(sequence)];
+        int entry = page == null ? -1 : page.entryOf(sequence);
+        return page != null && entry >= 0 && page.block(entry).records != null;
+    }
+
     void attach(IndexPage page) {
         loadedPages[page.number] = page;
     }

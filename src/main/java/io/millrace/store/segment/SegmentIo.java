@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** What the segments of all streams on one shard share: caches, open files, and the way to the disk's workers. */
 public final class SegmentIo {
     private static final int MAX_OPEN_FILES = 256;
-    private static final long MAX_UNWRITTEN_BYTES = 48 << 20;
+    private static final long MAX_UNWRITTEN_BYTES = 24 << 20;
     private static final int MAX_COLD_READS = 1024;
 
     /** What all shards share. Each buffer belongs to the worker that it is named after. */

@@ -21,6 +21,9 @@ public final class SegmentWriter {
     /** With this much waiting on the shard, streams stop gathering blocks into larger writes. */
     private static final long CROWDED_BYTES = 4 << 20;
 
+    /** This much gathers only when the writer falls behind, and finding cache pages for it is what slows it down. */
+    private static final long BULK_BYTES = 1 << 20;
+
     private final SegmentIo io;
     private final SegmentFolder folder;
     private final Timer retry;
@@ -112,22 +115,24 @@ public final class SegmentWriter {
         List<Write> batch = queued;
         CompletableFuture<Void> done = whenQueuedAreWritten != null ? whenQueuedAreWritten : new CompletableFuture<>();
         inFlight = done;
+        boolean inBulk = queuedBytes >= BULK_BYTES;
         queued = new ArrayList<>();
         queuedBytes = 0;
         whenQueuedAreWritten = null;
         io.shared.writer.execute(() -> {
             try {
-                writeAll(batch, false);
-                writeAll(batch, true);
-                io.shard.execute(() -> succeeded(batch, done));
-            } catch (IOException e) {
-                io.shared.onWriteFailure.accept(e);
-                io.shard.execute(() -> failed(batch, done, e));
+                writeAll(batch, false, inBulk);
+                writeAll(batch, true, false);
+                io.shard.execute(() -> succeeded(batch, done, inBulk));
+            } catch (IOException | RuntimeException e) {
+                IOException cause = e instanceof IOException known ? known : new IOException(e);
+                io.shared.onWriteFailure.accept(cause);
+                io.shard.execute(() -> failed(batch, done, cause));
             }
         });
     }
 
-    private void succeeded(List<Write> batch, CompletableFuture<Void> done) {
+    private void succeeded(List<Write> batch, CompletableFuture<Void> done, boolean inBulk) {
         inFlight = null;
         failure = null;
         for (Write write : batch) {
@@ -138,7 +143,7 @@ public final class SegmentWriter {
                 }
                 cache(io.passingBlocks, write.block, write.block.records.length, write.segment);
             } else if (write.page != null) {
-                write.segment.keepWarm(write.page.number, Warmer.warmUntil(io.shard));
+                write.segment.keepWarm(write.page.number, inBulk ? 0 : Warmer.warmUntil(io.shard));
                 cache(io.pages, write.page, write.page.heldBytes(), write.segment);
             }
         }
@@ -176,23 +181,23 @@ public final class SegmentWriter {
     }
 
     /** Runs on the worker. Neighbouring writes to one file are gathered into few system calls. */
-    private void writeAll(List<Write> writes, boolean indexes) throws IOException {
+    private void writeAll(List<Write> writes, boolean indexes, boolean inBulk) throws IOException {
         List<Write> run = new ArrayList<>();
         for (Write write : writes) {
             if (write.isIndex == indexes) {
                 if (!run.isEmpty() && run.get(0).segment.id != write.segment.id) {
-                    writeRun(run);
+                    writeRun(run, inBulk);
                     run.clear();
                 }
                 run.add(write);
             }
         }
         if (!run.isEmpty()) {
-            writeRun(run);
+            writeRun(run, inBulk);
         }
     }
 
-    private void writeRun(List<Write> run) throws IOException {
+    private void writeRun(List<Write> run, boolean inBulk) throws IOException {
         Write first = run.get(0);
         if (first.position == 0) {
             io.shared.disk.createFolders(folder.path());
@@ -202,16 +207,23 @@ public final class SegmentWriter {
         try (DiskFile file = io.shared.disk.write(folder.file(first.segment, first.isIndex))) {
             long position = first.position;
             int filled = 0;
+            // A short first write brings the rest onto block boundaries.
+            int room = buffer.length - first.position % DiskFile.BLOCK_BYTES;
             for (int i = 0; i < run.size(); i++) {
                 Slice bytes = run.get(i).bytes;
                 for (int copied = 0; copied < bytes.length(); ) {
-                    int count = Math.min(bytes.length() - copied, buffer.length - filled);
+                    int count = Math.min(bytes.length() - copied, room - filled);
                     System.arraycopy(bytes.array(), copied, buffer, filled, count);
                     copied += count;
                     filled += count;
-                    if (filled == buffer.length || (i == run.size() - 1 && copied == bytes.length())) {
+                    if (filled == room || (i == run.size() - 1 && copied == bytes.length())) {
                         keystream.apply(position, buffer, 0, filled);
-                        file.write(position, buffer, 0, filled);
+                        if (inBulk) {
+                            file.writeUncached(position, buffer, 0, filled);
+                        } else {
+                            file.write(position, buffer, 0, filled);
+                        }
+                        room = buffer.length;
                         position += filled;
                         filled = 0;
                     }
