@@ -228,17 +228,23 @@ func manySubjects(t *trial) error {
 		if err != nil {
 			return err
 		}
+		// The index of prefixes is built in the first seconds after a start.
+		time.Sleep(10 * time.Second)
 		err = t.timeQueries(c, label, messages,
 			func(try uint64) string { return string(numbered(nil, "s.group", try)) + ".*" },
 			func(try uint64) string { return string(subject(nil, try*1234)) })
 		if err != nil {
 			return err
 		}
-		// Caches are empty after a restart, so what is on the heap then is the subjects.
-		time.Sleep(7 * time.Second)
-		if _, err = t.crash(label+" idle", func(c *conn) error { return c.api("STREAM.INFO.S", nil, nil) }); err != nil {
+		// Caches are empty after a clean restart, so what is on the heap then is the subjects.
+		t.servers.stop(syscall.SIGTERM)
+		if err = t.start(); err == nil {
+			_, err = t.connect(0)
+		}
+		if err != nil {
 			return err
 		}
+		time.Sleep(8 * time.Second)
 		bytes, err := t.liveHeapBytes()
 		heap = append(heap, bytes)
 		return err

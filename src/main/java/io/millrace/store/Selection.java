@@ -113,7 +113,9 @@ public final class Selection {
         for (Slice filter : everything ? List.of(Slice.of(">")) : filters) {
             subjects.forEachMatching(filter, visitor);
         }
-        storage.indexPrefixesSoon();
+        if (subjects.isIndexingPrefixes()) {
+            storage.indexPrefixesSoon();
+        }
     }
 
     /**

@@ -97,6 +97,7 @@ final class StreamCheckpoints {
             return CompletableFuture.completedFuture(null);
         }
         storage.damage.recount();
+        storage.indexPrefixesIfMany();
         MessageStore messages = storage.messages();
         storage.home.lane().closeCommand();
         messages.chain.closeTailPage();

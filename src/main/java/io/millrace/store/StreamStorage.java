@@ -28,6 +28,7 @@ import org.slf4j.LoggerFactory;
 public final class StreamStorage {
     private static final Logger LOG = LoggerFactory.getLogger(StreamStorage.class);
     private static final long CHECKPOINT_DELAY_NANOS = Duration.ofMillis(500).toNanos();
+    private static final int MANY_SUBJECTS = 250_000;
     private static final int MEMORY_SEGMENT_BYTES = 1 << 20;
 
     final ShardStore home;
@@ -337,6 +338,7 @@ public final class StreamStorage {
     void holdsMessages() {
         if (checkpoints.generation() == 0) {
             checkpointSoon();
+            checkpointTimer.startWithin(CHECKPOINT_DELAY_NANOS / 10);
         }
     }
 
@@ -353,8 +355,13 @@ public final class StreamStorage {
     }
 
     void indexPrefixesSoon() {
-        if (messages.subjects.idLimit() > 16_384) {
-            prefixTimer.startWithin(Duration.ofMillis(5).toNanos());
+        prefixTimer.startWithin(Duration.ofMillis(1).toNanos());
+    }
+
+    /** With so many subjects, not even the first wildcard search should have to look at them all. */
+    void indexPrefixesIfMany() {
+        if (messages.subjects.idLimit() > MANY_SUBJECTS) {
+            prefixTimer.startWithin(Duration.ofSeconds(1).toNanos());
         }
     }
 
@@ -404,6 +411,7 @@ public final class StreamStorage {
     /** Ends recovery: from now on changes are logged. */
     void open() {
         recovering = false;
+        indexPrefixesIfMany();
         log.setWriting(!inMemory && !stopped);
     }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Narrows a wildcard search to the subjects with the filter's literal prefix: a burst trie of subject ids. It is built
- * only for a stream that is searched so, a slice at a time; ids it has not reached yet are all candidates.
+ * a slice at a time, off the publish path; ids it has not reached yet are all candidates.
  */
 final class PrefixIndex {
     private static final int BUCKET_SIZE = 256;
@@ -20,7 +20,6 @@ final class PrefixIndex {
     private final Slice name = new Slice();
     private final Node root = new Node(0);
     private int indexedBelow;
-    private boolean wanted;
 
     private static final class Node {
         final int depth;
@@ -52,10 +51,11 @@ final class PrefixIndex {
         }
     }
 
+    boolean isBehind() {
+        return indexedBelow > 0 && table.idLimit() - indexedBelow > IDS_PER_STEP;
+    }
+
     boolean catchUp() {
-        if (!wanted) {
-            return false;
-        }
         for (int limit = Math.min(table.idLimit(), indexedBelow + IDS_PER_STEP); indexedBelow < limit; indexedBelow++) {
             if (table.isInUse(indexedBelow)) {
                 insert(root, indexedBelow);
@@ -68,7 +68,6 @@ final class PrefixIndex {
     void forEachCandidate(Slice prefix, IntConsumer visitor) {
         int scanFrom = 0;
         if (!prefix.isEmpty() && table.idLimit() > BUCKET_SIZE) {
-            wanted = true;
             catchUp();
             visitUnder(prefix, visitor);
             scanFrom = indexedBelow;

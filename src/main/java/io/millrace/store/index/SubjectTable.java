@@ -146,11 +146,17 @@ public final class SubjectTable {
         }
         Slice name = new Slice();
         Slice prefix = new Slice().wrap(filter.array(), filter.offset(), Subjects.literalPrefixLength(filter));
+        byte[] literal = prefix.toBytes();
         prefixes.forEachCandidate(prefix, id -> {
-            if (Subjects.matches(filter, name(id, name))) {
+            if (name(id, name).startsWith(literal) && Subjects.matches(filter, name)) {
                 visitor.accept(id);
             }
         });
+    }
+
+    /** Whether a search has begun the index of prefixes, and it has fallen far behind. */
+    public boolean isIndexingPrefixes() {
+        return prefixes.isBehind();
     }
 
     /** Advances work that makes wildcard searches cheap, and says whether any is left. */
