@@ -15,9 +15,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import tools.jackson.databind.JsonNode;
 
 class DataAtRestTest {
     @Test
@@ -47,6 +49,27 @@ class DataAtRestTest {
                 store.server.start();
             }
         });
+    }
+
+    @Test
+    void anErasedMessagesIdIsInNoFileEitherAndARetryIsStillADuplicate() {
+        StoreScenario store = new StoreScenario(1);
+        store.server.start();
+        store.addStream("S", Map.of());
+        store.fill("S", 3);
+        String headers = SimClient.headers(Map.of("Nats-Msg-Id", "secret-id"));
+        Supplier<JsonNode> publish = () -> store.simulation
+                .await(store.server.client().request("S.a", headers, "x"))
+                .json();
+        assertThat(publish.get().get("seq").asLong()).isEqualTo(4);
+
+        store.server.call("STREAM.MSG.DELETE.S", Map.of("seq", 4));
+
+        assertThat(store.filesHolding("secret-id")).isEmpty();
+        assertThat(publish.get().toString()).contains("\"seq\":4", "duplicate");
+        store.server.cutPower();
+        store.server.start();
+        assertThat(publish.get().toString()).contains("\"seq\":4", "duplicate");
     }
 
     @ParameterizedTest

@@ -1,11 +1,14 @@
 package io.millrace.jetstream.stream;
 
+import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Bytes;
 import io.millrace.io.Slice;
 import io.millrace.store.CheckpointWriter;
 import io.millrace.store.StreamStorage;
 import io.millrace.store.index.HashSlots;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,6 +26,11 @@ final class DuplicateWindow {
     /** The hash table's share of the heap, per id. */
     private static final int SLOT_BYTES = 16;
 
+    /** A zero byte, then a SHA-256. */
+    private static final int DIGEST_ID_BYTES = 33;
+    /** The sequence of an entry whose id has been wiped. */
+    private static final long BLANK = 0;
+
     private final StreamStorage storage;
     private final long seed;
     private final List<Chunk> chunks = new ArrayList<>(0);
@@ -35,6 +43,7 @@ final class DuplicateWindow {
 
     private long bytes;
     private long chargedBytes;
+    private boolean hasDigests;
 
     private static final class Chunk {
         byte[] array;
@@ -57,11 +66,16 @@ final class DuplicateWindow {
 
     /** The sequence stored under that id within the window, or 0. */
     long find(Slice id, long nowNanos) {
+        long sequence = findExactly(id, nowNanos);
+        return sequence == 0 && hasDigests ? findExactly(digestOf(id), nowNanos) : sequence;
+    }
+
+    private long findExactly(Slice id, long nowNanos) {
         int hash = hash(id);
         for (int slot = slots.first(hash); slot >= 0; slot = slots.next(slot, hash)) {
             int reference = slots.reference(slot);
-            byte[] array = chunks.get(((reference >>> 16) - firstChunkNumber) & 0xffff).array;
-            int at = (reference & 0xffff) * ALIGNMENT;
+            byte[] array = chunkOf(reference).array;
+            int at = offsetOf(reference);
             if (id.contentEquals(idAt(array, at)) && nowNanos - Bytes.getLong(array, at + TIME_AT) < windowNanos) {
                 return Bytes.getLong(array, at);
             }
@@ -69,11 +83,31 @@ final class DuplicateWindow {
         return 0;
     }
 
+    /** Keeps only a digest of an erased message's id, which still tells a retry of it. */
+    void conceal(Slice id, long sequence) {
+        int hash = hash(id);
+        for (int slot = slots.first(hash); slot >= 0; slot = slots.next(slot, hash)) {
+            int reference = slots.reference(slot);
+            Chunk chunk = chunkOf(reference);
+            int at = offsetOf(reference);
+            if (Bytes.getLong(chunk.array, at) == sequence) {
+                slots.remove(hash, reference);
+                // A checkpoint may be reading the array.
+                chunk.array = chunk.array.clone();
+                Bytes.putLong(chunk.array, at, BLANK);
+                Arrays.fill(chunk.array, at + ID_AT, at + ID_AT + id.length(), (byte) 0);
+                add(digestOf(id), sequence, Bytes.getLong(chunk.array, at + TIME_AT));
+                return;
+            }
+        }
+    }
+
     void add(Slice id, long sequence, long timeNanos) {
-        if (windowNanos <= 0) {
+        if (windowNanos <= 0 || sequence == BLANK) {
             return;
         }
         expire(timeNanos, 2);
+        hasDigests |= id.length() == DIGEST_ID_BYTES && id.at(0) == 0;
         int length = entryLength(id.length());
         Chunk chunk = chunkWithRoom(length);
         int at = chunk.filled;
@@ -104,6 +138,7 @@ final class DuplicateWindow {
                 head = 0;
             }
         }
+        hasDigests = false;
         return -1;
     }
 
@@ -143,6 +178,23 @@ final class DuplicateWindow {
         }
         for (int i = chunks.size() - 1; i >= 0 && chunks.get(i).saved < chunks.get(i).filled; i--) {
             chunks.get(i).saved = chunks.get(i).filled;
+        }
+    }
+
+    private Chunk chunkOf(int reference) {
+        return chunks.get(((reference >>> 16) - firstChunkNumber) & 0xffff);
+    }
+
+    private static int offsetOf(int reference) {
+        return (reference & 0xffff) * ALIGNMENT;
+    }
+
+    private static Slice digestOf(Slice id) {
+        try {
+            byte[] digest = MessageDigest.getInstance("SHA-256").digest(id.toBytes());
+            return new ByteSink(DIGEST_ID_BYTES).putByte(0).put(digest).viewIn(new Slice());
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
         }
     }
 

@@ -218,6 +218,9 @@ public final class Stream {
                     ? ErrorCode.SEQUENCE_NOT_FOUND.exception(sequence)
                     : ErrorCode.STREAM_MSG_DELETE_FAILED.exception("no message found");
         }
+        if (!request.noErase()) {
+            machine.concealIdOf(sequence, host.record);
+        }
         machine.remove(sequence);
         return request.noErase() ? CompletableFuture.completedFuture(null) : storage.erase(sequence);
     }

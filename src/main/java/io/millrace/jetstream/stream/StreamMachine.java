@@ -12,6 +12,7 @@ import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.stream.Publish.Header;
 import io.millrace.jetstream.stream.origin.SourcePositions;
+import io.millrace.protocol.Headers;
 import io.millrace.store.CheckpointWriter;
 import io.millrace.store.MessageStore;
 import io.millrace.store.StateMachine;
@@ -136,6 +137,17 @@ public final class StreamMachine implements StateMachine {
     long purge(String filter, long belowSequence, long keep) {
         log.command(Command.PURGE).putSized(filter).putVarint(belowSequence).putVarint(keep);
         return retention.purge(filter, belowSequence, keep);
+    }
+
+    /** Ahead of an erasure. It needs no logging, since the erasure ends with a whole checkpoint. */
+    void concealIdOf(long sequence, RecordView record) {
+        Slice id = new Slice();
+        if (messages.read(sequence, record) && Headers.find(record.headers(), Header.MSG_ID.name, id)) {
+            duplicates.conceal(id, sequence);
+            if (id.contentEquals(lastMessageId())) {
+                lastMessageId.clear();
+            }
+        }
     }
 
     void remove(long sequence) {
