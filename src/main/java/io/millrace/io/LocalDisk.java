@@ -4,7 +4,6 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import com.sun.nio.file.ExtendedOpenOption;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,6 +13,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -207,14 +207,21 @@ public final class LocalDisk implements Disk {
         private boolean bypassCache(long position, byte[] bytes, int from, int length) {
             try {
                 if (uncached == null) {
-                    uncached = FileChannel.open(path, WRITE, ExtendedOpenOption.DIRECT);
+                    uncached = FileChannel.open(path, WRITE, directIo());
                 }
                 writeAligned(uncached, position, bytes, from, length);
                 return true;
-            } catch (IOException | UnsupportedOperationException e) {
+            } catch (IOException | UnsupportedOperationException | ReflectiveOperationException e) {
                 canBypassCache = false;
                 return false;
             }
+        }
+
+        /** Found by name, since newer compilers warn about this class and the warning cannot be suppressed. */
+        private static OpenOption directIo() throws ReflectiveOperationException {
+            return (OpenOption) Class.forName("com.sun.nio.file.ExtendedOpenOption")
+                    .getField("DIRECT")
+                    .get(null);
         }
 
         private static ByteBuffer part(byte[] array, int from, int length) {
