@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.appmattus.crypto.Algorithm;
 import com.appmattus.crypto.Digest;
 import io.millrace.io.Bytes;
+import io.millrace.io.Sha256;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -16,7 +17,7 @@ final class KeyedHash {
 
     KeyedHash(String name) {
         long[] key = new long[4];
-        ByteBuffer.wrap(MessageTally.sha256().digest(name.getBytes(UTF_8)))
+        ByteBuffer.wrap(Sha256.newDigest().digest(name.getBytes(UTF_8)))
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .asLongBuffer()
                 .get(key);

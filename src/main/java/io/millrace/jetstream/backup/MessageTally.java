@@ -1,15 +1,15 @@
 package io.millrace.jetstream.backup;
 
 import io.millrace.io.ByteSink;
+import io.millrace.io.Sha256;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.stream.MessageSink;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
 /** Sums up a run of messages, so that two readings can be compared. */
 public final class MessageTally implements MessageSink {
-    private final MessageDigest digest = sha256();
+    private final MessageDigest digest = Sha256.newDigest();
     private final ByteSink fields = new ByteSink(64);
     private long count;
     private long bytes;
@@ -18,14 +18,6 @@ public final class MessageTally implements MessageSink {
 
     /** {@code bytes} is the size of the messages in a file stream's accounts. */
     public record Total(long count, long bytes, long first, long last, String digest) {}
-
-    static MessageDigest sha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
-    }
 
     @Override
     public void accept(long sequence, long timeNanos, Slice subject, Slice headers, Slice payload) {

@@ -3,12 +3,11 @@ package io.millrace.jetstream.stream;
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Bytes;
+import io.millrace.io.Sha256;
 import io.millrace.io.Slice;
 import io.millrace.store.CheckpointWriter;
 import io.millrace.store.StreamStorage;
 import io.millrace.store.index.HashSlots;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -190,12 +189,8 @@ final class DuplicateWindow {
     }
 
     private static Slice digestOf(Slice id) {
-        try {
-            byte[] digest = MessageDigest.getInstance("SHA-256").digest(id.toBytes());
-            return new ByteSink(DIGEST_ID_BYTES).putByte(0).put(digest).viewIn(new Slice());
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        byte[] digest = Sha256.newDigest().digest(id.toBytes());
+        return new ByteSink(DIGEST_ID_BYTES).putByte(0).put(digest).viewIn(new Slice());
     }
 
     private Chunk chunkWithRoom(int length) {

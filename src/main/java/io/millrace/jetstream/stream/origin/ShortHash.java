@@ -2,8 +2,7 @@ package io.millrace.jetstream.stream.origin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import io.millrace.io.Sha256;
 
 /** Eight letters and digits that stand for a text. They are the ones nats-server shows, so imported streams resume. */
 public final class ShortHash {
@@ -13,12 +12,7 @@ public final class ShortHash {
     private ShortHash() {}
 
     public static String of(String text) {
-        byte[] digest;
-        try {
-            digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every Java platform has SHA-256", e);
-        }
+        byte[] digest = Sha256.newDigest().digest(text.getBytes(UTF_8));
         StringBuilder hash = new StringBuilder(LENGTH);
         for (int i = 0; i < LENGTH; i++) {
             hash.append(DIGITS.charAt(Byte.toUnsignedInt(digest[i]) % DIGITS.length()));
