@@ -14,6 +14,13 @@ enum Flag {
     CLIENT_ADVERTISE("client_advertise", "host:port", "Address that clients are told", Key.CLIENT_ADVERTISE),
     JETSTREAM("js jetstream", "", "Turn JetStream on", Key.JETSTREAM_ENABLED),
     STORE_DIR("sd store_dir", "folder", "JetStream's store (default: ~/.local/share/millrace)", Key.STORE_DIR),
+    CLUSTER("cluster cluster_listen", "url", "Listen for routes, as in nats://0.0.0.0:6222", Key.CLUSTER_URL),
+    CLUSTER_NAME("cluster_name", "name", "Name of the cluster", Key.CLUSTER_NAME),
+    ROUTES("routes", "url,url", "Other servers of the cluster", Key.ROUTES),
+    CLUSTER_ADVERTISE("cluster_advertise", "host:port", "Address that other servers are told", Key.CLUSTER_ADVERTISE),
+    NO_ADVERTISE("no_advertise", "", "Tell clients no addresses of the cluster", Key.NO_ADVERTISE),
+    CONNECT_RETRIES(
+            "connect_retries", "count", "Attempts to reach a lost server that is not in --routes", Key.CONNECT_RETRIES),
     PID_FILE("P pid", "file", "Write the process id to this file", Key.PID_FILE),
     PORTS_FILE_DIR("ports_file_dir", "folder", "Write the bound addresses to a file here", Key.PORTS_FILE_DIR),
     LOG_FILE("l log", "file", "Log to this file instead of standard error", Key.LOG_FILE),
@@ -33,7 +40,6 @@ enum Flag {
     /** Refused by name. To implement one, move it to the table above. */
     static final List<String> UNSUPPORTED = words("user pass auth"
             + " tls tlscert tlskey tlsverify tlscacert help_tls ms https_port"
-            + " cluster cluster_listen cluster_name cluster_advertise routes no_advertise connect_retries"
             + " s syslog r remote_syslog profile test_reload");
 
     private final String names;

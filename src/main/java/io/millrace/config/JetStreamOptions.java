@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxMemoryStore bytes; 0 allows none, and absent leaves it to the size of the machine
  * @param maxFileStore bytes; 0 allows none, and absent leaves it to the size of the disk
  * @param syncInterval zero syncs before every acknowledgement
+ * @param uniqueTag in lower case; the replicas of a stream go to servers that differ in their tag with this prefix
  * @param strict API requests with unknown fields are refused
  */
 public record JetStreamOptions(
@@ -20,6 +21,7 @@ public record JetStreamOptions(
         OptionalLong maxFileStore,
         Duration syncInterval,
         @Nullable String domain,
+        @Nullable String uniqueTag,
         boolean strict,
         Limits limits,
         @Nullable Encryption encryption) {
@@ -28,10 +30,16 @@ public record JetStreamOptions(
      * Server-wide ceilings on what streams and consumers may ask for. Zero means no limit.
      *
      * @param defaultMaxConsumers applies to a stream that sets no {@code max_consumers}
+     * @param maxHaAssets replicated streams and consumers on this server
      */
     public record Limits(
-            int maxAckPending, int maxRequestBatch, Duration duplicateWindow, int defaultMaxConsumers, Batch batch) {
-        public static final Limits DEFAULT = new Limits(0, 0, Duration.ZERO, 1000, Batch.DEFAULT);
+            int maxAckPending,
+            int maxRequestBatch,
+            Duration duplicateWindow,
+            int defaultMaxConsumers,
+            int maxHaAssets,
+            Batch batch) {
+        public static final Limits DEFAULT = new Limits(0, 0, Duration.ZERO, 1000, 0, Batch.DEFAULT);
     }
 
     /** Limits on batches. All are positive, and only atomic batches have a most messages. */

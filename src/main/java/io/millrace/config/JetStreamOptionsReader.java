@@ -33,6 +33,7 @@ final class JetStreamOptionsReader {
                 storeLimit(Key.MAX_FILE_STORE),
                 syncInterval(),
                 domain(),
+                uniqueTag(),
                 settings.bool(Key.STRICT, true),
                 limits(),
                 encryption());
@@ -78,12 +79,18 @@ final class JetStreamOptionsReader {
         return settings.text(Key.DOMAIN);
     }
 
+    private @Nullable String uniqueTag() {
+        String prefix = settings.text(Key.UNIQUE_TAG);
+        return prefix == null || prefix.isBlank() ? null : prefix.strip().toLowerCase(Locale.ROOT);
+    }
+
     private Limits limits() {
         return new Limits(
                 settings.limit(Key.MAX_ACK_PENDING, Limits.DEFAULT.maxAckPending()),
                 settings.limit(Key.MAX_REQUEST_BATCH, Limits.DEFAULT.maxRequestBatch()),
                 settings.duration(Key.DUPLICATE_WINDOW, Limits.DEFAULT.duplicateWindow()),
                 settings.limit(Key.DEFAULT_MAX_CONSUMERS, Limits.DEFAULT.defaultMaxConsumers()),
+                settings.limit(Key.MAX_HA_ASSETS, Limits.DEFAULT.maxHaAssets()),
                 new Batch(
                         inflight(Batch.DEFAULT.atomic()),
                         inflight(Batch.DEFAULT.fast()),

@@ -49,6 +49,25 @@ public enum Key {
     LOG_SIZE_LIMIT(Section.TOP, "log_size_limit logfile_size_limit"),
     LOG_MAX_FILES(Section.TOP, "log_max_num logfile_max_num"),
 
+    CLUSTER(Section.TOP, "cluster"),
+    /** Only a flag sets it: the listener's address and credentials as one URL. */
+    CLUSTER_URL(Section.CLUSTER, ""),
+    CLUSTER_NAME(Section.CLUSTER, "name"),
+    CLUSTER_LISTEN(Section.CLUSTER, "listen"),
+    CLUSTER_HOST(Section.CLUSTER, "host net"),
+    CLUSTER_PORT(Section.CLUSTER, "port"),
+    ROUTES(Section.CLUSTER, "routes"),
+    CLUSTER_ADVERTISE(Section.CLUSTER, "advertise cluster_advertise"),
+    NO_ADVERTISE(Section.CLUSTER, "no_advertise"),
+    CONNECT_RETRIES(Section.CLUSTER, "connect_retries"),
+    CLUSTER_PING_INTERVAL(Section.CLUSTER, "ping_interval"),
+    CLUSTER_PING_MAX(Section.CLUSTER, "ping_max"),
+    CLUSTER_WRITE_DEADLINE(Section.CLUSTER, "write_deadline"),
+    CLUSTER_AUTHORIZATION(Section.CLUSTER, "authorization"),
+    CLUSTER_USER(Section.CLUSTER_AUTHORIZATION, "user username"),
+    CLUSTER_PASSWORD(Section.CLUSTER_AUTHORIZATION, "password pass"),
+    CLUSTER_AUTH_TIMEOUT(Section.CLUSTER_AUTHORIZATION, "timeout"),
+
     JETSTREAM(Section.TOP, "jetstream"),
     TOP_LEVEL_STORE_DIR(Section.TOP, "store_dir storedir"),
     JETSTREAM_ENABLED(Section.JETSTREAM, "enabled enable"),
@@ -57,6 +76,7 @@ public enum Key {
     MAX_FILE_STORE(Section.JETSTREAM, "max_file_store max_file"),
     SYNC_INTERVAL(Section.JETSTREAM, "sync_interval sync"),
     DOMAIN(Section.JETSTREAM, "domain"),
+    UNIQUE_TAG(Section.JETSTREAM, "unique_tag"),
     STRICT(Section.JETSTREAM, "strict"),
     ENCRYPTION_KEY(Section.JETSTREAM, "key ek encryption_key"),
     PREVIOUS_ENCRYPTION_KEY(Section.JETSTREAM, "prev_key prev_ek prev_encryption_key"),
@@ -64,6 +84,7 @@ public enum Key {
 
     LIMITS(Section.JETSTREAM, "limits"),
     MAX_ACK_PENDING(Section.LIMITS, "max_ack_pending"),
+    MAX_HA_ASSETS(Section.LIMITS, "max_ha_assets"),
     MAX_REQUEST_BATCH(Section.LIMITS, "max_request_batch"),
     DUPLICATE_WINDOW(Section.LIMITS, "duplicate_window"),
     DEFAULT_MAX_CONSUMERS(Section.LIMITS, "default_max_consumers"),
@@ -93,7 +114,7 @@ public enum Key {
 
     /** Judged by the name alone, so that it holds for unsupported keys and for variables too. */
     static boolean holdsSecret(String name) {
-        return name.toLowerCase(Locale.ROOT).matches(".*(pass|token|secret|seed|key|ek$).*");
+        return name.toLowerCase(Locale.ROOT).matches(".*(pass|token|secret|seed|routes|key|ek$).*");
     }
 
     Section section() {

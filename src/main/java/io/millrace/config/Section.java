@@ -12,16 +12,21 @@ enum Section {
             operator operators root roots root_operator root_operators trusted trusted_keys
             resolver account_resolver accounts_resolver resolver_preload resolver_tls resolver_pinned_accounts
             tls https https_port allow_non_tls ocsp ocsp_cache proxies proxy_protocol
-            cluster gateway leafnodes leaf default_js_domain websocket ws mqtt mappings maps syslog remote_syslog
+            gateway leafnodes leaf default_js_domain websocket ws mqtt mappings maps syslog remote_syslog
             """, """
             disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports max_closed_clients
             prof_port prof_block_rate no_system_account no_system no_sys_acc
             """),
-    JETSTREAM("in the jetstream block", "tpm unique_tag extension_hint", """
+    CLUSTER("in the cluster block", "tls permissions", "pool_size accounts compression connect_backoff write_timeout"),
+    CLUSTER_AUTHORIZATION(
+            "in the cluster's authorization block",
+            "token users permissions default_permission default_permissions auth_callout auth_hook",
+            ""),
+    JETSTREAM("in the jetstream block", "tpm extension_hint", """
             max_outstanding_catchup max_buffered_size max_buffered_msgs request_queue_limit info_queue_limit
             meta_compact meta_compact_size meta_compact_sync max_concurrent_io
             """),
-    LIMITS("in jetstream's limits block", "max_ha_assets", ""),
+    LIMITS("in jetstream's limits block", "", ""),
     BATCH("in jetstream's limits.batch block", "", ""),
     FEATURE_FLAGS(
             "in the feature_flags block", "js_ack_fc_v2 js_api_reply_v2", "js_raft_delete_range js_snapshot_sources");

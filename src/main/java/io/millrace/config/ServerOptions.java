@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param serverName null when the server goes by its id
  * @param monitor null when there is no HTTP listener
+ * @param cluster null when there is no route listener
  * @param jetStream null when JetStream is off
  * @param notices lines for the log, such as the keys that have no effect
  */
@@ -19,6 +20,7 @@ public record ServerOptions(
         Map<String, String> metadata,
         ClientOptions client,
         @Nullable MonitorOptions monitor,
+        @Nullable ClusterOptions cluster,
         @Nullable JetStreamOptions jetStream,
         LogOptions log,
         @Nullable Path pidFile,

@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 final class ServerOptionsReader {
     private static final String LOOPBACK = "127.0.0.1";
     private static final int DEFAULT_PORT = 4222;
-    private static final int ANY_FREE_PORT = -1;
-    private static final int MAX_PORT = 65_535;
     private static final int MIB = 1 << 20;
     private static final int MAX_MESSAGE_BYTES = 64 * MIB;
     private static final Duration MIN_LAME_DUCK_DURATION = Duration.ofSeconds(30);
@@ -40,6 +38,7 @@ final class ServerOptionsReader {
                 metadata(),
                 client,
                 monitor(client.host()),
+                new ClusterOptionsReader(settings, client).read(),
                 new JetStreamOptionsReader(settings).read(),
                 log(client.trace()),
                 settings.path(Key.PID_FILE),
@@ -81,13 +80,13 @@ final class ServerOptionsReader {
     }
 
     private ClientOptions client() {
-        String host = host(Key.HOST, settings.environmentVariable("MILLRACE_HOST"));
-        int port = port(Key.PORT);
+        String host = settings.host(Key.HOST, settings.environmentVariable("MILLRACE_HOST"));
+        int port = settings.port(Key.PORT);
         return new ClientOptions(
                 host.isEmpty() ? LOOPBACK : host,
                 port == 0 ? DEFAULT_PORT : Math.max(port, 0),
                 host.isEmpty(),
-                clientAdvertise(),
+                settings.hostAndPort(Key.CLIENT_ADVERTISE),
                 (int) settings.positive(Key.MAX_PAYLOAD, MIB, MAX_MESSAGE_BYTES),
                 (int) settings.positive(Key.MAX_CONTROL_LINE, 4096, MAX_MESSAGE_BYTES),
                 settings.positive(Key.MAX_PENDING, 64 * MIB, Long.MAX_VALUE),
@@ -103,26 +102,6 @@ final class ServerOptionsReader {
                 settings.bool(Key.NO_HEADER_SUPPORT, false),
                 settings.bool(Key.NO_FAST_PRODUCER_STALL, false),
                 trace());
-    }
-
-    private String host(Key key, String byDefault) {
-        String given = settings.text(key);
-        String host = given == null ? byDefault : given;
-        return host.startsWith("[") && host.endsWith("]") ? host.substring(1, host.length() - 1) : host;
-    }
-
-    /** As the user wrote it, so 0 when absent. */
-    private int port(Key key) {
-        Setting port = settings.get(key);
-        return port == null ? 0 : (int) port.number(ANY_FREE_PORT, MAX_PORT);
-    }
-
-    private @Nullable String clientAdvertise() {
-        Setting address = settings.nonEmpty(Key.CLIENT_ADVERTISE);
-        if (address != null && !address.text().matches("(\\[[^\\]\\s]+\\]|[^:/\\[\\s]+)(:(-1|[0-9]{1,5}))?")) {
-            throw address.mustBe("a host, host:port or \"[IPv6 address]:port\"");
-        }
-        return settings.text(Key.CLIENT_ADVERTISE);
     }
 
     private int maxConnections() {
@@ -180,9 +159,11 @@ final class ServerOptionsReader {
     }
 
     private @Nullable MonitorOptions monitor(String clientHost) {
-        int port = port(Key.HTTP_PORT);
+        int port = settings.port(Key.HTTP_PORT);
         String basePath = basePath();
-        return port == 0 ? null : new MonitorOptions(host(Key.HTTP_HOST, clientHost), Math.max(port, 0), basePath);
+        return port == 0
+                ? null
+                : new MonitorOptions(settings.host(Key.HTTP_HOST, clientHost), Math.max(port, 0), basePath);
     }
 
     private String basePath() {

@@ -93,6 +93,18 @@ record Setting(String name, Node node, Position position) {
         }
     }
 
+    /** This is the user. A secret that failed to reach its variable must not leave the door open. */
+    Credentials withPassword(@Nullable Setting password) {
+        if (text().isEmpty()) {
+            throw mustBe("a name that is not empty");
+        } else if (password == null || password.text().isEmpty()) {
+            throw mustBe("given together with a password that is not empty");
+        } else if (password.text().matches("\\$2[abxy]?\\$[0-9]{2}\\$.*")) {
+            throw password.position.error("bcrypt passwords are not supported yet");
+        }
+        return new Credentials(text(), password.text());
+    }
+
     Block block() {
         if (node instanceof Block block) {
             return block;

@@ -6,10 +6,12 @@ import io.millrace.config.Node.Scalar;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * what it cannot use.
  */
 public final class Settings {
+    static final int MAX_PORT = 65_535;
+    private static final int ANY_FREE_PORT = -1;
+
     private final Map<String, String> environment;
     private final Map<Key, Setting> given = new EnumMap<>(Key.class);
     private final List<String> notices = new ArrayList<>();
@@ -38,7 +43,12 @@ public final class Settings {
 
     /** Sets a key from the command line. The text is taken as it is, without quotes, escapes or variables. */
     public void override(Key key, String text, String flag) {
-        set(key, new Setting(flag, new Scalar(text, false), Position.of("command line")));
+        Node value = key == Key.ROUTES
+                ? new Node.Array(Arrays.stream(text.split(","))
+                        .<Node>map(url -> new Scalar(url, false))
+                        .toList())
+                : new Scalar(text, false);
+        set(key, new Setting(flag, value, Position.of("command line")));
     }
 
     public ServerOptions toOptions() {
@@ -79,6 +89,10 @@ public final class Settings {
             case LISTEN -> setAddress(Key.HOST, Key.PORT, setting);
             case HTTP -> setAddress(Key.HTTP_HOST, Key.HTTP_PORT, setting);
             case JETSTREAM -> setJetStream(setting);
+            case CLUSTER -> readUnlessFalse(Section.CLUSTER, setting);
+            case CLUSTER_LISTEN -> setAddress(Key.CLUSTER_HOST, Key.CLUSTER_PORT, setting);
+            case CLUSTER_URL -> setClusterUrl(setting);
+            case CLUSTER_AUTHORIZATION -> read(Section.CLUSTER_AUTHORIZATION, setting.block());
             case LIMITS -> read(Section.LIMITS, setting.block());
             case BATCH -> read(Section.BATCH, setting.block());
             case FEATURE_FLAGS -> read(Section.FEATURE_FLAGS, setting.block());
@@ -99,6 +113,26 @@ public final class Settings {
             given.put(hostKey, setting.part(host));
         }
         given.put(portKey, setting.part(port));
+    }
+
+    private void readUnlessFalse(Section section, Setting setting) {
+        if (!setting.isFalse()) {
+            read(section, setting.block());
+        }
+    }
+
+    private void setClusterUrl(Setting setting) {
+        RouteUrl url = ClusterOptionsReader.parseUrl(setting);
+        if (url.port() == 0) {
+            throw ClusterOptionsReader.notAUrl(setting);
+        }
+        given.put(Key.CLUSTER_HOST, setting.part(url.host()));
+        given.put(Key.CLUSTER_PORT, setting.part(Integer.toString(url.port())));
+        Credentials credentials = url.credentials();
+        if (credentials != null) {
+            given.put(Key.CLUSTER_USER, setting.part(credentials.user()));
+            given.put(Key.CLUSTER_PASSWORD, setting.part(credentials.password()));
+        }
     }
 
     private void setJetStream(Setting setting) {
@@ -145,6 +179,28 @@ public final class Settings {
     Path path(Key key) {
         Setting setting = nonEmpty(key);
         return setting == null ? null : setting.path();
+    }
+
+    /** Without brackets. */
+    String host(Key key, String byDefault) {
+        String host = Objects.requireNonNullElse(text(key), byDefault);
+        return host.startsWith("[") && host.endsWith("]") ? host.substring(1, host.length() - 1) : host;
+    }
+
+    /** As the user wrote it, so 0 when absent. */
+    int port(Key key) {
+        Setting port = given.get(key);
+        return port == null ? 0 : (int) port.number(ANY_FREE_PORT, MAX_PORT);
+    }
+
+    /** The port may be left out. */
+    @Nullable
+    String hostAndPort(Key key) {
+        Setting address = nonEmpty(key);
+        if (address != null && !address.text().matches("(\\[[^\\]\\s]+\\]|[^:/\\[\\s]+)(:(-1|[0-9]{1,5}))?")) {
+            throw address.mustBe("a host, host:port or \"[IPv6 address]:port\"");
+        }
+        return text(key);
     }
 
     boolean bool(Key key, boolean byDefault) {

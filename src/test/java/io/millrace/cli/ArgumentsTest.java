@@ -4,9 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.config.ClientOptions.Trace;
+import io.millrace.config.ClusterOptions;
 import io.millrace.config.ConfigException;
+import io.millrace.config.Credentials;
 import io.millrace.config.LogOptions;
 import io.millrace.config.MonitorOptions;
+import io.millrace.config.RouteUrl;
 import io.millrace.config.ServerOptions;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -72,6 +75,17 @@ class ArgumentsTest {
         assertThat(options("-c", file, "-sd", "").jetStream().storeDir()).isEqualTo(Path.of("/a"));
     }
 
+    @Test
+    void flagsAloneMakeACluster() {
+        ClusterOptions cluster = optionsOf("--cluster nats://u:p@0.0.0.0:7 --routes nats://a:1,nats://b:2"
+                        + " --cluster_name C --cluster_advertise me:8 --no_advertise --connect_retries 3")
+                .cluster();
+        assertThat(cluster)
+                .extracting("name", "host", "port", "credentials", "advertise", "noAdvertise", "connectRetries")
+                .containsExactly("C", "0.0.0.0", 7, new Credentials("u", "p"), "me:8", true, 3);
+        assertThat(cluster.routes()).containsExactly(new RouteUrl("a", 1, null), new RouteUrl("b", 2, null));
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"@file", "${HOME}", "$HOME", "\"q\"", "a=b", "a\\n", "null"})
     void aValueIsTakenAsItIs(String name) {
@@ -82,7 +96,7 @@ class ArgumentsTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             --user ann --pass hunter2 | flag --user is not supported yet
             -js -auth=hunter2         | flag -auth is not supported yet
-            --cluster nats://u:p@h:1  | flag --cluster is not supported yet
+            --cluster u:hunter2@h:1   | command line: --cluster must be a URL such as nats://host:6222 or nats://user:password@host:6222
             -ms 8222                  | flag -ms is not supported yet
             --pas hunter2             | unknown flag --pas; did you mean --pass?
             -jetstraem                | unknown flag -jetstraem; did you mean --jetstream?

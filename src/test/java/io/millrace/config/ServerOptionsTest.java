@@ -123,6 +123,7 @@ class ServerOptionsTest {
                         OptionalLong.empty(),
                         Duration.ZERO,
                         null,
+                        null,
                         true,
                         Limits.DEFAULT,
                         null));
@@ -152,10 +153,10 @@ class ServerOptionsTest {
         ServerOptions options = parse("""
                 store_dir: /s
                 jetstream {
-                  max_mem: 1, max_file: 2, sync_interval: 3s, domain: hub, strict: false
+                  max_mem: 1, max_file: 2, sync_interval: 3s, domain: hub, unique_tag: "AZ:", strict: false
                   key: new-secret, prev_key: old-secret, cipher: AES
                   limits {
-                    max_ack_pending: 4, max_request_batch: 5, duplicate_window: 6s, default_max_consumers: -1
+                    max_ha_assets: 10, max_ack_pending: 4, max_request_batch: 5, duplicate_window: 6s, default_max_consumers: -1
                     batch { max_inflight_per_stream: 7, max_inflight_total: 8, max_msgs: 9, timeout: 1m }
                   }
                 }""");
@@ -166,12 +167,14 @@ class ServerOptionsTest {
                         OptionalLong.of(2),
                         ofSeconds(3),
                         "hub",
+                        "az:",
                         false,
                         new Limits(
                                 4,
                                 5,
                                 ofSeconds(6),
                                 0,
+                                10,
                                 new Batch(new Inflight(7, 8), new Inflight(7, 8), 9, ofMinutes(1))),
                         new Encryption("new-secret", "old-secret", Cipher.AES)));
         assertThat(options.toString()).doesNotContain("secret");
@@ -207,7 +210,7 @@ class ServerOptionsTest {
             zzzzzz: 1                           | 1:1: unknown field "zzzzzz"
             Authorization { token: t }          | 1:1: "authorization" is not supported yet
             tls {}                              | 1:1: "tls" is not supported yet
-            cluster { name: c }, port: 1        | 1:1: "cluster" is not supported yet
+            gateway { name: c }, port: 1        | 1:1: "gateway" is not supported yet
             jetstream { tpm { pcr: 1 } }        | 1:13: "tpm" is not supported yet
             feature_flags { js_ack_fc_v2: on }  | 1:17: "js_ack_fc_v2" is not supported yet
             port: 70000                         | 1:7: port must be between -1 and 65535

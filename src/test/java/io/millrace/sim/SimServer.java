@@ -99,6 +99,7 @@ public final class SimServer {
                 OptionalLong.empty(),
                 syncInterval,
                 null,
+                null,
                 true,
                 JetStreamOptions.Limits.DEFAULT,
                 encryption);

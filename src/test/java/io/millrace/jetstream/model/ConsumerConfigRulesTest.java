@@ -171,7 +171,7 @@ class ConsumerConfigRulesTest {
 
     @Test
     void theStreamsOwnConsumerLimitReplacesTheServers() {
-        limits = new Limits(0, 0, Duration.ZERO, 1, Batch.DEFAULT);
+        limits = new Limits(0, 0, Duration.ZERO, 1, 0, Batch.DEFAULT);
         others = List.of(create("{}"));
         assertThat(outcome(() -> create("{}"))).isEqualTo("10026 maximum consumers limit reached");
         stream = stream("{\"max_consumers\":2}");
@@ -193,7 +193,7 @@ class ConsumerConfigRulesTest {
 
     @Test
     void theServersLimitsAreDefaultsAndCeilings() {
-        limits = new Limits(50, 7, Duration.ZERO, 0, Batch.DEFAULT);
+        limits = new Limits(50, 7, Duration.ZERO, 0, 0, Batch.DEFAULT);
         assertThat(create("{}").maxAckPending()).isEqualTo(50);
         assertThat(create("{}").maxBatch()).isEqualTo(7);
         assertThat(outcome(() -> create("{\"max_ack_pending\":51}")))

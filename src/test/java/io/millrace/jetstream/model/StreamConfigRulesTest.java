@@ -149,7 +149,7 @@ class StreamConfigRulesTest {
 
     @Test
     void theServerMayShortenTheDuplicateWindow() {
-        limits = new Limits(0, 0, Duration.ofSeconds(10), 0, Batch.DEFAULT);
+        limits = new Limits(0, 0, Duration.ofSeconds(10), 0, 0, Batch.DEFAULT);
         assertThat(create("{}").duplicateWindow()).isEqualTo(10_000_000_000L);
         assertThat(outcome(() -> create("{\"pedantic\":true}")))
                 .isEqualTo("10157 pedantic mode: duplicate window limits are higher than current limits");
