@@ -1,5 +1,8 @@
 package io.millrace.jetstream.model;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import java.util.List;
+
 /**
  * An event that JetStream announces. Making one is cheap; {@link #render} it only if someone listens on its subject.
  *
@@ -137,6 +140,49 @@ public record Advisory(String subject, String type, Record body) {
                 new Body(account, stream, consumer, group, reason));
     }
 
+    /**
+     * This and the three events that follow go to the stream's account, where {@code account} is empty, and to the
+     * system account, where it is named. Their replicas are all the members, the leader included.
+     */
+    public static Advisory streamLeaderElected(String account, String stream, String leader, List<PeerInfo> replicas) {
+        return ofStream(
+                "LEADER_ELECTED", stream, "stream_leader_elected", new Group(account, stream, "", leader, replicas));
+    }
+
+    public static Advisory streamQuorumLost(String account, String stream, List<PeerInfo> replicas) {
+        return ofStream("QUORUM_LOST", stream, "stream_quorum_lost", new Group(account, stream, "", "", replicas));
+    }
+
+    public static Advisory consumerLeaderElected(
+            String account, String stream, String consumer, String leader, List<PeerInfo> replicas) {
+        Group body = new Group(account, stream, consumer, leader, replicas);
+        return ofConsumer("LEADER_ELECTED", stream, consumer, "consumer_leader_elected", body);
+    }
+
+    public static Advisory consumerQuorumLost(String account, String stream, String consumer, List<PeerInfo> replicas) {
+        Group body = new Group(account, stream, consumer, "", replicas);
+        return ofConsumer("QUORUM_LOST", stream, consumer, "consumer_quorum_lost", body);
+    }
+
+    /** For the system account. It is given the name of the metadata's leader, and shows the id. */
+    public static Advisory domainLeaderElected(String leader, List<PeerInfo> replicas, String cluster) {
+        record Body(String leader, List<PeerInfo> replicas, String cluster) {}
+        return advisory(
+                "DOMAIN.LEADER_ELECTED", "domain_leader_elected", new Body(PeerInfo.idOf(leader), replicas, cluster));
+    }
+
+    /** For the system account. */
+    public static Advisory serverRemoved(String server, String serverId, String cluster) {
+        record Body(String server, String serverId, String cluster) {}
+        return advisory("SERVER.REMOVED", "server_removed", new Body(server, serverId, cluster));
+    }
+
+    /** For the system account. */
+    public static Advisory metaRescue(Replies.Rescue rescue, String cluster) {
+        record Body(@JsonUnwrapped Replies.Rescue rescue, String cluster) {}
+        return advisory("SERVER.META_RESCUE", "meta_rescue", new Body(rescue, cluster));
+    }
+
     /** A sampled acknowledgement, which came {@code ackTime} after its delivery. */
     public static Advisory ackMetric(
             String stream, String consumer, long consumerSeq, long streamSeq, long ackTime, long deliveries) {
@@ -162,6 +208,13 @@ public record Advisory(String subject, String type, Record body) {
     record Envelope(String type, String id, Timestamp timestamp) {}
 
     record Domain(@OmitEmpty String domain) {}
+
+    record Group(
+            @OmitEmpty String account,
+            String stream,
+            @OmitEmpty String consumer,
+            @OmitEmpty String leader,
+            List<PeerInfo> replicas) {}
 
     record Refusal(
             String stream,

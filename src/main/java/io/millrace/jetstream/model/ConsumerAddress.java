@@ -7,7 +7,6 @@ import static io.millrace.jetstream.model.ErrorCode.CONSUMER_EPHEMERAL_WITH_DURA
 import static io.millrace.jetstream.model.ErrorCode.CONSUMER_MULTIPLE_FILTERS_NOT_ALLOWED;
 import static io.millrace.jetstream.model.ErrorCode.CONSUMER_NAME_CONTAINS_PATH_SEPARATORS;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_MISMATCH;
-import static io.millrace.jetstream.model.ErrorCode.STREAM_REPLICAS_NOT_SUPPORTED;
 
 /**
  * What the subject of a consumer create request says. What it leaves out is empty.
@@ -15,12 +14,17 @@ import static io.millrace.jetstream.model.ErrorCode.STREAM_REPLICAS_NOT_SUPPORTE
  * @param durable the subject is {@code CONSUMER.DURABLE.CREATE}
  */
 public record ConsumerAddress(String stream, String consumer, String filter, boolean durable) {
+    /** On a standalone server. */
+    public ConsumerConfig check(Requests.ConsumerCreate request) {
+        return check(request, Topology.STANDALONE);
+    }
+
     /**
      * Checks the request against its subject, which comes before the stream is looked up.
      *
      * @return the requested config, named as the subject names it
      */
-    public ConsumerConfig check(Requests.ConsumerCreate request) {
+    public ConsumerConfig check(Requests.ConsumerCreate request, Topology topology) {
         ConsumerConfig config = request.config();
         STREAM_MISMATCH.throwIf(!stream.equals(request.streamName()));
         CONSUMER_EPHEMERAL_WITH_DURABLE_NAME.throwIf(consumer.isEmpty() && config.isDurable());
@@ -34,7 +38,7 @@ public record ConsumerAddress(String stream, String consumer, String filter, boo
                     !config.filterSubjects().isEmpty());
             CONSUMER_CREATE_FILTER_SUBJECT_MISMATCH.throwIf(!filter.equals(config.filterSubject()));
         }
-        STREAM_REPLICAS_NOT_SUPPORTED.throwIf(config.numReplicas() > 1);
+        topology.checkReplicas(config.numReplicas());
         return config.with(c -> c.name = name);
     }
 }

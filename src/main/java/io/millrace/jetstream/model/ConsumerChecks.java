@@ -36,6 +36,8 @@ import static io.millrace.jetstream.model.ErrorCode.CONSUMER_PULL_REQUIRES_ACK;
 import static io.millrace.jetstream.model.ErrorCode.CONSUMER_PULL_WITH_RATE_LIMIT;
 import static io.millrace.jetstream.model.ErrorCode.CONSUMER_PUSH_MAX_WAITING;
 import static io.millrace.jetstream.model.ErrorCode.CONSUMER_PUSH_WITH_PRIORITY_GROUP;
+import static io.millrace.jetstream.model.ErrorCode.CONSUMER_REPLICAS_EXCEEDS_STREAM;
+import static io.millrace.jetstream.model.ErrorCode.CONSUMER_REPLICAS_SHOULD_MATCH_STREAM;
 import static io.millrace.jetstream.model.ErrorCode.CONSUMER_SMALL_HEARTBEAT;
 import static io.millrace.jetstream.model.ErrorCode.CONSUMER_WITH_FLOW_CONTROL_NEEDS_HEARTBEATS;
 import static io.millrace.jetstream.model.ErrorCode.REPLICAS_COUNT_CANNOT_BE_NEGATIVE;
@@ -57,7 +59,7 @@ final class ConsumerChecks {
 
     static void apply(ConsumerConfig c, StreamConfig stream, Limits limits) {
         name(c.name());
-        REPLICAS_COUNT_CANNOT_BE_NEGATIVE.throwIf(c.numReplicas() < 0);
+        replicas(c.numReplicas(), stream);
         CONSUMER_BACKOFF_NEGATIVE.throwIf(c.backoff().stream().anyMatch(wait -> wait < 0));
         CONSUMER_ACK_WAIT_NEGATIVE.throwIf(c.ackWait() < 0);
         if (c.ackPolicy() == AckPolicy.FLOW_CONTROL) {
@@ -85,6 +87,14 @@ final class ConsumerChecks {
     private static void name(String name) {
         STREAM_INVALID_CONFIG.throwIf(
                 !name.isEmpty() && !ConfigText.isValidName(name), "consumer name " + ConfigText.NAME_RULE);
+    }
+
+    /** Zero follows the stream. */
+    private static void replicas(int replicas, StreamConfig stream) {
+        REPLICAS_COUNT_CANNOT_BE_NEGATIVE.throwIf(replicas < 0);
+        CONSUMER_REPLICAS_EXCEEDS_STREAM.throwIf(exceeds(replicas, stream.numReplicas()));
+        CONSUMER_REPLICAS_SHOULD_MATCH_STREAM.throwIf(
+                stream.retention() != RetentionPolicy.LIMITS && replicas != 0 && replicas != stream.numReplicas());
     }
 
     private static void flowControlAcks(ConsumerConfig c) {

@@ -78,10 +78,7 @@ public final class ConsumerConfigRules {
         ErrorCode.CONSUMER_DURABLE_NAME_NOT_MATCH_SUBJECT.throwIf(
                 name.isEmpty() || (saved.isDurable() && !saved.durableName().equals(name)));
         CONSUMER_NAME_TOO_LONG.throwIf(ConfigText.bytes(name) > ConfigText.MAX_NAME_BYTES, ConfigText.MAX_NAME_BYTES);
-        ConsumerConfig named = saved.with(c -> {
-            c.name = name;
-            c.numReplicas = Math.min(c.numReplicas, stream.numReplicas());
-        });
+        ConsumerConfig named = fittedTo(stream, saved).with(c -> c.name = name);
         return expiringIfEphemeral(normalize(named, stream, limits, false));
     }
 
@@ -108,6 +105,13 @@ public final class ConsumerConfigRules {
         keepsWhatIsFixed(current, next);
         CONSUMER_NAME_EXIST.throwIf(bound && !next.deliverSubject().equals(current.deliverSubject()));
         return next;
+    }
+
+    /** The config with a number of replicas that the stream allows, for when the stream is scaled or changes retention. */
+    public static ConsumerConfig fittedTo(StreamConfig stream, ConsumerConfig config) {
+        boolean mayStay = config.numReplicas() <= 0
+                || (stream.retention() == RetentionPolicy.LIMITS && config.numReplicas() <= stream.numReplicas());
+        return mayStay ? config : config.with(c -> c.numReplicas = stream.numReplicas());
     }
 
     /** The config after a pause request. Null, or the zero time, resumes. */

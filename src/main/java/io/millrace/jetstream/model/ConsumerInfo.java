@@ -15,11 +15,68 @@ public record ConsumerInfo(
         long numRedelivered,
         long numWaiting,
         long numPending,
+        @OmitEmpty @Nullable ClusterInfo cluster,
         @OmitEmpty boolean pushBound,
         @OmitEmpty boolean paused,
         @OmitEmpty long pauseRemaining,
         Timestamp ts,
         @OmitEmpty List<PriorityGroup> priorityGroups) {
+    /** As a standalone server describes it. */
+    public ConsumerInfo(
+            String streamName,
+            String name,
+            Timestamp created,
+            ConsumerConfig config,
+            Position delivered,
+            Position ackFloor,
+            long numAckPending,
+            long numRedelivered,
+            long numWaiting,
+            long numPending,
+            boolean pushBound,
+            boolean paused,
+            long pauseRemaining,
+            Timestamp ts,
+            List<PriorityGroup> priorityGroups) {
+        this(
+                streamName,
+                name,
+                created,
+                config,
+                delivered,
+                ackFloor,
+                numAckPending,
+                numRedelivered,
+                numWaiting,
+                numPending,
+                null,
+                pushBound,
+                paused,
+                pauseRemaining,
+                ts,
+                priorityGroups);
+    }
+
+    public ConsumerInfo withCluster(ClusterInfo group) {
+        return new ConsumerInfo(
+                streamName,
+                name,
+                created,
+                config,
+                delivered,
+                ackFloor,
+                numAckPending,
+                numRedelivered,
+                numWaiting,
+                numPending,
+                group,
+                pushBound,
+                paused,
+                pauseRemaining,
+                ts,
+                priorityGroups);
+    }
+
     public record Position(
             long consumerSeq,
             long streamSeq,

@@ -10,6 +10,8 @@ public final class Replies {
     /** Follows the {@link StreamInfo} of a create reply, also when the same stream was there already. */
     public static final Created DID_CREATE = new Created(true);
 
+    public static final Initiated INITIATED = new Initiated(true);
+
     private Replies() {}
 
     public record Success(boolean success) {}
@@ -56,4 +58,17 @@ public final class Replies {
     public record Snapshot(StreamConfig config, StreamState state) {}
 
     public record Restore(String deliverSubject) {}
+
+    /** The purge of an account has begun. */
+    public record Initiated(boolean initiated) {}
+
+    /** Follows a page of infos, naming those whose servers did not answer. */
+    public record Missing(@OmitEmpty List<String> missing) {}
+
+    /** One server's answer to a rescue. A refusal names the server too, with both quorums zero. */
+    public record Rescue(
+            String server,
+            String serverId,
+            @OmitEmpty int prevQuorum,
+            @OmitEmpty int newQuorum) {}
 }

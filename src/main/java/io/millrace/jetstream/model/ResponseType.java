@@ -33,7 +33,11 @@ public enum ResponseType {
     CONSUMER_RESET,
     CONSUMER_LEADER_STEPDOWN,
     CONSUMER_REMOVE_PEER,
-    CONSUMER_EVACUATE_PEER;
+    CONSUMER_EVACUATE_PEER,
+    META_LEADER_STEPDOWN,
+    META_SERVER_REMOVE,
+    META_SERVER_EVACUATE,
+    META_RESCUE;
 
     private final String type = "io.nats.jetstream.api.v1." + name().toLowerCase(Locale.ROOT) + "_response";
 
@@ -43,7 +47,12 @@ public enum ResponseType {
     }
 
     public byte[] renderError(ApiError error) {
-        return render(Map.of("error", error), page(), emptyResult());
+        return renderError(error, emptyResult());
+    }
+
+    /** For a refusal that says more than the error, as that of a rescue does. */
+    public byte[] renderError(ApiError error, Object result) {
+        return render(Map.of("error", error), page(), result);
     }
 
     private Object page() {

@@ -56,6 +56,10 @@ public record StreamConfig(
         metadata = Collections.unmodifiableMap(new TreeMap<>(metadata));
     }
 
+    static final String READS_KEY = "millrace.reads";
+    static final String READS_LEADER = "leader";
+    static final String READS_ANY = "any";
+
     /** What {@code {}} reads as: nothing set and no default applied. */
     public static final StreamConfig EMPTY = new StreamConfig(
             "",
@@ -104,11 +108,18 @@ public record StreamConfig(
         return draft.build();
     }
 
+    /** Whether any replica may answer a read, though it may be behind. By default only the leader does. */
+    public boolean readsFromAnyReplica() {
+        return READS_ANY.equals(metadata.get(READS_KEY));
+    }
+
     /** Which servers may hold the stream. */
     public record Placement(
             @OmitEmpty String cluster,
             @OmitEmpty List<String> tags,
             @OmitEmpty String preferred) {
+        public static final Placement ANYWHERE = new Placement("", List.of(), "");
+
         public Placement {
             tags = List.copyOf(tags);
         }

@@ -3,9 +3,12 @@ package io.millrace.jetstream.model;
 import static io.millrace.jetstream.model.ErrorCode.REPLICAS_COUNT_CANNOT_BE_NEGATIVE;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_INVALID_CONFIG;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_MIRROR_NOT_UPDATABLE;
+import static io.millrace.jetstream.model.ErrorCode.STREAM_MOVE_AND_SCALE;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_NAME_CONTAINS_PATH_SEPARATORS;
-import static io.millrace.jetstream.model.ErrorCode.STREAM_REPLICAS_NOT_SUPPORTED;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_UPDATE;
+import static io.millrace.jetstream.model.StreamConfig.READS_ANY;
+import static io.millrace.jetstream.model.StreamConfig.READS_KEY;
+import static io.millrace.jetstream.model.StreamConfig.READS_LEADER;
 
 import io.millrace.config.JetStreamOptions.Limits;
 import java.util.List;
@@ -22,6 +25,12 @@ public final class StreamConfigRules {
 
     private StreamConfigRules() {}
 
+    /** On a standalone server. */
+    public static StreamConfig forCreate(
+            StreamConfig requested, boolean pedantic, Limits limits, Function<String, @Nullable StreamConfig> streams) {
+        return forCreate(requested, pedantic, limits, streams, Topology.STANDALONE);
+    }
+
     /**
      * The config of a new stream. A request for a stream that exists is the same one if the result equals its config.
      *
@@ -29,18 +38,28 @@ public final class StreamConfigRules {
      * @param streams finds the account's other streams by name
      */
     public static StreamConfig forCreate(
-            StreamConfig requested, boolean pedantic, Limits limits, Function<String, @Nullable StreamConfig> streams) {
+            StreamConfig requested,
+            boolean pedantic,
+            Limits limits,
+            Function<String, @Nullable StreamConfig> streams,
+            Topology topology) {
         STREAM_NAME_CONTAINS_PATH_SEPARATORS.throwIf(ConfigText.hasPathSeparator(requested.name()));
         STREAM_INVALID_CONFIG.throwIf(requested.sealed(), "stream configuration for create can not be sealed");
         StreamConfig config = normalize(requested, pedantic, limits, streams);
-        fitsOneServer(config);
+        topology.checkReplicas(config.numReplicas());
         return config;
+    }
+
+    /** On a standalone server. */
+    public static StreamConfig forRestore(
+            StreamConfig saved, Limits limits, Function<String, @Nullable StreamConfig> streams) {
+        return forRestore(saved, limits, streams, Topology.STANDALONE);
     }
 
     /** The config of a stream that was stored elsewhere, which may be sealed. */
     public static StreamConfig forRestore(
-            StreamConfig saved, Limits limits, Function<String, @Nullable StreamConfig> streams) {
-        StreamConfig config = forCreate(saved.with(c -> c.sealed = false), false, limits, streams);
+            StreamConfig saved, Limits limits, Function<String, @Nullable StreamConfig> streams, Topology topology) {
+        StreamConfig config = forCreate(saved.with(c -> c.sealed = false), false, limits, streams, topology);
         return saved.sealed() ? config.with(c -> c.sealed = true).with(StreamConfigRules::seal) : config;
     }
 
@@ -52,6 +71,7 @@ public final class StreamConfigRules {
             STREAM_INVALID_CONFIG.throwIf(
                     c.mirror == null && c.mirrorDirect, "stream has no mirror but does have mirror direct");
             text(c);
+            reads(c);
             replicas(c);
             StreamLimitRules.apply(c, pedantic, limits);
             StreamFeatureRules.apply(c, pedantic);
@@ -63,13 +83,18 @@ public final class StreamConfigRules {
         });
     }
 
+    /** On a standalone server. */
+    public static StreamConfig forUpdate(StreamConfig current, StreamConfig next) {
+        return forUpdate(current, next, Topology.STANDALONE);
+    }
+
     /**
      * The config after an update.
      *
      * @param next has been through {@link #normalize}
      */
-    public static StreamConfig forUpdate(StreamConfig current, StreamConfig next) {
-        fitsOneServer(next);
+    public static StreamConfig forUpdate(StreamConfig current, StreamConfig next, Topology topology) {
+        topology.checkReplicas(next.numReplicas());
         forbid(next.storage() != current.storage(), "change storage type");
         forbid(isWorkQueue(next) != isWorkQueue(current), "change retention policy to/from workqueue");
         forbid(current.sealed() && !next.sealed(), "unseal a sealed stream");
@@ -83,7 +108,13 @@ public final class StreamConfigRules {
         STREAM_INVALID_CONFIG.throwIf(
                 current.allowMsgSchedules() && !next.allowMsgSchedules(), "message schedules can not be disabled");
         forbid(next.persistMode() != current.persistMode(), "change persist mode");
+        STREAM_MOVE_AND_SCALE.throwIf(asksForMove(current, next) && next.numReplicas() != current.numReplicas());
         return next.sealed() ? next.with(StreamConfigRules::seal) : next;
+    }
+
+    /** Whether an update sets a new placement. Dropping the placement leaves the stream where it is. */
+    public static boolean asksForMove(StreamConfig current, StreamConfig next) {
+        return next.placement() != null && !next.placement().equals(current.placement());
     }
 
     /** Refuses an update whose consumer limits one of the stream's consumers, given by name, exceeds. */
@@ -133,8 +164,12 @@ public final class StreamConfigRules {
         }
     }
 
-    private static void fitsOneServer(StreamConfig config) {
-        STREAM_REPLICAS_NOT_SUPPORTED.throwIf(config.numReplicas() > 1);
+    private static void reads(StreamConfig.Draft c) {
+        String reads = c.metadata.getOrDefault(READS_KEY, READS_LEADER);
+        if (!READS_LEADER.equals(reads) && !READS_ANY.equals(reads)) {
+            throw STREAM_INVALID_CONFIG.exception("stream metadata %s must be \"%s\" or \"%s\", not %s"
+                    .formatted(READS_KEY, READS_LEADER, READS_ANY, Json.quote(reads)));
+        }
     }
 
     private static boolean isWorkQueue(StreamConfig config) {

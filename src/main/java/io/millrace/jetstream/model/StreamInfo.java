@@ -12,4 +12,28 @@ public record StreamInfo(
         @OmitEmpty @Nullable ClusterInfo cluster,
         @OmitEmpty @Nullable SourceInfo mirror,
         @OmitEmpty List<SourceInfo> sources,
-        Timestamp ts) {}
+        @OmitEmpty List<Alternate> alternates,
+        Timestamp ts) {
+    public StreamInfo(
+            StreamConfig config,
+            Timestamp created,
+            StreamState state,
+            String domain,
+            @Nullable ClusterInfo cluster,
+            @Nullable SourceInfo mirror,
+            List<SourceInfo> sources,
+            Timestamp ts) {
+        this(config, created, state, domain, cluster, mirror, sources, List.of(), ts);
+    }
+
+    public StreamInfo withCluster(ClusterInfo group) {
+        return new StreamInfo(config, created, state, domain, group, mirror, sources, alternates, ts);
+    }
+
+    public StreamInfo withAlternates(List<Alternate> copies) {
+        return new StreamInfo(config, created, state, domain, cluster, mirror, sources, copies, ts);
+    }
+
+    /** In a cluster, a stream that has mirrors lists itself and each of them. */
+    public record Alternate(String name, @OmitEmpty String domain, String cluster) {}
+}
