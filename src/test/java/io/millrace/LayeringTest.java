@@ -22,6 +22,7 @@ class LayeringTest {
             "io.millrace.account..",
             "io.millrace.net..",
             "io.millrace.jetstream.api..",
+            "io.millrace.cluster..",
             "io.millrace.monitor..",
             "io.millrace",
             "io.millrace.cli..");
