@@ -1,6 +1,7 @@
 package io.millrace;
 
 import io.millrace.account.Account;
+import io.millrace.cluster.route.Mesh;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
@@ -36,6 +37,7 @@ public final class Millrace implements AutoCloseable {
     private final Deque<AutoCloseable> parts;
 
     private final Shards shards;
+    private final @Nullable Mesh mesh;
     private final ClientListener clients;
     private final @Nullable HttpMonitor monitor;
     private final AtomicBoolean closing = new AtomicBoolean();
@@ -57,9 +59,14 @@ public final class Millrace implements AutoCloseable {
 
         shards = started(new Shards(shardCount, clock));
         Account account = new Account(Account.GLOBAL, shards.mailboxes());
+        Account system = new Account(Account.SYSTEM, shards.mailboxes());
+        mesh = options.cluster() == null ? null : started(new Mesh(options, info, List.of(account, system), shards));
         ProcessFiles files = started(new ProcessFiles());
         LocalJetStream jetStream =
                 storing == null ? null : started(LocalJetStream.start(storing, shards.all(), account, info.name(), id));
+        if (mesh != null) {
+            mesh.start(null);
+        }
         // Clients are served from here on, so whatever they need is started above.
         clients = started(ClientListener.bind(options.client(), info, account, shards));
         if (jetStream != null) {
@@ -71,6 +78,9 @@ public final class Millrace implements AutoCloseable {
         }
         Map<String, String> urls = new LinkedHashMap<>();
         urls.put("nats", ProcessFiles.url("nats", clients.address()));
+        if (mesh != null) {
+            urls.put("cluster", ProcessFiles.url("nats", mesh.address()));
+        }
         if (options.monitor() == null) {
             monitor = null;
         } else {
@@ -110,6 +120,11 @@ public final class Millrace implements AutoCloseable {
 
     public int clientPort() {
         return clients.port();
+    }
+
+    /** Null for a server that stands alone. */
+    public @Nullable Mesh mesh() {
+        return mesh;
     }
 
     /** 0 without an HTTP listener. */

@@ -21,7 +21,7 @@ final class ProcessFiles implements AutoCloseable {
 
     private final Map<Path, String> written = new HashMap<>();
 
-    /** The listeners' URLs are keyed as tools expect: {@code nats} and {@code monitoring}. */
+    /** The listeners' URLs are keyed as tools expect: {@code nats}, {@code cluster} and {@code monitoring}. */
     void write(ServerOptions options, Map<String, String> urls) throws IOException {
         long pid = ProcessHandle.current().pid();
         if (options.pidFile() != null) {

@@ -1,5 +1,7 @@
 package io.millrace;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -21,6 +23,7 @@ class LayeringTest {
             "io.millrace.jetstream.backup..",
             "io.millrace.account..",
             "io.millrace.net..",
+            "io.millrace.cluster.route..",
             "io.millrace.jetstream.api..",
             "io.millrace.cluster..",
             "io.millrace.monitor..",
@@ -48,8 +51,8 @@ class LayeringTest {
                     .that()
                     .resideInAPackage(LOWEST_FIRST.get(layer))
                     .should()
-                    .dependOnClassesThat()
-                    .resideInAnyPackage(higher)
+                    .dependOnClassesThat(
+                            resideInAnyPackage(higher).and(resideOutsideOfPackage(LOWEST_FIRST.get(layer))))
                     .allowEmptyShould(true)
                     .check(PRODUCT);
         }

@@ -1,5 +1,8 @@
 package io.millrace.account;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.account.Subscription.Scope;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.subject.SubjectTree;
@@ -9,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 public final class Account {
     /** The account of clients that name none. */
     public static final String GLOBAL = "$G";
+
+    /** The system account's name, unless the config gives another. */
+    public static final String SYSTEM = "$SYS";
 
     private static final byte[] NO_SID = new byte[0];
 
@@ -32,6 +38,7 @@ public final class Account {
     private final Mailboxes mailboxes;
     private final SubjectTree<Subscription> subscriptions = new SubjectTree<>();
     private final SubjectTree<Watch> watches = new SubjectTree<>();
+    private volatile @Nullable SharedInterest shared;
 
     public Account(String name, Mailboxes mailboxes) {
         this.name = name;
@@ -42,17 +49,14 @@ public final class Account {
         return name;
     }
 
-    /** Counts the server's own subscriptions too. */
+    /** Counts the server's own subscriptions too, and those that stand for other servers'. */
     public int subscriptionCount() {
         return subscriptions.size();
     }
 
     /** The filter must be valid. */
     public Subscription subscribe(Slice filter, @Nullable String queue, byte[] sid, Receiver receiver) {
-        Subscription subscription = new Subscription(this, filter.toBytes(), queue, sid, receiver);
-        subscriptions.add(filter, subscription);
-        interestChanged(filter);
-        return subscription;
+        return add(new Subscription(this, filter.toBytes(), queue, sid, receiver, Scope.CLUSTER, receiver.isStream()));
     }
 
     public Subscription subscribe(String filter, @Nullable String queue, Receiver receiver) {
@@ -63,12 +67,42 @@ public final class Account {
         return subscribe(filter, null, receiver);
     }
 
+    /** Other servers are not told of it, and it is offered no message that came by route. */
+    public Subscription subscribeLocally(String filter, @Nullable String queue, Receiver receiver) {
+        return add(new Subscription(
+                this, filter.getBytes(UTF_8), queue, NO_SID, receiver, Scope.LOCAL, receiver.isStream()));
+    }
+
+    /**
+     * As {@link #subscribeLocally}, but for messages that no stream on any server subscribes to. It never counts as a
+     * stream itself. {@link Router#deliverToStreams} sends such a message on later.
+     */
+    public Subscription subscribeAsFallback(String filter, Receiver receiver) {
+        return add(new Subscription(this, filter.getBytes(UTF_8), null, NO_SID, receiver, Scope.FALLBACK, false));
+    }
+
+    /** Notes what another server has told of its subscriptions. */
+    public Subscription subscribeRemotely(Interest interest, RemoteServer server) {
+        return add(new Subscription(
+                this, interest.filter(), interest.queue(), NO_SID, server, Scope.REMOTE, interest.stream()));
+    }
+
+    /** Starts to keep count for other servers. Call it once, before anyone subscribes. */
+    public SharedInterest shareInterest() {
+        if (shared != null || !subscriptions.isEmpty()) {
+            throw new IllegalStateException("account " + name + " is already in use");
+        }
+        SharedInterest interest = new SharedInterest();
+        shared = interest;
+        return interest;
+    }
+
     /** Called on the receiver's shard, nothing more arrives after it. It does no harm to call it twice. */
     public void unsubscribe(Subscription subscription) {
         subscription.deactivate();
         Slice filter = subscription.filter();
         if (subscriptions.remove(filter, subscription)) {
-            interestChanged(filter);
+            interestChanged(subscription, filter, -1);
         }
     }
 
@@ -92,11 +126,27 @@ public final class Account {
         return new Router(subscriptions, mailboxes.of(client.shard()), Router.Role.CLIENT, echo ? null : client);
     }
 
-    Router newForwarder(Mailbox mailbox, @Nullable Receiver excluded) {
-        return new Router(subscriptions, mailbox, Router.Role.FORWARDER, excluded);
+    /** A router for the messages that a route brings to that shard. See {@link Router#deliverRouted}. */
+    public Router newRouteRouter(Shard shard) {
+        return new Router(subscriptions, mailboxes.of(shard), Router.Role.ROUTE, null);
     }
 
-    private void interestChanged(Slice filter) {
+    Router newForwarder(Mailbox mailbox, @Nullable Receiver excluded, boolean routed) {
+        return new Router(subscriptions, mailbox, routed ? Router.Role.ROUTE : Router.Role.FORWARDER, excluded);
+    }
+
+    private Subscription add(Subscription subscription) {
+        Slice filter = subscription.filter();
+        subscriptions.add(filter, subscription);
+        interestChanged(subscription, filter, 1);
+        return subscription;
+    }
+
+    private void interestChanged(Subscription subscription, Slice filter, int change) {
+        SharedInterest interest = shared;
+        if (interest != null && subscription.scope() == Scope.CLUSTER) {
+            interest.count(Interest.of(subscription), change);
+        }
         if (!watches.isEmpty()) {
             watches.forEachOverlapping(filter, watch -> watch.onChange.run());
         }

@@ -6,17 +6,21 @@ import java.util.Comparator;
 import java.util.function.ToIntFunction;
 
 /**
- * The subscriptions that match a subject, laid out for one router: plain ones first, then each queue group. How to
+ * The subscriptions that match a subject, laid out for one router: plain ones first, then each queue group, and in
+ * each of these the remote ones last. How to
  * reach each is worked out once, so that a sender does not read memory that the receiver's shard is writing.
  */
 final class Audience extends Matches<Subscription> {
     private static final Comparator<Subscription> BY_QUEUE =
             Comparator.comparing(Subscription::queue, Comparator.nullsFirst(Comparator.naturalOrder()));
 
+    private static final Comparator<Subscription> LAYOUT = BY_QUEUE.thenComparing(Subscription::isRemote);
+
     private final ToIntFunction<Subscription> chooseRoute;
     private int[] routes = new int[2];
     private int[] lastRounds = new int[2];
     private int[] groupEnds = new int[2];
+    private int[] localEnds = new int[2];
     private int plainCount;
 
     Audience(ToIntFunction<Subscription> chooseRoute) {
@@ -30,6 +34,11 @@ final class Audience extends Matches<Subscription> {
     /** The index just past the group that starts at the given one. */
     int groupEnd(int groupStart) {
         return groupEnds[groupStart];
+    }
+
+    /** The index just past that group's members on this server. */
+    int localEnd(int groupStart) {
+        return localEnds[groupStart];
     }
 
     int route(int index) {
@@ -52,26 +61,37 @@ final class Audience extends Matches<Subscription> {
             routes = Arrays.copyOf(routes, Math.max(size, 2 * routes.length));
             lastRounds = new int[routes.length];
             groupEnds = new int[routes.length];
+            localEnds = new int[routes.length];
         }
         plainCount = 0;
+        boolean anyRemote = false;
+        boolean anyStream = false;
         for (int i = 0; i < size; i++) {
             plainCount += get(i).queue() == null ? 1 : 0;
+            anyRemote |= get(i).isRemote();
+            anyStream |= get(i).isStream();
         }
-        if (plainCount < size) {
+        if (plainCount < size || anyRemote) {
             formGroups();
         }
         for (int i = 0; i < size; i++) {
-            routes[i] = chooseRoute.applyAsInt(get(i));
+            boolean needless = anyStream && get(i).scope() == Subscription.Scope.FALLBACK;
+            routes[i] = needless ? Router.SKIPPED : chooseRoute.applyAsInt(get(i));
             lastRounds[i] = 0;
         }
     }
 
     private void formGroups() {
-        sort(BY_QUEUE);
+        sort(LAYOUT);
         int start = plainCount;
         for (int i = start + 1; i <= size(); i++) {
             if (i == size() || BY_QUEUE.compare(get(start), get(i)) != 0) {
                 groupEnds[start] = i;
+                int localEnd = i;
+                while (localEnd > start && get(localEnd - 1).isRemote()) {
+                    localEnd--;
+                }
+                localEnds[start] = localEnd;
                 start = i;
             }
         }

@@ -15,6 +15,16 @@ public final class Mailboxes {
         }
     }
 
+    /** Whether some shard is far behind with what the others sent it. Called from any thread. */
+    public boolean isAnyCongested() {
+        for (Mailbox mailbox : byShardIndex) {
+            if (mailbox.isCongested()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public Mailbox of(Shard shard) {
         return byShardIndex[shard.index()];
     }

@@ -21,12 +21,13 @@ final class MessageBatch {
     private static final int PAYLOAD_AT = 16;
     private static final int ADDRESS_AT = 20;
     private static final int PARTS_AT = 24;
-    private static final Origin SERVER = new Origin(null, null, null);
+    private static final Origin SERVER = new Origin(null, null, null, 0);
 
     private record Origin(
             @Nullable ClientIdentity sender,
             @Nullable Receiver excluded,
-            @Nullable Trace trace) {}
+            @Nullable Trace trace,
+            int routesCrossed) {}
 
     private final ByteSink bytes = new ByteSink(4096);
     private final Message message = new Message();
@@ -62,8 +63,9 @@ final class MessageBatch {
     void addMessage(Slice to, Message source, @Nullable Receiver excluded, long stamp) {
         if (source.sender() != lastOrigin.sender
                 || excluded != lastOrigin.excluded
-                || source.trace() != lastOrigin.trace) {
-            lastOrigin = new Origin(source.sender(), excluded, source.trace());
+                || source.trace() != lastOrigin.trace
+                || source.routesCrossed() != lastOrigin.routesCrossed) {
+            lastOrigin = new Origin(source.sender(), excluded, source.trace(), source.routesCrossed());
             references.add(lastOrigin);
         }
         int start = bytes.size();
@@ -98,26 +100,29 @@ final class MessageBatch {
         Account forwarderAccount = null;
         message.sender(null);
         message.trace(null);
+        message.routesCrossed(0);
         int next = 0;
         for (int start = 0; start < bytes.size(); ) {
             if (references.get(next) instanceof Origin origin) {
                 message.sender(origin.sender);
                 message.trace(origin.trace);
+                message.routesCrossed(origin.routesCrossed);
                 excluded = origin.excluded;
                 forwarder = null;
                 next++;
             }
             int recipientsEnd = next + Bytes.getInt(array, start);
             start = readMessage(array, start);
+            Slice to = address.isEmpty() ? message.subject() : address;
+            long stamp = mailbox.nextStamp();
             while (next < recipientsEnd) {
                 Subscription subscription = (Subscription) references.get(next++);
-                String queue = subscription.queue();
-                if (!subscription.offer(message) && queue != null) {
+                if (!subscription.offer(to, message, stamp) && subscription.queue() != null) {
                     if (forwarder == null || forwarderAccount != subscription.account()) {
                         forwarderAccount = subscription.account();
-                        forwarder = forwarderAccount.newForwarder(mailbox, excluded);
+                        forwarder = forwarderAccount.newForwarder(mailbox, excluded, message.cameByRoute());
                     }
-                    forwarder.forwardToGroup(queue, address.isEmpty() ? message.subject() : address, message);
+                    forwarder.forwardToGroup(Slice.of(subscription.queueBytes()), to, message);
                 }
             }
         }

@@ -20,7 +20,9 @@ public final class Router {
         CLIENT,
         SERVER,
         /** A mailbox that passes on a message which a member of a queue group did not take. */
-        FORWARDER
+        FORWARDER,
+        /** Brings messages from another server. */
+        ROUTE
     }
 
     /** A subscription that a traced message came to. It is passed over if it is the sender's own, without echo. */
@@ -29,6 +31,10 @@ public final class Router {
     // Any other route is the index of a shard.
     private static final int DIRECT = -1;
     private static final int EXCLUDED = -2;
+    static final int SKIPPED = -3;
+
+    /** The second is for a queue group whose member has just left. More could go round in circles. */
+    private static final int MOST_ROUTES_CROSSED = 2;
 
     private final SubjectMatcher<Subscription> matcher;
     private final Mailbox mailbox;
@@ -63,6 +69,35 @@ public final class Router {
         return taken;
     }
 
+    /** As {@link #deliver}, but only to streams, on this server or another. */
+    public boolean deliverToStreams(Slice to, Message message) {
+        return deliverRouted(to, message, true, false);
+    }
+
+    /** Sends the message to the kinds of subscription, outside queue groups, that the sending server meant it for. */
+    public boolean deliverRouted(Slice to, Message message, boolean toStreams, boolean toOthers) {
+        Audience audience = audienceOf(to);
+        long stamp = mailbox.nextStamp();
+        boolean taken = false;
+        for (int at = 0; at < audience.plainCount(); at++) {
+            if (audience.get(at).isStream() ? toStreams : toOthers) {
+                taken |= send(audience, at, to, message, stamp);
+            }
+        }
+        return taken;
+    }
+
+    /** Sends the message to one member of that queue group, if there is any. */
+    public void forwardToGroup(Slice queue, Slice to, Message message) {
+        Audience audience = audienceOf(to);
+        for (int at = audience.plainCount(); at < audience.size(); at = audience.groupEnd(at)) {
+            if (queue.contentEquals(audience.get(at).queueBytes())) {
+                sendToOneMember(audience, at, to, message, mailbox.nextStamp());
+                return;
+            }
+        }
+    }
+
     /** As {@link #publish}, but says whom the message came to. With {@code streamsOnly}, no other is sent it. */
     public List<Reached> publishTraced(Message message, boolean streamsOnly) {
         Audience audience = audienceOf(message.subject());
@@ -70,14 +105,17 @@ public final class Router {
         List<Reached> reached = new ArrayList<>();
         for (int start = 0, end; start < audience.size(); start = end) {
             end = start < audience.plainCount() ? start + 1 : audience.groupEnd(start);
-            int first = ThreadLocalRandom.current().nextInt(end - start);
+            int locals = start < audience.plainCount() ? 1 : audience.localEnd(start) - start;
+            int first = ThreadLocalRandom.current().nextInt(locals > 0 ? locals : end - start);
             boolean taken = false;
             for (int tried = 0; !taken && tried < end - start; tried++) {
                 int member = start + (first + tried) % (end - start);
                 Subscription subscription = audience.get(member);
                 boolean passedOver = audience.route(member) == EXCLUDED;
                 boolean withheld = streamsOnly && !subscription.receiver().isStream();
-                taken = !passedOver && (withheld || send(audience, member, message.subject(), message, stamp));
+                taken = !passedOver
+                        && audience.route(member) != SKIPPED
+                        && (withheld || send(audience, member, message.subject(), message, stamp));
                 if (taken || passedOver) {
                     reached.add(new Reached(subscription, passedOver));
                 }
@@ -108,7 +146,7 @@ public final class Router {
         Audience audience = audienceOf(to);
         for (int i = 0; i < audience.size(); i++) {
             int route = audience.route(i);
-            if (audience.get(i).receiver().isCongested()
+            if ((route != SKIPPED && audience.get(i).receiver().isCongested())
                     || (route >= 0 && mailbox.peer(route).isCongested())) {
                 return true;
             }
@@ -132,14 +170,6 @@ public final class Router {
         return backpressure;
     }
 
-    void forwardToGroup(String queue, Slice to, Message message) {
-        Audience audience = audienceOf(to);
-        int group = findGroup(audience, queue);
-        if (group >= 0) {
-            sendToOneMember(audience, group, to, message, mailbox.nextStamp());
-        }
-    }
-
     private Audience audienceOf(Slice subject) {
         return (Audience) matcher.match(subject);
     }
@@ -148,30 +178,60 @@ public final class Router {
         Receiver receiver = subscription.receiver();
         if (receiver == excluded) {
             return EXCLUDED;
+        } else if (role == Role.ROUTE && !takesRouted(subscription)) {
+            return SKIPPED;
         }
-        boolean direct = receiver.shard() == mailbox.shard() && (role != Role.SERVER || receiver.isClient());
-        return direct ? DIRECT : receiver.shard().index();
+        boolean mayBeRunning = role == Role.SERVER && !receiver.isClient() && !subscription.isRemote();
+        return receiver.shard() == mailbox.shard() && !mayBeRunning
+                ? DIRECT
+                : receiver.shard().index();
     }
 
-    private static int findGroup(Audience audience, String queue) {
-        for (int at = audience.plainCount(); at < audience.size(); at = audience.groupEnd(at)) {
-            if (queue.equals(audience.get(at).queue())) {
-                return at;
-            }
-        }
-        return -1;
+    private static boolean takesRouted(Subscription subscription) {
+        return subscription.isRemote()
+                ? subscription.queue() != null
+                : subscription.scope() == Subscription.Scope.CLUSTER;
     }
 
     private boolean sendToOneMember(Audience audience, int groupStart, Slice to, Message message, long stamp) {
+        int localEnd = audience.localEnd(groupStart);
+        if (groupStart < localEnd) {
+            int first = ThreadLocalRandom.current().nextInt(groupStart, localEnd);
+            if (sendToFirstTaker(audience, groupStart, localEnd, first, to, message, stamp)) {
+                return true;
+            }
+        }
         int groupEnd = audience.groupEnd(groupStart);
-        int member = ThreadLocalRandom.current().nextInt(groupStart, groupEnd);
-        for (int tried = groupStart; tried < groupEnd; tried++) {
+        return localEnd < groupEnd
+                && message.routesCrossed() < MOST_ROUTES_CROSSED
+                && sendToFirstTaker(
+                        audience, localEnd, groupEnd, pickByMembers(audience, localEnd, groupEnd), to, message, stamp);
+    }
+
+    private boolean sendToFirstTaker(
+            Audience audience, int from, int end, int first, Slice to, Message message, long stamp) {
+        int member = first;
+        for (int tried = from; tried < end; tried++) {
             if (send(audience, member, to, message, stamp)) {
                 return true;
             }
-            member = member + 1 < groupEnd ? member + 1 : groupStart;
+            member = member + 1 < end ? member + 1 : from;
         }
         return false;
+    }
+
+    /** In one pass, since the counts may change meanwhile. */
+    private static int pickByMembers(Audience audience, int from, int end) {
+        int picked = from;
+        long total = audience.get(from).members();
+        for (int at = from + 1; at < end; at++) {
+            int members = audience.get(at).members();
+            total += members;
+            if (ThreadLocalRandom.current().nextLong(total) < members) {
+                picked = at;
+            }
+        }
+        return picked;
     }
 
     private boolean send(Audience audience, int index, Slice to, Message message, long stamp) {
@@ -179,7 +239,7 @@ public final class Router {
         Subscription subscription = audience.get(index);
         if (route >= 0) {
             mailbox.post(route, subscription, to, message, excluded, stamp);
-        } else if (route == EXCLUDED || !subscription.offer(message)) {
+        } else if (route != DIRECT || !subscription.offer(to, message, stamp)) {
             return false;
         }
         if (role == Role.CLIENT && audience.isFirstInRound(index, backpressure.round())) {

@@ -1,5 +1,7 @@
 package io.millrace.account;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.io.Slice;
 import io.millrace.protocol.Message;
 import org.jspecify.annotations.Nullable;
@@ -8,23 +10,49 @@ import org.slf4j.LoggerFactory;
 
 /** A receiver's interest in a filter, made by {@link Account#subscribe}. */
 public final class Subscription {
+    enum Scope {
+        /** Known to every server of the cluster. */
+        CLUSTER,
+        /** For messages that are sent on this server. */
+        LOCAL,
+        /** As {@link #LOCAL}, but only for those that match no stream. */
+        FALLBACK,
+        /** Stands for the subscriptions of a {@link RemoteServer}. */
+        REMOTE
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(Subscription.class);
+    private static final byte[] NO_QUEUE = new byte[0];
 
     private final Account account;
     private final byte[] filter;
     private final @Nullable String queue;
     private final byte[] sid;
     private final Receiver receiver;
+    private final byte[] queueBytes;
+    private final Scope scope;
+    private final boolean stream;
+    private volatile int members = 1;
     private volatile boolean active = true;
     private long delivered;
     private long limit = Long.MAX_VALUE;
 
-    Subscription(Account account, byte[] filter, @Nullable String queue, byte[] sid, Receiver receiver) {
+    Subscription(
+            Account account,
+            byte[] filter,
+            @Nullable String queue,
+            byte[] sid,
+            Receiver receiver,
+            Scope scope,
+            boolean stream) {
         this.account = account;
         this.filter = filter;
         this.queue = queue;
         this.sid = sid;
         this.receiver = receiver;
+        this.queueBytes = queue == null ? NO_QUEUE : queue.getBytes(UTF_8);
+        this.scope = scope;
+        this.stream = stream && queue == null;
     }
 
     public Slice filter() {
@@ -50,8 +78,35 @@ public final class Subscription {
         endIfLimitReached();
     }
 
-    Account account() {
+    public Account account() {
         return account;
+    }
+
+    /** The queue group's name, not to be changed. Empty outside one. */
+    public byte[] queueBytes() {
+        return queueBytes;
+    }
+
+    /** Whether a stream is behind this, here or on another server. */
+    public boolean isStream() {
+        return stream;
+    }
+
+    public boolean isRemote() {
+        return scope == Scope.REMOTE;
+    }
+
+    /** How many members of the queue group a remote subscription stands for. Above 0. */
+    public int members() {
+        return members;
+    }
+
+    public void members(int count) {
+        members = count;
+    }
+
+    Scope scope() {
+        return scope;
     }
 
     void deactivate() {
@@ -59,7 +114,7 @@ public final class Subscription {
     }
 
     /** Hands the message over on the receiver's shard, unless this has ended. */
-    boolean offer(Message message) {
+    boolean offer(Slice to, Message message, long stamp) {
         if (!active) {
             return false;
         }
@@ -67,7 +122,11 @@ public final class Subscription {
         delivered++;
         endIfLimitReached();
         try {
-            receiver.receive(this, message);
+            if (isRemote()) {
+                ((RemoteServer) receiver).forward(this, to, message, stamp);
+            } else {
+                receiver.receive(this, message);
+            }
         } catch (RuntimeException e) {
             // One receiver's bug must not cost the sender its connection, or other receivers their messages.
             LOG.error("Internal error", e);

@@ -6,6 +6,7 @@ import io.millrace.config.ServerOptions;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.InvalidPathException;
+import java.security.Security;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +40,9 @@ public final class Main {
         // finding one scans the network interfaces and warns where none has a hardware address.
         System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled");
         System.getProperties().putIfAbsent("io.netty.machineId", "02:00:00:00:00:00");
+        // The name of another server may come to exist, or move to a new address, at any moment.
+        Security.setProperty("networkaddress.cache.ttl", "1");
+        Security.setProperty("networkaddress.cache.negative.ttl", "1");
     }
 
     /** Returns the exit status. A first word without a dash names a command; without one, the flags are nats-server's. */

@@ -4,8 +4,8 @@ import java.util.Objects;
 
 /** Reads what a {@link ByteSink} wrote. Reading past the end throws {@link IndexOutOfBoundsException}. */
 public final class ByteSource {
-    private final byte[] array;
-    private final int end;
+    private byte[] array;
+    private int end;
     private int position;
 
     public ByteSource(byte[] array, int from, int length) {
@@ -16,6 +16,14 @@ public final class ByteSource {
 
     public ByteSource(Slice slice) {
         this(slice.array(), slice.offset(), slice.length());
+    }
+
+    /** Starts over on other bytes. */
+    public ByteSource wrap(byte[] array, int from, int length) {
+        this.array = array;
+        this.position = from;
+        this.end = from + length;
+        return this;
     }
 
     public boolean hasMore() {

@@ -7,7 +7,7 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /** Bytes that wait for a socket, in pooled direct chunks. Chunks start small, and none is held while it is empty. */
-final class ChunkQueue {
+public final class ChunkQueue {
     private static final int SMALLEST_CHUNK = 1 << 10;
     private static final int LARGEST_CHUNK = 64 << 10;
     private static final int GROWTH = 8;
@@ -23,29 +23,29 @@ final class ChunkQueue {
     private long sealedBytes;
     private int nextChunkSize = SMALLEST_CHUNK;
 
-    ChunkQueue(ByteBufAllocator allocator) {
+    public ChunkQueue(ByteBufAllocator allocator) {
         this.allocator = allocator;
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return open == null && sealed.isEmpty();
     }
 
-    long size() {
+    public long size() {
         return sealedBytes + room.position();
     }
 
-    int room() {
+    public int room() {
         return room.remaining();
     }
 
     /** The length must be above 0, and within the {@link #room}. */
-    void put(byte[] array, int from, int length) {
+    public void put(byte[] array, int from, int length) {
         room.put(array, from, length);
     }
 
     /** Opens another chunk and returns its capacity. */
-    int grow() {
+    public int grow() {
         seal();
         ByteBuf chunk = allocator.directBuffer(nextChunkSize, nextChunkSize);
         open = chunk;
@@ -54,12 +54,12 @@ final class ChunkQueue {
         return chunk.capacity();
     }
 
-    void startSmallAgain() {
+    public void startSmallAgain() {
         nextChunkSize = SMALLEST_CHUNK;
     }
 
     /** Takes the oldest chunk, which the caller must release or pass on. */
-    ByteBuf remove() {
+    public ByteBuf remove() {
         if (sealed.isEmpty()) {
             seal();
         }

@@ -14,8 +14,11 @@ import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.RejectedExecutionHandlers;
@@ -61,6 +64,11 @@ public final class Shards implements AutoCloseable {
     /** Makes listening channels of the kind that {@link #group} can serve. */
     public ChannelFactory<ServerChannel> serverChannels() {
         return Epoll.isAvailable() ? EpollServerSocketChannel::new : NioServerSocketChannel::new;
+    }
+
+    /** Makes channels for dialling, of the same kind. */
+    public ChannelFactory<SocketChannel> socketChannels() {
+        return Epoll.isAvailable() ? EpollSocketChannel::new : NioSocketChannel::new;
     }
 
     /** Runs the tasks that are queued, closes every channel and waits for the threads. Never call it on a shard. */

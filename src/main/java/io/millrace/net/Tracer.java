@@ -44,7 +44,11 @@ final class Tracer {
                 report.egress(now(shard), client, reached.subscription(), reached.passedOver() ? NO_ECHO : null);
             }
             reachedStream |= receiver.isStream();
-            taken |= !reached.passedOver() && (!trace.only() || client != null || receiver.isStream());
+            taken |= !reached.passedOver()
+                    && (!trace.only()
+                            || client != null
+                            || receiver.isStream()
+                            || reached.subscription().isRemote());
         }
         if (reachedStream) {
             var unused = trace.arrival()

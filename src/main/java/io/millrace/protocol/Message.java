@@ -11,6 +11,7 @@ public final class Message {
     private final Slice payload = new Slice();
     private @Nullable ClientIdentity sender;
     private @Nullable Trace trace;
+    private int routesCrossed;
 
     public Slice subject() {
         return subject;
@@ -30,7 +31,7 @@ public final class Message {
         return payload;
     }
 
-    /** The client that published this, or null if the server did. */
+    /** The client that published this, or null if the server did. Of routed messages, only API requests have one. */
     public @Nullable ClientIdentity sender() {
         return sender;
     }
@@ -48,6 +49,20 @@ public final class Message {
         this.trace = trace;
     }
 
+    /** Whether it was sent on another server. Its sender cannot be paused, then. */
+    public boolean cameByRoute() {
+        return routesCrossed > 0;
+    }
+
+    /** Above 1 only if it was passed on because a queue group's member had just left. */
+    public int routesCrossed() {
+        return routesCrossed;
+    }
+
+    public void routesCrossed(int count) {
+        routesCrossed = count;
+    }
+
     /** Headers and payload together. */
     public int size() {
         return headers.length() + payload.length();
@@ -61,6 +76,7 @@ public final class Message {
         copy.headers.wrap(headers.copy());
         copy.payload.wrap(payload.copy());
         copy.sender = sender;
+        copy.routesCrossed = routesCrossed;
         return copy;
     }
 }

@@ -1,0 +1,22 @@
+package io.millrace.account;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one server tells another of its subscriptions. All that are alike in these respects count as one.
+ *
+ * @param filterKey see {@link Slice#toKey}
+ */
+public record Interest(
+        Account account, String filterKey, @Nullable String queue, boolean stream) {
+    static Interest of(Subscription subscription) {
+        return new Interest(
+                subscription.account(), subscription.filter().toKey(), subscription.queue(), subscription.isStream());
+    }
+
+    public byte[] filter() {
+        return filterKey.getBytes(ISO_8859_1);
+    }
+}

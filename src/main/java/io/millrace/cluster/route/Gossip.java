@@ -1,0 +1,39 @@
+package io.millrace.cluster.route;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
+import java.util.List;
+
+/**
+ * What a server tells its peers whenever any of it changes.
+ *
+ * @param self its host is empty if the server listens on every address
+ * @param clientUrls empty if clients should not be sent there
+ * @param peers those that it has a route to
+ */
+record Gossip(ClusterName cluster, Contact self, List<String> clientUrls, List<Contact> peers) {
+    /** A server, and its route listener. */
+    record Contact(String id, String host, int port) {
+        static Contact read(ByteSource in) {
+            return new Contact(in.getSizedText(), in.getSizedText(), in.getVarintAsInt());
+        }
+
+        void writeTo(ByteSink out) {
+            out.putSized(id).putSized(host).putVarint(port);
+        }
+    }
+
+    static Gossip read(ByteSource in) {
+        return new Gossip(
+                ClusterName.read(in),
+                Contact.read(in),
+                Lists.read(in, ByteSource::getSizedText),
+                Lists.read(in, Contact::read));
+    }
+
+    void writeTo(ByteSink out) {
+        self.writeTo(cluster.writeTo(out));
+        Lists.write(out, clientUrls, out::putSized);
+        Lists.write(out, peers, peer -> peer.writeTo(out));
+    }
+}

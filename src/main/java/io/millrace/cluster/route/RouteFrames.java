@@ -1,0 +1,69 @@
+package io.millrace.cluster.route;
+
+import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
+import io.millrace.protocol.ClientIdentity;
+import java.time.Instant;
+
+/**
+ * The frames of a route. Each starts with its type; numbers are varints, and texts follow their length. An account is
+ * its place in the sender's {@link Hello}.
+ */
+final class RouteFrames {
+    /**
+     * Flags, account, subject, reply, headers, payload, what the flags add, and then to the end of the frame the queue
+     * groups that it is for.
+     */
+    static final int MESSAGE = 1;
+
+    /** Account, filter, queue group or nothing, whether it is a stream's, and members. */
+    static final int INTEREST = 2;
+
+    static final int GOSSIP = 3;
+
+    /** Answered when all that came before it has been applied. */
+    static final int BARRIER = 4;
+
+    static final int BARRIER_PASSED = 5;
+
+    // The flags of a message. Without the first two it is only for queue groups.
+    static final int FOR_STREAMS = 1;
+    static final int FOR_OTHERS = 1 << 1;
+
+    /** It has crossed a route before. */
+    static final int PASSED_ON = 1 << 2;
+
+    /** Adds the subject whose subscribers get it, which is not its own. */
+    static final int ADDRESSED = 1 << 3;
+
+    /** Adds the client that sent it. */
+    static final int NEW_SENDER = 1 << 4;
+
+    /** It is from the client that was added last. */
+    static final int SAME_SENDER = 1 << 5;
+
+    private RouteFrames() {}
+
+    static void writeSender(ByteSink out, ClientIdentity client) {
+        Instant connectedAt = client.connectedAt();
+        out.putVarint(client.id())
+                .putSized(client.host())
+                .putVarint(client.port())
+                .putVarint(connectedAt.getEpochSecond())
+                .putVarint(connectedAt.getNano())
+                .putSized(client.name())
+                .putSized(client.language())
+                .putSized(client.version());
+    }
+
+    static ClientIdentity readSender(ByteSource in) {
+        return new ClientIdentity(
+                in.getVarint(),
+                in.getSizedText(),
+                in.getVarintAsInt(),
+                Instant.ofEpochSecond(in.getVarint(), in.getVarint()),
+                in.getSizedText(),
+                in.getSizedText(),
+                in.getSizedText());
+    }
+}
