@@ -11,9 +11,11 @@ import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.monitor.HttpMonitor;
 import io.millrace.monitor.MonitoredServer;
+import io.millrace.net.Accounts;
 import io.millrace.net.ClientListener;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
+import io.millrace.net.Topology;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -58,9 +60,9 @@ public final class Millrace implements AutoCloseable {
         announce(info, options);
 
         shards = started(new Shards(shardCount, clock));
-        Account account = new Account(Account.GLOBAL, shards.mailboxes());
-        Account system = new Account(Account.SYSTEM, shards.mailboxes());
-        mesh = options.cluster() == null ? null : started(new Mesh(options, info, List.of(account, system), shards));
+        Accounts accounts = new Accounts(options.systemAccount(), shards.mailboxes());
+        Account account = accounts.global();
+        mesh = options.cluster() == null ? null : started(new Mesh(options, info, accounts.all(), shards));
         ProcessFiles files = started(new ProcessFiles());
         LocalJetStream jetStream =
                 storing == null ? null : started(LocalJetStream.start(storing, shards.all(), account, info.name(), id));
@@ -68,7 +70,12 @@ public final class Millrace implements AutoCloseable {
             mesh.start(null);
         }
         // Clients are served from here on, so whatever they need is started above.
-        clients = started(ClientListener.bind(options.client(), info, account, shards));
+        Topology topology = mesh == null ? Topology.ALONE : mesh.topology();
+        clients = started(ClientListener.bind(options.client(), info, accounts, topology, shards));
+        if (mesh != null) {
+            mesh.watchTopology(clients::announce);
+            mesh.advertise(clients.urls());
+        }
         if (jetStream != null) {
             // It stops before the clients do, so that they get their last acks and hear why their pulls end.
             started(jetStream);
@@ -88,7 +95,7 @@ public final class Millrace implements AutoCloseable {
             JetStream service = jetStream == null ? null : jetStream.service();
             monitor.listen(
                     options.monitor(),
-                    new MonitoredServer(info, options, clients, service, monitor::port, clock, start));
+                    new MonitoredServer(info, options, clients, mesh, service, monitor::port, clock, start));
             urls.put("monitoring", ProcessFiles.url("http", monitor.address()));
         }
         files.write(options, urls);
@@ -146,6 +153,9 @@ public final class Millrace implements AutoCloseable {
     public void lameDuck() {
         // The last client is closed on a shard, which cannot wait for its own end.
         clients.enterLameDuckMode().thenRunAsync(this::close, task -> new Thread(task, "millrace-stop").start());
+        if (mesh != null) {
+            mesh.advertise(List.of());
+        }
     }
 
     /** Runs the action once the server has stopped, at once if it already has. */

@@ -13,9 +13,6 @@ public final class Account {
     /** The account of clients that name none. */
     public static final String GLOBAL = "$G";
 
-    /** The system account's name, unless the config gives another. */
-    public static final String SYSTEM = "$SYS";
-
     private static final byte[] NO_SID = new byte[0];
 
     /** See {@link #watchInterest}. */

@@ -49,6 +49,12 @@ public enum Key {
     LOG_SIZE_LIMIT(Section.TOP, "log_size_limit logfile_size_limit"),
     LOG_MAX_FILES(Section.TOP, "log_max_num logfile_max_num"),
 
+    ACCOUNTS(Section.TOP, "accounts"),
+    SYSTEM_ACCOUNT(Section.TOP, "system_account system"),
+    USERS(Section.ACCOUNT, "users"),
+    USER(Section.USER, "user username"),
+    PASSWORD(Section.USER, "password pass"),
+
     CLUSTER(Section.TOP, "cluster"),
     /** Only a flag sets it: the listener's address and credentials as one URL. */
     CLUSTER_URL(Section.CLUSTER, ""),
@@ -114,7 +120,7 @@ public enum Key {
 
     /** Judged by the name alone, so that it holds for unsupported keys and for variables too. */
     static boolean holdsSecret(String name) {
-        return name.toLowerCase(Locale.ROOT).matches(".*(pass|token|secret|seed|routes|key|ek$).*");
+        return name.toLowerCase(Locale.ROOT).matches(".*(pass|token|secret|seed|routes|users|accounts|key|ek$).*");
     }
 
     Section section() {

@@ -144,6 +144,14 @@ public final class Settings {
         }
     }
 
+    /** The settings of a block of which there can be many. */
+    Settings nested(Section section, Setting block) {
+        Settings nested = new Settings(environment);
+        nested.read(section, block.block());
+        notices.addAll(nested.notices);
+        return nested;
+    }
+
     void notice(String line) {
         notices.add(line);
     }

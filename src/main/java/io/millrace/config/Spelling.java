@@ -1,6 +1,7 @@
 package io.millrace.config;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -33,10 +34,12 @@ public final class Spelling {
         String shown = typed.length() > MAX_NAME_LENGTH ? typed.substring(0, MAX_NAME_LENGTH) + "..." : typed;
         String problem = "unknown field \"" + shown + "\"";
         String name = typed.toLowerCase(Locale.ROOT);
-        for (Section other : Section.values()) {
-            if (namesIn(other).contains(name)) {
-                return problem + "; it belongs " + other.place();
-            }
+        List<String> places = Arrays.stream(Section.values())
+                .filter(other -> namesIn(other).contains(name))
+                .map(Section::place)
+                .toList();
+        if (!places.isEmpty()) {
+            return problem + "; it belongs " + String.join(" or ", places);
         }
         String nearest = nearest(name, namesIn(section));
         return nearest == null ? problem : problem + "; did you mean \"" + nearest + "\"?";

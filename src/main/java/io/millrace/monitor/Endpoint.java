@@ -18,5 +18,6 @@ public record Endpoint(
     public static final List<Endpoint> ALL = List.of(
             new Endpoint("healthz", "Health probe", false, Health::report),
             new Endpoint("varz", "Settings and traffic", true, (server, query) -> Varz.report(server)),
+            new Endpoint("routez", "Routes to other servers", true, Routez::report),
             new Endpoint("jsz", "JetStream", true, Jsz::report));
 }

@@ -1,5 +1,6 @@
 package io.millrace.monitor;
 
+import io.millrace.cluster.route.Mesh;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.jetstream.api.JetStream;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The parts of a server that reports are drawn from.
  *
+ * @param mesh null for a server that stands alone
  * @param jetStream null when it is off
  * @param httpPort the port that the monitor was given, or 0
  */
@@ -19,6 +21,7 @@ public record MonitoredServer(
         ServerInfo info,
         ServerOptions options,
         ClientListener clients,
+        @Nullable Mesh mesh,
         @Nullable JetStream jetStream,
         IntSupplier httpPort,
         Clock clock,

@@ -2,13 +2,18 @@ package io.millrace.monitor;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.millrace.cluster.route.Mesh;
+import io.millrace.cluster.route.RouteStats;
 import io.millrace.config.ClientOptions;
+import io.millrace.config.ClusterOptions;
 import io.millrace.config.MonitorOptions;
+import io.millrace.config.RouteUrl;
 import io.millrace.config.ServerOptions;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientStats;
 import io.millrace.net.ServerInfo;
+import io.millrace.net.Topology;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,6 +31,9 @@ final class Varz {
         this.server = server;
         identity(server.info(), server.options());
         listeners(server.options());
+        if (server.mesh() != null && server.options().cluster() != null) {
+            cluster(server.mesh(), server.options().cluster());
+        }
         limits(server.options().client());
         fields.put("jetstream", jetStream);
         process();
@@ -45,6 +53,10 @@ final class Varz {
         fields.put("server_name", info.name());
         fields.put("version", ServerInfo.COMPATIBLE_VERSION);
         fields.put("proto", 1);
+        fields.put("system_account", options.systemAccount().name());
+        if (!options.systemAccount().users().isEmpty()) {
+            fields.put("auth_required", true);
+        }
         if (!options.tags().isEmpty()) {
             fields.put("tags", options.tags());
         }
@@ -63,6 +75,23 @@ final class Varz {
         // Tools read into these without looking whether they are there.
         for (String absent : List.of("cluster", "gateway", "leaf", "mqtt", "websocket")) {
             fields.put(absent, Map.of());
+        }
+    }
+
+    private void cluster(Mesh mesh, ClusterOptions options) {
+        Topology topology = mesh.topology();
+        Map<String, Object> cluster = new LinkedHashMap<>();
+        cluster.put("name", topology.cluster());
+        cluster.put("addr", options.host());
+        cluster.put("cluster_port", mesh.address().getPort());
+        cluster.put("auth_timeout", options.handshakeTimeout().toMillis() / 1000.0);
+        if (!options.routes().isEmpty()) {
+            cluster.put(
+                    "urls", options.routes().stream().map(RouteUrl::toString).toList());
+        }
+        fields.put("cluster", cluster);
+        if (!topology.connectUrls().isEmpty()) {
+            fields.put("connect_urls", topology.connectUrls());
         }
     }
 
@@ -93,23 +122,26 @@ final class Varz {
     }
 
     private void traffic(ClientStats stats) {
+        Mesh mesh = server.mesh();
+        int routeCount = mesh == null ? 0 : mesh.routeCount();
+        RouteStats routes = mesh == null ? new RouteStats() : mesh.stats();
         fields.put("connections", stats.connections());
         fields.put("total_connections", stats.totalConnections());
-        fields.put("routes", 0);
-        fields.put("remotes", 0);
+        fields.put("routes", routeCount);
+        fields.put("remotes", routeCount);
         fields.put("leafnodes", 0);
-        fields.put("in_msgs", stats.inMessages());
-        fields.put("in_bytes", stats.inBytes());
-        fields.put("out_msgs", stats.outMessages());
-        fields.put("out_bytes", stats.outBytes());
-        fields.put("slow_consumers", stats.slowConsumers());
-        fields.put("stale_connections", stats.staleConnections());
+        fields.put("in_msgs", stats.inMessages() + routes.inMessages());
+        fields.put("in_bytes", stats.inBytes() + routes.inBytes());
+        fields.put("out_msgs", stats.outMessages() + routes.outMessages());
+        fields.put("out_bytes", stats.outBytes() + routes.outBytes());
+        fields.put("slow_consumers", stats.slowConsumers() + routes.slowConsumers());
+        fields.put("stale_connections", stats.staleConnections() + routes.staleConnections());
         fields.put("stalled_clients", stats.stalls());
         fields.put("subscriptions", stats.subscriptions());
     }
 
     /** Such as {@code 2d0h3m4s}. */
-    private static String uptime(Duration time) {
+    static String uptime(Duration time) {
         String whole = "%dy%dd%dh%dm"
                 .formatted(
                         time.toDays() / DAYS_IN_YEAR,

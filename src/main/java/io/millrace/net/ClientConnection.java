@@ -79,7 +79,11 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
 
     void enterLameDuck() {
         lameDuck = true;
-        session.announceLameDuck();
+        sendInfo();
+    }
+
+    void sendInfo() {
+        session.sendInfo();
     }
 
     /** Tells the client why, and closes. */

@@ -2,7 +2,6 @@ package io.millrace.net;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.millrace.account.Account;
 import io.millrace.config.ClientOptions;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -54,17 +53,26 @@ public final class ClientListener implements AutoCloseable {
     private final Channel acceptor;
     private final InetSocketAddress address;
 
-    ClientListener(ClientOptions options, ServerInfo server, Account account, Shards shards, MemoryLimits memory)
+    /** What other servers have been told, and a lame duck must not tell its own clients. */
+    private volatile List<String> ownUrls = List.of();
+
+    ClientListener(
+            ClientOptions options,
+            ServerInfo server,
+            Accounts accounts,
+            Topology topology,
+            Shards shards,
+            MemoryLimits memory)
             throws IOException {
         JsonFactory json = new JsonFactory();
         this.context = new ListenerContext(
                 options,
-                account,
-                new InfoLine(json, server, options),
+                accounts,
+                new InfoLine(json, server, options, accounts, topology),
                 json,
                 new ClientStats(),
                 new AtomicLong(memory.subscriptions()),
-                new Tracer(server, options, account));
+                new Tracer(server, options));
         this.shards = shards;
         makeHomes(memory);
         acceptor = Listening.bind(bootstrap(), options.host(), options.port());
@@ -72,10 +80,11 @@ public final class ClientListener implements AutoCloseable {
         LOG.info("Listening for client connections on {}", NetUtil.toSocketAddressString(options.host(), port()));
     }
 
-    /** Starts to accept clients into the account, and logs where. */
-    public static ClientListener bind(ClientOptions options, ServerInfo server, Account account, Shards shards)
+    /** Starts to accept clients into their accounts, and logs where. */
+    public static ClientListener bind(
+            ClientOptions options, ServerInfo server, Accounts accounts, Topology topology, Shards shards)
             throws IOException {
-        return new ClientListener(options, server, account, shards, MemoryLimits.ofThisJvm());
+        return new ClientListener(options, server, accounts, topology, shards, MemoryLimits.ofThisJvm());
     }
 
     public InetSocketAddress address() {
@@ -84,6 +93,22 @@ public final class ClientListener implements AutoCloseable {
 
     public int port() {
         return address.getPort();
+    }
+
+    /** Where clients can reach this listener, for other servers to tell theirs. */
+    public List<String> urls() throws IOException {
+        List<String> urls = ClientUrls.of(context.options(), address);
+        ownUrls = urls;
+        return urls;
+    }
+
+    /** Tells the clients that take news. It waits for nothing, so a shard may call it. */
+    public void announce(Topology topology) {
+        if (context.info().update(old -> lameDuckBegun.get() ? topology.without(ownUrls) : topology)) {
+            for (ClientShard home : homes.values()) {
+                home.shard.execute(() -> List.copyOf(home.connections).forEach(ClientConnection::sendInfo));
+            }
+        }
     }
 
     public ClientStats stats() {
@@ -98,6 +123,7 @@ public final class ClientListener implements AutoCloseable {
         if (!closed.get() && lameDuckBegun.compareAndSet(false, true)) {
             LOG.info("Entering lame duck mode, stop accepting new clients");
             acceptor.close().syncUninterruptibly();
+            context.info().update(topology -> topology.without(ownUrls));
             List<ClientConnection> clients = forEachClient(ClientConnection::enterLameDuck);
             EventLoopShard shard = shards.all().get(0);
             shard.execute(new LameDuck(shard, context, clients, lameDuckDone)::start);

@@ -18,12 +18,17 @@ final class ClientLog {
 
     private final ClientIdentity client;
     private final ClientOptions.Trace trace;
-    private final boolean tracing;
+    private boolean tracing;
 
     ClientLog(ClientIdentity client, ClientOptions.Trace trace) {
         this.client = client;
         this.trace = trace;
-        this.tracing = trace.enabled() && LOG.isTraceEnabled();
+        joined(false);
+    }
+
+    /** The system account's traffic is traced only on request. */
+    void joined(boolean systemAccount) {
+        tracing = trace.enabled() && LOG.isTraceEnabled() && (trace.verbose() || !systemAccount);
     }
 
     /** In double quotes, with escapes for all that could end the quotes or the line. */

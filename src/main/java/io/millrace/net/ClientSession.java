@@ -3,6 +3,7 @@ package io.millrace.net;
 import static io.millrace.net.ClientLog.quote;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.millrace.account.Account;
 import io.millrace.account.Backpressure;
 import io.millrace.account.Receiver;
 import io.millrace.account.Router;
@@ -43,6 +44,7 @@ final class ClientSession implements ClientOperations, Receiver {
     private volatile ClientIdentity identity;
 
     private ConnectOptions options = ConnectOptions.DEFAULTS;
+    private Account account;
     private Router router;
     private boolean connected;
     private boolean headers;
@@ -59,10 +61,11 @@ final class ClientSession implements ClientOperations, Receiver {
         outbound = connection.outbound();
         keepAlive = connection.keepAlive();
         log = connection.log();
-        subscriptions = new ClientSubscriptions(listener.account(), listener.stats(), listener.subscriptionRoom());
+        subscriptions = new ClientSubscriptions(listener.stats(), listener.subscriptionRoom());
         parser = new ClientParser(
                 this, listener.options().maxControlLine(), listener.options().maxPayload());
-        router = listener.account().newClientRouter(this, options.echo());
+        account = listener.accounts().global();
+        router = account.newClientRouter(this, options.echo());
     }
 
     void greet() {
@@ -91,9 +94,9 @@ final class ClientSession implements ClientOperations, Receiver {
         return parser.heldBytes();
     }
 
-    void announceLameDuck() {
+    void sendInfo() {
         if (takesInfo && !ended) {
-            outbound.writeLine(listener.info().render(identity, connection.localPort(), null, true));
+            outbound.writeLine(listener.info().render(identity, connection.localPort(), null, connection.isLameDuck()));
         }
     }
 
@@ -114,14 +117,15 @@ final class ClientSession implements ClientOperations, Receiver {
             log.trace(ClientLog.IN, "CONNECT " + asked);
         }
         boolean agreedHeaders = asked.headers() && !listener.options().noHeaderSupport();
-        if (asked.picksAccount()) {
+        Account admitted = listener.accounts().admit(asked.login());
+        if (admitted == null || asked.picksAccount()) {
             violation(Violation.NOT_AUTHORIZED);
         } else if (asked.protocol() < 0 || asked.protocol() > 1) {
             violation(Violation.UNKNOWN_PROTOCOL_VERSION);
         } else if (asked.noResponders() && !agreedHeaders) {
             violation(Violation.NO_RESPONDERS_WITHOUT_HEADERS);
         } else {
-            adopt(asked, agreedHeaders);
+            adopt(asked, admitted, agreedHeaders);
             acknowledge();
         }
     }
@@ -150,8 +154,9 @@ final class ClientSession implements ClientOperations, Receiver {
             forbidPublish(message, trace, "Publish with Reply of " + quote(message.reply()));
         } else {
             acknowledge();
-            boolean taken =
-                    trace == null ? router.publish(message) : listener.tracer().publish(message, trace, router, shard);
+            boolean taken = trace == null
+                    ? router.publish(message)
+                    : listener.tracer().publish(account, message, trace, router, shard);
             if (!taken && options.noResponders() && !message.reply().isEmpty()) {
                 answerNoResponders(message);
             }
@@ -179,7 +184,7 @@ final class ClientSession implements ClientOperations, Receiver {
         } else if (!Subjects.isValidFilter(filter)) {
             outbound.writeLine(ServerEncoder.error("Invalid Subject"));
         } else {
-            subscriptions.add(filter, queue, sid, this);
+            subscriptions.add(account, filter, queue, sid, this);
             acknowledge();
         }
     }
@@ -205,7 +210,6 @@ final class ClientSession implements ClientOperations, Receiver {
         // A client's handshake expects nothing before its first PONG.
         if (!takesInfo && options.protocol() >= 1) {
             takesInfo = true;
-            String account = listener.account().name();
             outbound.writeLine(
                     listener.info().render(identity, connection.localPort(), account, connection.isLameDuck()));
         }
@@ -268,13 +272,15 @@ final class ClientSession implements ClientOperations, Receiver {
         subscriptions.forget(subscription);
     }
 
-    private void adopt(ConnectOptions asked, boolean agreedHeaders) {
+    private void adopt(ConnectOptions asked, Account admitted, boolean agreedHeaders) {
         // A second CONNECT drops the subscriptions, as with nats-server.
-        if (connected) {
+        if (connected || admitted != account) {
             subscriptions.removeAll();
         }
-        if (asked.echo() != options.echo()) {
-            router = listener.account().newClientRouter(this, asked.echo());
+        if (asked.echo() != options.echo() || admitted != account) {
+            account = admitted;
+            log.joined(account == listener.accounts().system());
+            router = account.newClientRouter(this, asked.echo());
         }
         connected = true;
         options = asked;
@@ -313,7 +319,7 @@ final class ClientSession implements ClientOperations, Receiver {
     private void forbidPublish(Message message, @Nullable Trace trace, String what) {
         forbid(what);
         if (trace != null) {
-            listener.tracer().refused(message, trace, shard, FORBIDDEN + what);
+            listener.tracer().refused(account, message, trace, shard, FORBIDDEN + what);
         }
     }
 

@@ -17,7 +17,6 @@ final class ClientSubscriptions {
     /** A client may have this much whatever the others have, so that one greedy client locks nobody out. */
     private static final int OWN_BYTES = 16 * 1024;
 
-    private final Account account;
     /** The heap that is left for what all clients have beyond that. */
     private final AtomicLong sharedRoom;
 
@@ -25,9 +24,8 @@ final class ClientSubscriptions {
     private final Map<String, Subscription> bySid = new HashMap<>();
     private long heapBytes;
 
-    ClientSubscriptions(Account account, ClientStats stats, AtomicLong sharedRoom) {
+    ClientSubscriptions(ClientStats stats, AtomicLong sharedRoom) {
         this.sharedRoom = sharedRoom;
-        this.account = account;
         this.stats = stats;
     }
 
@@ -44,7 +42,7 @@ final class ClientSubscriptions {
         return bySid.get(key(sid));
     }
 
-    void add(Slice filter, @Nullable String queue, Slice sid, Receiver receiver) {
+    void add(Account account, Slice filter, @Nullable String queue, Slice sid, Receiver receiver) {
         Subscription subscription = account.subscribe(filter, queue, sid.toBytes(), receiver);
         bySid.put(key(sid), subscription);
         charge(heapBytesOf(subscription));
@@ -60,7 +58,7 @@ final class ClientSubscriptions {
     }
 
     void removeAll() {
-        bySid.values().forEach(account::unsubscribe);
+        bySid.values().forEach(subscription -> subscription.account().unsubscribe(subscription));
         stats.subscriptions.add(-bySid.size());
         bySid.clear();
         charge(-heapBytes);

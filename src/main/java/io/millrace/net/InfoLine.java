@@ -1,11 +1,11 @@
 package io.millrace.net;
 
+import io.millrace.account.Account;
 import io.millrace.config.ClientOptions;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.ServerEncoder;
 import java.io.StringWriter;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
@@ -13,29 +13,32 @@ import tools.jackson.core.json.JsonFactory;
 
 /** Renders INFO. Any thread may use it. */
 final class InfoLine {
-    private static final Pattern HOST_AND_PORT = Pattern.compile("(\\[.*]|[^:]*):(\\d{1,5})");
-
     private final JsonFactory json;
     private final ServerInfo server;
     private final ClientOptions options;
-    private final String host;
+    private final Accounts accounts;
+    private final Advertised address;
+    private volatile Topology topology;
 
-    /** 0 stands for the port that is bound. */
-    private final int advertisedPort;
-
-    InfoLine(JsonFactory json, ServerInfo server, ClientOptions options) {
+    InfoLine(JsonFactory json, ServerInfo server, ClientOptions options, Accounts accounts, Topology topology) {
         this.json = json;
         this.server = server;
         this.options = options;
-        String address = options.clientAdvertise() != null ? options.clientAdvertise() : options.host();
-        Matcher parts = HOST_AND_PORT.matcher(address);
-        boolean hasPort = parts.matches();
-        host = (hasPort ? parts.group(1) : address).replace("[", "").replace("]", "");
-        advertisedPort = hasPort ? Integer.parseInt(parts.group(2)) : 0;
+        this.accounts = accounts;
+        this.topology = topology;
+        String given = options.clientAdvertise();
+        address = given != null ? Advertised.parse(given) : new Advertised(options.host(), 0);
+    }
+
+    /** Changes the topology, and returns whether that made a difference. */
+    synchronized boolean update(UnaryOperator<Topology> change) {
+        Topology before = topology;
+        topology = change.apply(before);
+        return !topology.equals(before);
     }
 
     /** With an account, it is the INFO that tells a client which one it has joined. */
-    String render(ClientIdentity client, int boundPort, @Nullable String account, boolean lameDuck) {
+    String render(ClientIdentity client, int boundPort, @Nullable Account account, boolean lameDuck) {
         StringWriter text = new StringWriter();
         try (JsonGenerator out = json.createGenerator(ObjectWriteContext.empty(), text)) {
             out.writeStartObject()
@@ -44,10 +47,13 @@ final class InfoLine {
                     .writeStringProperty("version", ServerInfo.COMPATIBLE_VERSION)
                     .writeNumberProperty("proto", 1)
                     .writeStringProperty("go", "java" + Runtime.version().feature())
-                    .writeStringProperty("host", host)
-                    .writeNumberProperty("port", advertisedPort != 0 ? advertisedPort : boundPort)
+                    .writeStringProperty("host", address.host())
+                    .writeNumberProperty("port", address.portOr(boundPort))
                     .writeBooleanProperty("headers", !options.noHeaderSupport())
                     .writeNumberProperty("max_payload", options.maxPayload());
+            if (accounts.hasUsers()) {
+                out.writeBooleanProperty("auth_required", true);
+            }
             if (server.jetStream()) {
                 out.writeBooleanProperty("jetstream", true);
             }
@@ -55,14 +61,29 @@ final class InfoLine {
             if (server.domain() != null && !server.domain().isEmpty()) {
                 out.writeStringProperty("domain", server.domain());
             }
+            writeTopology(out, topology);
             if (lameDuck) {
                 out.writeBooleanProperty("ldm", true);
             }
             if (account != null) {
-                out.writeBooleanProperty("connect_info", true).writeStringProperty("remote_account", account);
+                out.writeBooleanProperty("connect_info", true).writeStringProperty("remote_account", account.name());
+                if (account == accounts.system()) {
+                    out.writeBooleanProperty("acc_is_sys", true);
+                }
             }
             out.writeNumberProperty("api_lvl", server.apiLevel()).writeEndObject();
         }
         return ServerEncoder.info(text.toString());
+    }
+
+    private static void writeTopology(JsonGenerator out, Topology topology) {
+        if (!topology.cluster().isEmpty()) {
+            out.writeStringProperty("cluster", topology.cluster());
+        }
+        if (!topology.connectUrls().isEmpty()) {
+            out.writeArrayPropertyStart("connect_urls");
+            topology.connectUrls().forEach(out::writeString);
+            out.writeEndArray();
+        }
     }
 }

@@ -1,6 +1,5 @@
 package io.millrace.net;
 
-import io.millrace.account.Account;
 import io.millrace.config.ClientOptions;
 import java.util.concurrent.atomic.AtomicLong;
 import tools.jackson.core.json.JsonFactory;
@@ -8,7 +7,7 @@ import tools.jackson.core.json.JsonFactory;
 /** What all the connections of a listener share. Any thread may use each part. */
 record ListenerContext(
         ClientOptions options,
-        Account account,
+        Accounts accounts,
         InfoLine info,
         JsonFactory json,
         ClientStats stats,

@@ -20,18 +20,16 @@ final class Tracer {
 
     private final ServerInfo server;
     private final String host;
-    private final Account account;
     private final AtomicLong reports = new AtomicLong();
 
-    Tracer(ServerInfo server, ClientOptions options, Account account) {
+    Tracer(ServerInfo server, ClientOptions options) {
         this.server = server;
         this.host = options.host();
-        this.account = account;
     }
 
     /** Returns whether anyone took the message, or would have. */
-    boolean publish(Message message, Trace trace, Router router, Shard shard) {
-        TraceReport report = begin(message, shard, null);
+    boolean publish(Account account, Message message, Trace trace, Router router, Shard shard) {
+        TraceReport report = begin(account, message, shard, null);
         boolean taken = false;
         boolean reachedStream = false;
         // The original is the parser's, and must not keep the trace for the next message.
@@ -55,26 +53,26 @@ final class Tracer {
                     .thenAcceptAsync(
                             arrival -> {
                                 report.stream(now(shard), arrival);
-                                send(report, trace, shard);
+                                send(account, report, trace, shard);
                             },
                             shard);
         } else {
-            send(report, trace, shard);
+            send(account, report, trace, shard);
         }
         return taken;
     }
 
-    void refused(Message message, Trace trace, Shard shard, String error) {
-        send(begin(message, shard, error), trace, shard);
+    void refused(Account account, Message message, Trace trace, Shard shard, String error) {
+        send(account, begin(account, message, shard, error), trace, shard);
     }
 
-    private TraceReport begin(Message message, Shard shard, @Nullable String error) {
+    private TraceReport begin(Account account, Message message, Shard shard, @Nullable String error) {
         TraceReport report = new TraceReport(message);
         report.ingress(now(shard), Objects.requireNonNull(message.sender()), account.name(), message.subject(), error);
         return report;
     }
 
-    private void send(TraceReport report, Trace trace, Shard shard) {
+    private void send(Account account, TraceReport report, Trace trace, Shard shard) {
         Router router = account.newRouter(shard);
         // Nobody can be made to wait for a report, so it is dropped where it would pile up.
         if (Subjects.isValidLiteral(trace.destination()) && !router.isCongested(trace.destination())) {

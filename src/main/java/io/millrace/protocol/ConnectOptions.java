@@ -12,7 +12,7 @@ import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.json.JsonFactory;
 
 /**
- * What a client said in CONNECT. It holds no credentials, so it is safe to log.
+ * What a client said in CONNECT. It shows no credentials, so it is safe to log.
  *
  * @param protocol 1 if the client accepts INFO at any time
  * @param picksAccount the client named an account, which only credentials may do
@@ -25,13 +25,14 @@ public record ConnectOptions(
         boolean noResponders,
         long protocol,
         boolean picksAccount,
+        Login login,
         String name,
         String language,
         String version) {
 
     /** In force until the client says otherwise. */
     public static final ConnectOptions DEFAULTS =
-            new ConnectOptions(true, true, true, false, false, 0, false, "", "", "");
+            new ConnectOptions(true, true, true, false, false, 0, false, Login.NONE, "", "", "");
 
     /** Empty if the text is not one JSON object, or a known field has the wrong type. Keys ignore case. */
     public Optional<ConnectOptions> updatedBy(JsonFactory json, Slice text) {
@@ -76,6 +77,10 @@ public record ConnectOptions(
                 (Long) fields.getOrDefault("protocol", protocol),
                 (Boolean) fields.getOrDefault("new_account", false)
                         || !((String) fields.getOrDefault("account", "")).isEmpty(),
+                new Login(
+                        (String) fields.getOrDefault("user", login.user()),
+                        (String) fields.getOrDefault("pass", login.password()),
+                        (String) fields.getOrDefault("auth_token", login.token())),
                 (String) fields.getOrDefault("name", name),
                 (String) fields.getOrDefault("lang", language),
                 (String) fields.getOrDefault("version", version));

@@ -3,7 +3,6 @@ package io.millrace.monitor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.account.Account;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Disk;
@@ -13,9 +12,11 @@ import io.millrace.io.ThreadWorker;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Timestamp;
+import io.millrace.net.Accounts;
 import io.millrace.net.ClientListener;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
+import io.millrace.net.Topology;
 import io.millrace.store.StoreSettings;
 import io.millrace.testing.WireClient;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -89,7 +90,7 @@ class HealthTest {
 
     private void start() throws IOException {
         ServerOptions options = ServerOptions.parse("port: -1, jetstream { store_dir: '" + store + "' }", Map.of());
-        Account account = new Account(Account.GLOBAL, shards.mailboxes());
+        Accounts accounts = new Accounts(options.systemAccount(), shards.mailboxes());
         StoreSettings settings = new StoreSettings(
                 options.jetStream(),
                 ailing(Disk.class, new LocalDisk()),
@@ -100,11 +101,11 @@ class HealthTest {
                 workers.get(3),
                 new Random(1)::nextLong,
                 StoreSettings.Sizes.standard());
-        JetStream jetStream = new JetStream(settings, account, "test", "TEST");
+        JetStream jetStream = new JetStream(settings, accounts.global(), "test", "TEST");
         jetStream.start().join();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "test", true, null, 1);
-        ClientListener clients = ClientListener.bind(options.client(), info, account, shards);
-        server = new MonitoredServer(info, options, clients, jetStream, () -> 0, Clock.SYSTEM, Timestamp.ZERO);
+        ClientListener clients = ClientListener.bind(options.client(), info, accounts, Topology.ALONE, shards);
+        server = new MonitoredServer(info, options, clients, null, jetStream, () -> 0, Clock.SYSTEM, Timestamp.ZERO);
         client = WireClient.connect(clients.port());
         client.request("$JS.API.STREAM.CREATE.ON_DISK", "{\"name\":\"ON_DISK\"}");
         client.request("$JS.API.STREAM.CREATE.IN_MEMORY", "{\"name\":\"IN_MEMORY\",\"storage\":\"memory\"}");

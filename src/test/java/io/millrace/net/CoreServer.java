@@ -26,11 +26,12 @@ final class CoreServer implements AutoCloseable {
     CoreServer(int shardCount, String config, MemoryLimits memory) {
         shards = new Shards(shardCount, clock);
         clock.drive(shards.all());
-        account = new Account(Account.GLOBAL, shards.mailboxes());
         ServerOptions options = ServerOptions.parse("listen: \"127.0.0.1:-1\"\n" + config, Map.of());
+        Accounts accounts = new Accounts(options.systemAccount(), shards.mailboxes());
+        account = accounts.global();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "core", false, null, 5);
         try {
-            listener = new ClientListener(options.client(), info, account, shards, memory);
+            listener = new ClientListener(options.client(), info, accounts, Topology.ALONE, shards, memory);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

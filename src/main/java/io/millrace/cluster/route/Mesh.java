@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -99,9 +100,9 @@ public final class Mesh implements AutoCloseable {
         return peers.topology();
     }
 
-    /** The task runs on the first shard after each change of the {@link #topology}. */
-    public void onTopologyChange(Runnable task) {
-        context.first().execute(() -> peers.onTopology(task));
+    /** The one watcher is called on the first shard: now, and after each change. */
+    public void watchTopology(Consumer<Topology> watcher) {
+        context.first().execute(() -> peers.onTopology(watcher));
     }
 
     /** Says where this server takes clients, which is nowhere once it is a lame duck. */

@@ -62,7 +62,7 @@ final class Peers {
     private final Map<String, Peer> byId = new LinkedHashMap<>();
     private final CompletableFuture<Void> allGone = new CompletableFuture<>();
     private PeerLink.@Nullable Listener linkListener;
-    private Runnable onTopology = () -> {};
+    private Consumer<Topology> onTopology = unused -> {};
     private ClusterName cluster;
     private Contact self;
     private List<String> clientUrls = List.of();
@@ -81,7 +81,7 @@ final class Peers {
                 ? new ClusterName(Nuid.next(ThreadLocalRandom.current()), true)
                 : new ClusterName(name, false);
         self = new Contact(context.server().id(), "", 0);
-        topology = new Topology(cluster.text(), cluster.dynamic(), List.of());
+        topology = new Topology(cluster.text(), List.of());
     }
 
     /** For a log line that holds another server's words. */
@@ -108,8 +108,9 @@ final class Peers {
         changed();
     }
 
-    void onTopology(Runnable task) {
-        onTopology = task;
+    void onTopology(Consumer<Topology> watcher) {
+        onTopology = watcher;
+        watcher.accept(topology);
     }
 
     Hello hello(boolean forLink, String nonce) {
@@ -274,11 +275,10 @@ final class Peers {
         boolean advertised = !direct.isEmpty() && !context.options().noAdvertise();
         // A client that was told of others must also be told when only this server is left.
         boolean wasAdvertised = !topology.connectUrls().isEmpty();
-        Topology now = new Topology(
-                cluster.text(), cluster.dynamic(), advertised || wasAdvertised ? List.copyOf(urls) : List.of());
+        Topology now = new Topology(cluster.text(), advertised || wasAdvertised ? List.copyOf(urls) : List.of());
         if (!now.equals(topology)) {
             topology = now;
-            onTopology.run();
+            onTopology.accept(now);
         }
     }
 

@@ -90,10 +90,9 @@ class MeshFormingTest extends WithNodes {
         Node a = node("a", "");
         Node b = node("b", a.asSeed());
         Await.untilAsserted(() -> assertThat(a.mesh.topology()).isEqualTo(b.mesh.topology()));
-        assertThat(a.mesh.topology().dynamic()).isTrue();
 
         node("c", "name: C, " + b.asSeed());
-        Await.untilAsserted(() -> assertThat(a.mesh.topology()).isEqualTo(new Topology("C", false, List.of())));
+        Await.untilAsserted(() -> assertThat(a.mesh.topology()).isEqualTo(new Topology("C", List.of())));
     }
 
     @Test

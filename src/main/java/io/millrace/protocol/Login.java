@@ -1,0 +1,11 @@
+package io.millrace.protocol;
+
+/** The credentials in a CONNECT, none of which is ever shown. What the client left out is empty. */
+public record Login(String user, String password, String token) {
+    public static final Login NONE = new Login("", "", "");
+
+    @Override
+    public String toString() {
+        return equals(NONE) ? "none" : "hidden";
+    }
+}
