@@ -29,7 +29,8 @@ public final class TestCluster implements AutoCloseable {
     private final IntFunction<String> config;
 
     private TestCluster(int size, int shardCount, IntFunction<String> config) {
-        this.routePorts = IntStream.range(0, size).map(node -> freePort()).toArray();
+        this.routePorts =
+                IntStream.generate(TestCluster::freePort).distinct().limit(size).toArray();
         this.running = new Millrace[size];
         this.shardCount = shardCount;
         this.config = config;
