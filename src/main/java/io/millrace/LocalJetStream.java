@@ -1,6 +1,7 @@
 package io.millrace;
 
 import io.millrace.account.Account;
+import io.millrace.cluster.ClusteredJetStream;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Futures;
 import io.millrace.io.LocalDisk;
@@ -12,6 +13,7 @@ import io.millrace.store.StoreSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /** JetStream on the real disk and real threads. */
 final class LocalJetStream implements AutoCloseable {
@@ -26,7 +28,12 @@ final class LocalJetStream implements AutoCloseable {
 
     /** Returns once the store is recovered and the API is served. */
     static LocalJetStream start(
-            JetStreamOptions options, List<? extends Shard> shards, Account account, String serverName, String serverId)
+            JetStreamOptions options,
+            List<? extends Shard> shards,
+            Account account,
+            String serverName,
+            String serverId,
+            ClusteredJetStream.@Nullable Setting cluster)
             throws IOException {
         StoreThreads threads = new StoreThreads();
         StoreSettings settings = threads.settings(options, new LocalDisk(), shards);
@@ -34,7 +41,9 @@ final class LocalJetStream implements AutoCloseable {
         LocalJetStream local = null;
         try {
             local = new LocalJetStream(threads, new JetStream(settings, account, serverName, serverId));
-            local.jetStream.start().join();
+            JetStream service = local.jetStream;
+            (cluster == null ? service.start() : service.startIn(parts -> new ClusteredJetStream(parts, cluster)))
+                    .join();
             return local;
         } catch (StoreException | CompletionException e) {
             if (local != null) {

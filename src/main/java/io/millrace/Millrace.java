@@ -1,11 +1,16 @@
 package io.millrace;
 
 import io.millrace.account.Account;
+import io.millrace.cluster.ClusteredJetStream;
+import io.millrace.cluster.MeshFabric;
+import io.millrace.cluster.meta.Formats;
+import io.millrace.cluster.peer.Links;
 import io.millrace.cluster.route.Mesh;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.Timestamp;
@@ -40,6 +45,7 @@ public final class Millrace implements AutoCloseable {
 
     private final Shards shards;
     private final @Nullable Mesh mesh;
+    private final @Nullable Clustering clustering;
     private final ClientListener clients;
     private final @Nullable HttpMonitor monitor;
     private final AtomicBoolean closing = new AtomicBoolean();
@@ -64,10 +70,20 @@ public final class Millrace implements AutoCloseable {
         Account account = accounts.global();
         mesh = options.cluster() == null ? null : started(new Mesh(options, info, accounts.all(), shards));
         ProcessFiles files = started(new ProcessFiles());
-        LocalJetStream jetStream =
-                storing == null ? null : started(LocalJetStream.start(storing, shards.all(), account, info.name(), id));
+        ClusteredJetStream.Setting cluster = mesh == null || storing == null
+                ? null
+                : new ClusteredJetStream.Setting(
+                        new Links(info.name()),
+                        new MeshFabric(mesh),
+                        accounts.system(),
+                        options.tags(),
+                        Formats.OF_THIS_RELEASE);
+        LocalJetStream jetStream = storing == null
+                ? null
+                : started(LocalJetStream.start(storing, shards.all(), account, info.name(), id, cluster));
+        clustering = jetStream == null ? null : jetStream.service().clustering();
         if (mesh != null) {
-            mesh.start(null);
+            mesh.start(cluster == null ? null : cluster.links());
         }
         // Clients are served from here on, so whatever they need is started above.
         Topology topology = mesh == null ? Topology.ALONE : mesh.topology();
@@ -151,6 +167,9 @@ public final class Millrace implements AutoCloseable {
     /** Stops accepting clients and returns. The others are closed gradually, and then the server closes itself. */
     @SuppressWarnings("FutureReturnValueIgnored")
     public void lameDuck() {
+        if (clustering != null) {
+            clustering.leave();
+        }
         // The last client is closed on a shard, which cannot wait for its own end.
         clients.enterLameDuckMode().thenRunAsync(this::close, task -> new Thread(task, "millrace-stop").start());
         if (mesh != null) {

@@ -75,7 +75,7 @@ public final class StoreImport {
         }
         try (Shards shards = new Shards(1, Clock.SYSTEM);
                 LocalJetStream local = LocalJetStream.start(
-                        target, shards.all(), new Account(Account.GLOBAL, shards.mailboxes()), "import", "")) {
+                        target, shards.all(), new Account(Account.GLOBAL, shards.mailboxes()), "import", "", null)) {
             refuseTakenNames(local.service(), readable.values());
             int number = 0;
             for (Path folder : readable.keySet()) {

@@ -103,6 +103,15 @@ public final class Account {
         }
     }
 
+    /** Tells other servers that it has ended, though it still takes what comes. Call on the receiver's shard. */
+    public void withdraw(Subscription subscription) {
+        SharedInterest interest = shared;
+        if (interest != null && subscription.isAdvertised()) {
+            interest.count(Interest.of(subscription), -1);
+            subscription.withdraw();
+        }
+    }
+
     /**
      * Runs {@code onChange} after a subscription that matches the subject is added or removed. It runs on whichever
      * thread made the change, perhaps in the middle of a delivery, so it should only pass word to its own shard.
@@ -141,7 +150,7 @@ public final class Account {
 
     private void interestChanged(Subscription subscription, Slice filter, int change) {
         SharedInterest interest = shared;
-        if (interest != null && subscription.scope() == Scope.CLUSTER) {
+        if (interest != null && subscription.isAdvertised()) {
             interest.count(Interest.of(subscription), change);
         }
         if (!watches.isEmpty()) {

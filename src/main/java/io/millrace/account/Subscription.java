@@ -34,6 +34,7 @@ public final class Subscription {
     private final boolean stream;
     private volatile int members = 1;
     private volatile boolean active = true;
+    private volatile boolean withdrawn;
     private long delivered;
     private long limit = Long.MAX_VALUE;
 
@@ -107,6 +108,14 @@ public final class Subscription {
 
     Scope scope() {
         return scope;
+    }
+
+    boolean isAdvertised() {
+        return scope == Scope.CLUSTER && !withdrawn;
+    }
+
+    void withdraw() {
+        withdrawn = true;
     }
 
     void deactivate() {

@@ -138,7 +138,8 @@ final class Log implements ILoggerFactory, Closeable {
 
         @Override
         public boolean isWarnEnabled() {
-            return true;
+            // The Raft library warns of every election and missed heartbeat, in each of thousands of groups.
+            return debug || !name.startsWith("io.microraft.");
         }
 
         @Override

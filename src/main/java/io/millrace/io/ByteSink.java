@@ -51,6 +51,12 @@ public final class ByteSink {
         return this;
     }
 
+    /** One byte: the constant's place in an enum whose order is part of a format. */
+    @SuppressWarnings("EnumOrdinal")
+    public ByteSink putCode(Enum<?> constant) {
+        return putByte(constant.ordinal());
+    }
+
     public ByteSink putInt(int value) {
         Bytes.putInt(reserve(Integer.BYTES), size, value);
         size += Integer.BYTES;

@@ -34,6 +34,10 @@ public final class ByteSource {
         return array[take(1)] & 0xff;
     }
 
+    public <E extends Enum<E>> E getCode(E[] constants) {
+        return constants[getByte()];
+    }
+
     public int getInt() {
         return Bytes.getInt(array, take(Integer.BYTES));
     }

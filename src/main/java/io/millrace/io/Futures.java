@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The few ways in which work that spans threads is put together. */
 public final class Futures {
@@ -20,6 +21,15 @@ public final class Futures {
     public static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> parts) {
         return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> parts.stream().map(CompletableFuture::join).toList());
+    }
+
+    /** Gives the future the outcome of another. */
+    public static <T> void settle(CompletableFuture<T> future, @Nullable T value, @Nullable Throwable failure) {
+        if (failure != null) {
+            future.completeExceptionally(failure);
+        } else {
+            future.complete(value);
+        }
     }
 
     /** What a future really failed of. */

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.millrace.account.Account;
 import io.millrace.io.Futures;
+import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.api.StreamHandle;
 import io.millrace.jetstream.model.OmitEmpty;
@@ -86,6 +87,16 @@ final class Health {
         if (serverOnly) {
             return found();
         }
+        Clustering cluster = jetStream.clustering();
+        return cluster == null
+                ? problemsOfStreams(jetStream)
+                : cluster.unreadiness()
+                        .thenCompose(reason -> reason.isPresent()
+                                ? found(new Problem(UNAVAILABLE, "JETSTREAM", "", "", "", reason.get()))
+                                : problemsOfStreams(jetStream));
+    }
+
+    private CompletableFuture<List<Problem>> problemsOfStreams(JetStream jetStream) {
         if (!account.isEmpty() && !account.equals(Account.GLOBAL)) {
             String error = "JetStream account " + quote(account) + " not found";
             return found(new Problem(NOT_FOUND, "ACCOUNT", account, "", "", error));

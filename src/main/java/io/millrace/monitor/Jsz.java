@@ -5,9 +5,11 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.millrace.account.Account;
+import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ConsumerInfo;
+import io.millrace.jetstream.model.MetaClusterInfo;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.SourceInfo;
 import io.millrace.jetstream.model.StreamConfig;
@@ -30,6 +32,7 @@ final class Jsz {
     private final boolean showsDirectConsumers;
     private final boolean showsStreams;
     private final boolean showsAccount;
+    private @Nullable MetaClusterInfo meta;
 
     record Totals(
             @JsonUnwrapped JetStreamSummary.Stats stats,
@@ -42,6 +45,7 @@ final class Jsz {
             int consumers,
             long messages,
             long bytes,
+            @OmitEmpty @Nullable MetaClusterInfo metaCluster,
             @OmitEmpty List<AccountDetail> accountDetails,
             int total) {}
 
@@ -88,12 +92,22 @@ final class Jsz {
         if (jetStream == null) {
             return completedFuture(jsz.totals(JetStreamSummary.OFF, 0, 0, List.of()));
         }
+        Clustering cluster = jetStream.clustering();
+        return cluster == null
+                ? jsz.report(jetStream)
+                : cluster.metaInfo().thenCompose(meta -> {
+                    jsz.meta = meta;
+                    return jsz.report(jetStream);
+                });
+    }
+
+    private CompletableFuture<Report> report(JetStream jetStream) {
         return jetStream
                 .streams()
-                .thenCompose(streams -> JetStream.askEach(streams, jsz::snapshot))
+                .thenCompose(streams -> JetStream.askEach(streams, this::snapshot))
                 .thenCombine(
                         jetStream.usage(),
-                        (snapshots, usage) -> jsz.totals(
+                        (snapshots, usage) -> totals(
                                 JetStreamSummary.of(jetStream.options(), usage),
                                 usage.account().streams(),
                                 snapshots.stream()
@@ -125,6 +139,7 @@ final class Jsz {
                 consumers,
                 states.stream().mapToLong(StreamState::messages).sum(),
                 states.stream().mapToLong(StreamState::bytes).sum(),
+                meta,
                 showsAccount && !disabled ? List.of(accountDetail(summary.stats(), snapshots)) : List.of(),
                 summary.stats().accounts()));
     }

@@ -1,5 +1,6 @@
 package io.millrace.protocol;
 
+import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,14 @@ public final class Message {
     private @Nullable ClientIdentity sender;
     private @Nullable Trace trace;
     private int routesCrossed;
+
+    /** What tells a requester that nobody listens. */
+    public static Message noResponders(Slice reply) {
+        Message status = new Message();
+        status.subject.wrap(reply);
+        Headers.end(Headers.begin(new ByteSink(32), 503, "")).viewIn(status.headers);
+        return status;
+    }
 
     public Slice subject() {
         return subject;

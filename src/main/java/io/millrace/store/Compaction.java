@@ -63,6 +63,14 @@ final class Compaction {
         return Next.YIELD;
     }
 
+    void abandon() {
+        if (output != null) {
+            output.closePage();
+            messages.chain.discard(output.segment());
+        }
+        onDone.run();
+    }
+
     private int copy(long sequence) {
         IndexPage page = messages.read(sequence, record) ? messages.chain.pageOf(sequence) : null;
         if (page == null) {

@@ -31,6 +31,15 @@ final class CompactionQueue {
         return current != null && current.storage.equals(storage);
     }
 
+    /** For a stream whose segments are about to be replaced. */
+    void abandon(StreamStorage storage) {
+        if (current != null && current.storage.equals(storage)) {
+            current.abandon();
+            current = null;
+            step.startWithin(0);
+        }
+    }
+
     private void step() {
         while (!paused && current == null && !waiting.isEmpty()) {
             current = waiting.remove().next();

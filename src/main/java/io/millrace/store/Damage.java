@@ -114,7 +114,12 @@ public final class Damage {
 
     /** Logs, reports and applies a loss. */
     void lose(SequenceSet sequences, long bytes, String cause) {
-        if (!sequences.isEmpty()) {
+        if (storage.isReplicated()) {
+            String problem = "cannot read " + sequences.size() + " message(s), sequences " + describe(sequences);
+            storage.home.findings.mendable(storage.name(), problem + ", and will get them from a peer: " + cause);
+            // From here on nothing that it logs reaches the other replicas, so they keep these messages.
+            storage.replica().damaged();
+        } else if (!sequences.isEmpty()) {
             storage.home.findings.loss(
                     storage.name(),
                     "lost " + sequences.size() + " message(s), sequences " + describe(sequences) + ": " + cause);
@@ -203,7 +208,7 @@ public final class Damage {
 
     /** Takes in the lost messages that the damaged segment's file now holds intact, as after a restore from backup. */
     void revive(Segment segment) {
-        if (segment.hasUnwrittenPages()) {
+        if (segment.hasUnwrittenPages() || storage.isReplicated()) {
             return;
         }
         MessageStore messages = storage.messages();

@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One shard's way into the journal. The records of a turn form one frame, which a crash keeps or drops whole. A frame
+ * One shard's way into the journal, or a leader's into its group's log. The records of a turn form one frame, which a crash keeps or drops whole. A frame
  * that nobody waits for, such as one of unconfirmed acks, lingers briefly so as not to cost a sync of its own.
  */
 public final class JournalLane {
@@ -25,14 +25,16 @@ public final class JournalLane {
 
     private final Shard shard;
     private final Consumer<Journal.Entry> journal;
-    private final SpaceGuard space;
+    private final Runnable onCommit;
     private final Timer linger;
-    private final Runnable handOff = this::handOff;
+    private final Runnable handOff = this::handOffUnlessPaused;
     private final ArrayDeque<Batch> inFlight = new ArrayDeque<>();
-    private final ArrayDeque<ByteSink> spareBuffers = new ArrayDeque<>();
+    private final ArrayDeque<ByteSink> spareBuffers;
     private Batch open;
     private long committed;
     private boolean handOffDue;
+    private boolean paused;
+    private boolean overdue;
     private @Nullable StreamLog writer;
     private int commandAt = -1;
     private int commandType;
@@ -61,12 +63,36 @@ public final class JournalLane {
         }
     }
 
-    JournalLane(Shard shard, Consumer<Journal.Entry> journal, SpaceGuard space) {
+    JournalLane(Shard shard, Consumer<Journal.Entry> journal, Runnable onCommit) {
+        this(shard, journal, onCommit, new ArrayDeque<>());
+    }
+
+    private JournalLane(
+            Shard shard, Consumer<Journal.Entry> journal, Runnable onCommit, ArrayDeque<ByteSink> spareBuffers) {
+        this.spareBuffers = spareBuffers;
         this.shard = shard;
         this.journal = journal;
-        this.space = space;
+        this.onCommit = onCommit;
         this.linger = shard.newTimer(this::hurry);
         this.open = new Batch(1);
+    }
+
+    /** A lane on the same shard whose frames go elsewhere. The taker commits them in order, or never. */
+    public JournalLane newLaneTo(Consumer<Journal.Entry> taker) {
+        return new JournalLane(shard, taker, () -> {}, spareBuffers);
+    }
+
+    /** While it is paused, records gather in one frame, which leaves only if it grows large or is handed off. */
+    public void setPaused(boolean paused) {
+        this.paused = paused;
+        if (!paused && overdue) {
+            hurry();
+        }
+    }
+
+    /** Whether anything has been logged that has not been handed off. */
+    public boolean hasRecords() {
+        return writer != null;
     }
 
     /** Runs the task, in the order of asking, once that uncommitted batch is durable. */
@@ -103,7 +129,7 @@ public final class JournalLane {
         }
     }
 
-    long openBatch() {
+    public long openBatch() {
         return open.number;
     }
 
@@ -153,15 +179,22 @@ public final class JournalLane {
         }
     }
 
-    private void hurry() {
+    void hurry() {
         if (!handOffDue) {
             handOffDue = true;
             shard.atEndOfTurn(Shard.Phase.HAND_OFF, handOff);
         }
     }
 
-    void handOff() {
+    private void handOffUnlessPaused() {
         handOffDue = false;
+        overdue = paused;
+        if (!paused) {
+            handOff();
+        }
+    }
+
+    public void handOff() {
         if (writer == null && open.waiters.isEmpty()) {
             return;
         }
@@ -170,14 +203,13 @@ public final class JournalLane {
         Batch full = open;
         inFlight.add(full);
         open = new Batch(full.number + 1);
-        space.willWrite(full.frame.size());
         journal.accept(full);
     }
 
     private void commitOldest() {
         Batch batch = inFlight.remove();
         committed = batch.number;
-        space.journalWorks();
+        onCommit.run();
         if (batch.frame.array().length <= MAX_RECYCLED_BYTES && spareBuffers.size() < MAX_SPARE_BUFFERS) {
             spareBuffers.add(batch.frame);
         }

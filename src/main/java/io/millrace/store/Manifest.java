@@ -18,6 +18,10 @@ import org.jspecify.annotations.Nullable;
 record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
     /** The version of everything in the store folder. */
     static final int FORMAT = 1;
+    /** The same, with the commands and sections of replicas. Only a store that has been in a cluster has it. */
+    static final int CLUSTER_FORMAT = 2;
+
+    record Format(int version, boolean encrypted) {}
 
     /** A stream, a generation of its checkpoints that was durable, and a sequence that it had reached. */
     record Entry(long id, String name, long generation, long lastSequence) {}
@@ -26,20 +30,20 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
         return new TwinFiles(layout.disk(), layout.root(), "manifest");
     }
 
-    /** Refuses a store of a newer format, and says whether it is encrypted. Every format begins with its number. */
-    static boolean checkFormat(StoreLayout layout) throws IOException {
-        boolean encrypted = false;
+    /** Refuses a store of a newer format. Every format begins with its number. */
+    static Format checkFormat(StoreLayout layout) throws IOException {
+        Format found = new Format(FORMAT, false);
         for (Slice copy : filesIn(layout).read()) {
             ByteSource in = new ByteSource(copy);
             int format = in.getInt();
-            if (format != FORMAT) {
+            if (format != FORMAT && format != CLUSTER_FORMAT) {
                 throw new StoreException("The store in " + layout.root() + " has format " + format
-                        + ", and this version of Millrace reads format " + FORMAT
+                        + ", and this version of Millrace reads formats " + FORMAT + " and " + CLUSTER_FORMAT
                         + ". Nothing was changed; use a newer Millrace.");
             }
-            encrypted = in.getByte() != 0;
+            found = new Format(Math.max(found.version, format), in.getByte() != 0);
         }
-        return encrypted;
+        return found;
     }
 
     static @Nullable Manifest read(StoreLayout layout, Encryption encryption) throws IOException {
@@ -61,8 +65,9 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
         return manifest;
     }
 
-    void write(StoreLayout layout, Encryption encryption, long nonceHigh, long nonceLow) throws IOException {
-        ByteSink out = new ByteSink(256).putInt(FORMAT).putByte(encryption.equals(Encryption.NONE) ? 0 : 1);
+    void write(int format, StoreLayout layout, Encryption encryption, long nonceHigh, long nonceLow)
+            throws IOException {
+        ByteSink out = new ByteSink(256).putInt(format).putByte(encryption.equals(Encryption.NONE) ? 0 : 1);
         int secretAt = out.putLong(nonceHigh).putLong(nonceLow).size();
         out.putVarint(firstEpoch).putVarint(lastEpoch);
         streams.forEach(stream -> out.putLong(stream.id)

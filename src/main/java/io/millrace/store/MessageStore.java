@@ -241,6 +241,31 @@ public final class MessageStore {
         return purged;
     }
 
+    /** Takes back the sequences from that one on, and with them the rest of its segment, to be stored again. */
+    void dropFrom(long sequence) {
+        List<Segment> doomed = chain.all().stream()
+                .filter(segment -> segment.lastSequence() >= sequence)
+                .toList();
+        long from =
+                doomed.isEmpty() ? sequence : Math.min(sequence, doomed.get(0).firstSequence());
+        if (first >= from) {
+            removeAll();
+        }
+        for (long next = next(from); next != 0; next = next(next + 1)) {
+            removeLost(next);
+        }
+        chain.replace(doomed.stream().filter(segment -> !segment.isDiscarded()).toList(), null);
+        storage.damage.recount();
+        lastSequence = Math.min(lastSequence, from - 1);
+    }
+
+    /** Takes over the figures of another replica that has the same messages. */
+    void endAt(long sequence, long timeNanos, long trimmed) {
+        lastSequence = sequence;
+        lastTimeNanos = timeNanos;
+        trimmedBelow = trimmed;
+    }
+
     /** Forgets every message, and leaves the files alone. */
     void forgetAll() {
         live.clear();

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The order of a start: a worker reads one file at a time, and every shard takes its part of it. */
@@ -25,13 +24,13 @@ final class Recovery {
 
     private record Survey(Manifest manifest, JournalFolder journal, List<String> folders, List<String> parked) {}
 
-    Recovery(Store store, Function<StreamStorage, StateMachine> owners, boolean salvage) {
+    Recovery(Store store, boolean salvage) {
         this.store = store;
         this.layout = store.layout;
         this.worker = store.settings.journal();
         this.parking = new Parking(layout, store.encryption);
         this.shards = store.shards().stream()
-                .map(home -> new ShardRecovery(home, owners, salvage))
+                .map(home -> new ShardRecovery(home, salvage))
                 .toList();
     }
 

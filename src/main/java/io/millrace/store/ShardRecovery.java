@@ -1,6 +1,5 @@
 package io.millrace.store;
 
-import io.millrace.io.ByteSource;
 import io.millrace.io.Bytes;
 import io.millrace.io.Futures;
 import io.millrace.io.Slice;
@@ -19,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Recovers the streams of one shard, on that shard. It reads the whole journal and picks out their records. */
@@ -31,7 +29,6 @@ final class ShardRecovery {
 
     private final ShardStore home;
     private final boolean salvage;
-    private final Function<StreamStorage, StateMachine> owners;
     private final Map<Long, StreamRecovery> streams = new LinkedHashMap<>();
     /** Behind damage, a record's salt is all that says whose it is. */
     private final Int2ObjectOpenHashMap<StreamRecovery> bySalt = new Int2ObjectOpenHashMap<>();
@@ -47,10 +44,9 @@ final class ShardRecovery {
     /** Parked records outlive the deletion of their stream by a moment, so they must not bring one into being. */
     private boolean mayCreate;
 
-    ShardRecovery(ShardStore home, Function<StreamStorage, StateMachine> owners, boolean salvage) {
+    ShardRecovery(ShardStore home, boolean salvage) {
         this.salvage = salvage;
         this.home = home;
-        this.owners = owners;
     }
 
     ShardStore home() {
@@ -81,7 +77,7 @@ final class ShardRecovery {
 
     private StreamRecovery add(long id, String name, @Nullable Path path) {
         StreamStorage storage = home.add(id, name, path != null ? path : home.layout.streamFolder(name, id), false);
-        storage.attach(owners.apply(storage));
+        storage.attachNewMachine();
         StreamRecovery stream = new StreamRecovery(storage);
         streams.put(id, stream);
         bySalt.put(storage.salt, stream);
@@ -125,9 +121,7 @@ final class ShardRecovery {
         }
         if (current == null && mayCreate && home.owns(currentId)) {
             if (isCreation(array, at)) {
-                int nameAt = Records.HEADER_BYTES + 1;
-                String name = new ByteSource(array, at + nameAt, Records.length(array, at) - nameAt).getSizedText();
-                current = add(currentId, name, null);
+                current = add(currentId, Records.commandBody(array, at).getSizedText(), null);
             } else if (journalIsDamaged) {
                 // Its creation is lost, and its name with it. It will be offline, unless its deletion follows.
                 current = add(currentId, "unnamed-" + HexFormat.of().toHexDigits(currentId), null);
@@ -140,7 +134,7 @@ final class ShardRecovery {
     }
 
     private static boolean isCreation(byte[] array, int at) {
-        return Records.kind(array, at) == Records.COMMAND && array[at + Records.HEADER_BYTES] == StoreCommand.CREATE;
+        return Records.kind(array, at) == Records.COMMAND && Records.commandType(array, at) == StoreCommand.CREATE;
     }
 
     /** Applies the records that pass their own checksums, in bytes that as a whole do not. */
@@ -216,7 +210,7 @@ final class ShardRecovery {
             boolean nothingVouchesForIt = hasManifest && !journalIsDamaged && unlisted.contains(stream);
             if (nothingVouchesForIt && stream.isBare()) {
                 stream.abandon();
-            } else if (stream.finish()) {
+            } else if (stream.finish(hasManifest)) {
                 existing.add(stream.storage);
             }
         }

@@ -16,6 +16,11 @@ import java.util.concurrent.Semaphore;
 
 /** The part of the store that belongs to one shard: its streams, and what they share. */
 public final class ShardStore {
+    public static final int MOST_SHARDS = 32;
+
+    /** The least common multiple of the numbers up to {@link #MOST_SHARDS}. */
+    private static final long DIVISIBLE_BY_SHARD_COUNT = 144_403_552_893_600L;
+
     private static final int CHECKPOINTS_AT_ONCE = 32;
     private static final long SCRUB_BYTES_PER_SECOND = 8 << 20;
 
@@ -30,6 +35,7 @@ public final class ShardStore {
     final Quota.Meter memoryMeter;
     final Quota.Meter heapMeter;
     final Semaphore heapSlots;
+    final LogTail.Budget tails;
     /** Takes what is logged while nothing is to be written. */
     final ByteSink nowhere = new ByteSink(256);
 
@@ -38,6 +44,7 @@ public final class ShardStore {
     private final JournalLane lane;
     private final Scrubber scrubber;
     private final Map<Long, StreamStorage> fileStreams = new LinkedHashMap<>();
+    private boolean stopped;
 
     /** A round of checkpoints: the streams that exist, and those whose records the journal still has to keep. */
     record Outcome(List<Manifest.Entry> streams, List<Long> unsaved, int dirty) {}
@@ -52,7 +59,8 @@ public final class ShardStore {
         this.findings = store.findings();
         int shards = settings.shards().size();
         this.io = new SegmentIo(store.segmentIo, shard, shards, settings.sizes().cacheBytes(), settings.random());
-        this.lane = new JournalLane(shard, store::submit, space);
+        this.lane = new JournalLane(shard, store::submit, space::journalWorks);
+        this.tails = new LogTail.Budget(settings.sizes().logTailBytes() / shards);
         this.compactions = new CompactionQueue(shard, space);
         this.scrubber = new Scrubber(this, fileStreams::values, SCRUB_BYTES_PER_SECOND / shards);
         this.fileMeter = store.fileQuota().meterFor(shard.index());
@@ -75,6 +83,16 @@ public final class ShardStore {
         do {
             id = settings.random().getAsLong();
         } while (!owns(id));
+        return create(id, name, inMemory);
+    }
+
+    /** As {@link #create}, for files that the first shard owns at every start, of up to {@link #MOST_SHARDS}. */
+    public StreamStorage createOnFirstShard(String name) {
+        long multiple = 1 + Math.floorMod(settings.random().getAsLong(), Long.MAX_VALUE / DIVISIBLE_BY_SHARD_COUNT);
+        return create(multiple * DIVISIBLE_BY_SHARD_COUNT, name, false);
+    }
+
+    private StreamStorage create(long id, String name, boolean inMemory) {
         StreamStorage storage = add(id, name, layout.streamFolder(name, id), inMemory);
         storage.open();
         storage.log().command(StoreCommand.CREATE).putSized(name);
@@ -96,6 +114,10 @@ public final class ShardStore {
 
     void forget(StreamStorage storage) {
         fileStreams.remove(storage.id());
+    }
+
+    StateMachine newMachine(StreamStorage storage) {
+        return store.owners.apply(storage);
     }
 
     Collection<StreamStorage> fileStreams() {
@@ -124,7 +146,12 @@ public final class ShardStore {
         scrubber.start();
     }
 
+    boolean isStopped() {
+        return stopped;
+    }
+
     void stop() {
+        stopped = true;
         scrubber.stop();
         fileStreams.values().forEach(StreamStorage::stop);
         lane.handOff();

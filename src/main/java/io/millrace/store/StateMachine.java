@@ -43,6 +43,9 @@ public interface StateMachine {
     /** The stream has been rebuilt from its messages alone. */
     void assumeDefaults();
 
+    /** Gives back the heap that was charged, for a state that is dropped. */
+    void release();
+
     /** More messages have become durable. */
     void committed();
 }

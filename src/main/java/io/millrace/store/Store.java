@@ -35,11 +35,16 @@ public final class Store {
 
     final Semaphore heapSlots;
 
+    volatile Function<StreamStorage, StateMachine> owners = storage -> {
+        throw new IllegalStateException("the store has not been recovered");
+    };
+
     private final Closeable lock;
     private final Findings findings;
     private final Quota fileQuota;
     private final Quota memoryQuota;
     private final List<ShardStore> shards;
+    private volatile boolean clustered;
     private volatile Runnable onFull = () -> {};
     private volatile @Nullable Running running;
 
@@ -87,7 +92,7 @@ public final class Store {
                         + " not start empty beside. Convert it with: millrace import " + root
                         + " --store_dir <new folder>");
             }
-            boolean encrypted = Manifest.checkFormat(layout);
+            Manifest.Format format = Manifest.checkFormat(layout);
             layout.create(layout.streams());
             if (!Manifest.filesIn(layout).exists()) {
                 layout.syncFoldersAbove();
@@ -95,8 +100,14 @@ public final class Store {
             Closeable lock = disk.lock(layout.lock());
             try {
                 Findings findings = new Findings();
-                return new Store(
-                        settings, layout, StoreKeys.open(layout, settings, encrypted, findings), lock, findings);
+                Store store = new Store(
+                        settings,
+                        layout,
+                        StoreKeys.open(layout, settings, format.encrypted(), findings),
+                        lock,
+                        findings);
+                store.clustered = format.version() == Manifest.CLUSTER_FORMAT;
+                return store;
             } catch (IOException | RuntimeException e) {
                 lock.close();
                 throw e;
@@ -114,6 +125,11 @@ public final class Store {
                 : new StoreException("The store folder " + root + " cannot be used: " + Blocking.describe(cause));
     }
 
+    /** Comes before {@link #recover}. From then on, a release that knows no clusters refuses the store. */
+    public void useInCluster() {
+        clustered = true;
+    }
+
     /** Loads every stream on its shard, replays the journal, and gives the streams that exist. */
     public CompletableFuture<List<StreamStorage>> recover(Function<StreamStorage, StateMachine> owners) {
         return recover(owners, false);
@@ -122,7 +138,8 @@ public final class Store {
     /** With {@code salvage}, a stream that has lost both copies of its checkpoint is rebuilt from its segments. */
     public CompletableFuture<List<StreamStorage>> recover(
             Function<StreamStorage, StateMachine> owners, boolean salvage) {
-        return new Recovery(this, owners, salvage).run().exceptionally(failure -> {
+        this.owners = owners;
+        return new Recovery(this, salvage).run().exceptionally(failure -> {
             throw unusable(layout.root(), failure);
         });
     }
@@ -234,6 +251,7 @@ public final class Store {
     }
 
     void submit(Journal.Entry frame) {
+        space.willWrite(frame.frame().size());
         // After any failed sync the files cannot be trusted, nor can what the streams conclude from them.
         if (space.fatalTrouble() == null) {
             Running open = running();
@@ -269,6 +287,7 @@ public final class Store {
     void write(Manifest manifest) throws IOException {
         try {
             manifest.write(
+                    clustered ? Manifest.CLUSTER_FORMAT : Manifest.FORMAT,
                     layout,
                     encryption,
                     settings.random().getAsLong(),

@@ -6,6 +6,14 @@ final class StoreCommand {
     static final int DELETE = 2;
     static final int SKIP = 3;
     static final int LOSE = 4;
+    static final int REPLICA = 5;
+    static final int VOTE = 6;
+    static final int ENTRY = 7;
+
+    /** The sections of a checkpoint that have the same bodies as {@link #REPLICA} and {@link #ENTRY}. */
+    static final int REPLICA_SECTION = 8;
+
+    static final int ENTRY_SECTION = 9;
 
     private StoreCommand() {}
 }

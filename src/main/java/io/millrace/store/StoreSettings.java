@@ -43,6 +43,11 @@ public record StoreSettings(
             return Math.max(heapBytes / 4, Math.min(heapBytes * 5 / 8, heapBytes - cacheBytes - WORKING_BYTES));
         }
 
+        /** For log entries that only a replica which has fallen behind needs. */
+        long logTailBytes() {
+            return Math.min(heapBytes / 8, 12L * journalFileBytes);
+        }
+
         public static Sizes standard() {
             long heapBytes = Runtime.getRuntime().maxMemory();
             return new Sizes(16 << 20, 16 << 20, heapBytes, Math.min(heapBytes / 5, 400L << 20), 100_000);

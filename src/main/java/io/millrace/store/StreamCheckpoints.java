@@ -96,6 +96,13 @@ final class StreamCheckpoints {
         if (!isDirty()) {
             return CompletableFuture.completedFuture(null);
         }
+        ReplicaLog replica = storage.isReplicated() ? storage.replica() : null;
+        CompletableFuture<Void> committed =
+                replica == null ? CompletableFuture.completedFuture(null) : replica.prepareCheckpoint();
+        if (storage.isRollingBack()) {
+            return CompletableFuture.failedFuture(new ReplicaLog.NeverCommitted());
+        }
+        long applied = replica == null ? 0 : replica.applied();
         storage.damage.recount();
         storage.indexPrefixesIfMany();
         MessageStore messages = storage.messages();
@@ -112,6 +119,7 @@ final class StreamCheckpoints {
         CompletableFuture<Void> done = new CompletableFuture<>();
         running = done;
         var unused = writer.flush()
+                .thenCompose(written -> committed)
                 .thenCompose(written ->
                         Blocking.call(storage.home.settings.syncer().sideBySide(), () -> {
                             syncSegments(unsynced, checkpoint.isWhole());
@@ -127,12 +135,17 @@ final class StreamCheckpoints {
                                 savedIndex = index;
                                 fileLength = end;
                                 wholeLength = checkpoint.isWhole() ? end : wholeLength;
+                                if (replica != null) {
+                                    replica.checkpointed(applied);
+                                }
                                 done.complete(null);
                             } else {
                                 unsynced.forEach(Segment::syncAgain);
                                 messages.chain.giveBack(discarded);
                                 rewriteNext();
-                                storage.home.space.failed(Futures.causeOf(failure));
+                                if (!(Futures.causeOf(failure) instanceof ReplicaLog.NeverCommitted)) {
+                                    storage.home.space.failed(Futures.causeOf(failure));
+                                }
                                 storage.checkpointSoon();
                                 done.completeExceptionally(failure);
                             }
@@ -157,6 +170,9 @@ final class StreamCheckpoints {
         }
         messages.subjects.save(() -> out.section(SUBJECTS), out.isWhole());
         storage.damage.save(out.section(LOST), out.isWhole());
+        if (storage.isInCluster()) {
+            storage.replica().save(out);
+        }
         storage.machine().save(out);
         changed = needsWhole = subjectsCleared = false;
         return out;
@@ -263,6 +279,8 @@ final class StreamCheckpoints {
             case NO_SUBJECTS -> messages.subjects.clear();
             case SUBJECTS -> messages.subjects.restore(in);
             case LOST -> storage.damage.restore(in);
+            case StoreCommand.REPLICA_SECTION -> storage.replica().restoreHead(in);
+            case StoreCommand.ENTRY_SECTION -> storage.replica().restoreEntry(in, false);
             default -> storage.machine().restore(type, in);
         }
     }

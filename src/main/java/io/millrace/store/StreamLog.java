@@ -5,23 +5,39 @@ import it.unimi.dsi.fastutil.longs.LongArrayFIFOQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stream's records in the journal, numbered from 1, and how far they are committed. While the stream is replayed,
- * and for a stream in memory, what is written goes nowhere and everything counts as committed.
+ * Where one stream's changes are written, and how far they are committed. They go to the journal, numbered from 1, or
+ * while the stream leads its replicas, to their log. While it is replayed or follows, and for a lone stream in memory,
+ * what is written goes nowhere and everything counts as committed.
  */
 public final class StreamLog {
+    /** The replicas' log, as their leader writes to it. */
+    public interface Replication {
+        JournalLane lane();
+
+        /** Whether a majority has answered so lately that no other leader can have been elected. */
+        boolean isUnchallenged();
+
+        /** Whether so much is uncommitted that senders should wait. Any thread may ask. */
+        boolean isCongested();
+    }
+
     final long streamId;
     final int salt;
 
     private final StreamStorage storage;
-    private final JournalLane lane;
+    private final JournalLane journal;
     private final ByteSink nowhere;
     /** The first message of each batch that is not yet committed. */
     private final LongArrayFIFOQueue uncommitted = new LongArrayFIFOQueue(0);
 
     private final Runnable onMessagesCommitted = this::onMessagesCommitted;
+
+    private JournalLane lane;
+    private volatile @Nullable Replication replication;
     private long index;
     private long lastBatch;
     private long lastBatchWithMessages;
+    private boolean journaling;
     private boolean writing;
     private boolean asynchronous;
 
@@ -29,7 +45,8 @@ public final class StreamLog {
         this.storage = storage;
         this.streamId = storage.id();
         this.salt = storage.salt;
-        this.lane = storage.home.lane();
+        this.journal = storage.home.lane();
+        this.lane = journal;
         this.nowhere = storage.home.nowhere;
     }
 
@@ -43,8 +60,7 @@ public final class StreamLog {
         if (!writing) {
             return nowhere.clear();
         }
-        index++;
-        lastBatch = lane.openBatch();
+        count();
         return lane.beginCommand(this, type, author);
     }
 
@@ -59,20 +75,34 @@ public final class StreamLog {
     }
 
     public boolean isAsynchronous() {
-        return asynchronous;
+        return asynchronous && replication == null;
     }
 
-    /** The batch of the lane that must commit before this stream's present state may be shown, or 0. */
+    /** Whose batches {@link #awaitedBatch} counts. */
+    public JournalLane lane() {
+        return lane;
+    }
+
+    /**
+     * The batch of the lane that must commit before this stream's present state may be shown, or 0. A leader always
+     * waits for one, since only a majority's answer proves that it still leads and that its state is the latest.
+     */
     public long awaitedBatch() {
+        return replication != null ? lane.openBatch() : uncommittedBatch();
+    }
+
+    /** As {@link #awaitedBatch}, for a reader who accepts a state that is out of date. */
+    public long uncommittedBatch() {
         return lastBatch > lane.committedBatch() ? lastBatch : 0;
     }
 
-    /** Runs the task once all that this stream has logged is durable. */
+    /** Runs the task once all that this stream has logged is durable. A leader that is deposed first never does. */
     public void afterCommit(Runnable task) {
-        if (awaitedBatch() == 0) {
+        long batch = awaitedBatch();
+        if (batch == 0) {
             task.run();
         } else {
-            lane.afterCommit(lastBatch, task);
+            lane.afterCommit(batch, task);
         }
     }
 
@@ -81,29 +111,72 @@ public final class StreamLog {
         return uncommitted.isEmpty() ? Long.MAX_VALUE : uncommitted.firstLong();
     }
 
+    /** False for a leader that may have been replaced, and so may not know of the latest acks. */
+    public boolean mayDeliver() {
+        Replication leading = replication;
+        return leading == null || leading.isUnchallenged();
+    }
+
+    /** Sends a replica's changes to its group from now on or, given null, nowhere. */
+    public void replicateTo(@Nullable Replication next) {
+        replication = next;
+        lane = next == null ? journal : next.lane();
+        lastBatch = lastBatchWithMessages = 0;
+        uncommitted.clear();
+        chooseTarget();
+    }
+
+    boolean isCongested() {
+        Replication leading = replication;
+        return leading != null && leading.isCongested();
+    }
+
     void message(long sequence, byte[] record, int at, int length) {
         if (!writing) {
             return;
         }
-        index++;
+        count();
         lane.nextRecord(this).put(record, at, length);
-        lastBatch = lane.openBatch();
         if (lastBatchWithMessages != lastBatch) {
             lastBatchWithMessages = lastBatch;
-            storage.holdsMessages();
-            if (!asynchronous) {
+            if (replication == null) {
+                storage.holdsMessages();
+            }
+            if (!isAsynchronous()) {
                 uncommitted.enqueue(sequence);
                 lane.afterCommit(lastBatch, onMessagesCommitted);
             }
         }
     }
 
-    private void onMessagesCommitted() {
-        uncommitted.dequeueLong();
-        storage.machine().committed();
+    private void count() {
+        index += lane == journal ? 1 : 0;
+        lastBatch = lane.openBatch();
     }
 
-    /** The number of the last record. */
+    private void onMessagesCommitted() {
+        // The stream may have become a replica since.
+        if (!uncommitted.isEmpty()) {
+            uncommitted.dequeueLong();
+            storage.machine().committed();
+        }
+    }
+
+    /** Begins a command that concerns only this server's copy, and so goes to the journal whoever leads. */
+    ByteSink local(int type) {
+        if (!journaling) {
+            return nowhere.clear();
+        }
+        index++;
+        return journal.beginCommand(this, type, null);
+    }
+
+    /** The journal's batch that holds the {@link #local} command just written, or 0 if none does. */
+    long localBatch() {
+        return journaling ? journal.openBatch() : 0;
+    }
+
+    /** The number of the last record in the journal. */
     long index() {
         return index;
     }
@@ -117,7 +190,12 @@ public final class StreamLog {
         index = lastIndex;
     }
 
-    void setWriting(boolean writing) {
-        this.writing = writing;
+    void setJournaling(boolean journaling) {
+        this.journaling = journaling;
+        chooseTarget();
+    }
+
+    void chooseTarget() {
+        writing = replication != null || (journaling && !storage.isReplicated());
     }
 }

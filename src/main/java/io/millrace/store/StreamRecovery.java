@@ -1,6 +1,5 @@
 package io.millrace.store;
 
-import io.millrace.io.ByteSource;
 import io.millrace.io.Disk;
 import io.millrace.io.Futures;
 import io.millrace.store.index.SequenceSet;
@@ -112,8 +111,8 @@ final class StreamRecovery {
     /** Returns whether a damaged record of that number and sequence is either not needed, or the next message. */
     boolean claimsDamagedMessage(long index, long sequence, String cause) {
         long known = storage.log().index();
-        if (!based || index <= known) {
-            return based;
+        if (!based || index <= known || storage.isReplicated()) {
+            return based && index <= known;
         }
         if (index != known + 1 || sequence != messages.lastSequence() + 1) {
             return false;
@@ -128,6 +127,14 @@ final class StreamRecovery {
     /** The record of that number comes next, and those before it took the stream to that sequence. That ends all doubt. */
     void reached(long index, long lastSequence) {
         if (!based || deleted) {
+            return;
+        }
+        if (storage.isReplicated()) {
+            if (index - 1 > storage.log().index()) {
+                loseReplicaRecords();
+            }
+            storage.log().resumeAfter(Math.max(storage.log().index(), index - 1));
+            doubtfulBytes = 0;
             return;
         }
         if (lastSequence > messages.lastSequence()) {
@@ -153,10 +160,14 @@ final class StreamRecovery {
      */
     void replay(byte[] array, int at, long index, boolean indexIsExact) {
         boolean isMessage = Records.kind(array, at) == Records.MESSAGE;
-        int type = isMessage ? 0 : array[at + Records.HEADER_BYTES];
+        int type = isMessage ? 0 : Records.commandType(array, at);
         hasRecords = true;
         deleted |= type == StoreCommand.DELETE;
         based |= type == StoreCommand.CREATE;
+        if (storage.isReplicated() && !indexIsExact) {
+            // It may be one of the leader's records from inside an entry. The next stream record tells what is lost.
+            return;
+        }
         long known = storage.log().index();
         boolean isNew = indexIsExact
                 ? index > known
@@ -173,8 +184,7 @@ final class StreamRecovery {
             if (isMessage) {
                 replayMessage(array, at);
             } else {
-                int bodyAt = Records.HEADER_BYTES + 1;
-                replayCommand(type, new ByteSource(array, at + bodyAt, Records.length(array, at) - bodyAt));
+                storage.replayCommand(type, Records.commandBody(array, at));
             }
         } catch (RuntimeException e) {
             storage.fence(e);
@@ -192,13 +202,11 @@ final class StreamRecovery {
         }
     }
 
-    private void replayCommand(int type, ByteSource body) {
-        switch (type) {
-            case StoreCommand.CREATE -> storage.rename(body.getSizedText());
-            case StoreCommand.SKIP -> messages.skipThrough(body.getVarint(), body.hasMore() ? body.getVarint() : 0);
-            case StoreCommand.LOSE -> storage.damage.replayLoss(body);
-            default -> storage.machine().replayCommand(type, body);
+    private void loseReplicaRecords() {
+        if (!storage.replica().vote().isEmpty()) {
+            storage.home.findings.mendable(storage.name(), "its replica will join its group anew: " + cause());
         }
+        storage.replica().recordsLost();
     }
 
     /** Takes what the segments still have of the messages that the journal has lost, and notes the rest. */
@@ -237,8 +245,21 @@ final class StreamRecovery {
         storage.deleteRecovered();
     }
 
-    /** Returns whether the stream still exists. */
-    boolean finish() {
+    /** Brings a replica's content back to what has been committed: its last checkpoint, and the entries since. */
+    CompletableFuture<StreamStorage> rollBack(StreamStorage ahead) {
+        long generation = ahead.checkpoints.generation();
+        return load(generation, 0, false).thenApply(loaded -> {
+            based |= generation == 0;
+            storage.log().resumeAfter(ahead.log().index());
+            storage.takeReplica(ahead.replica());
+            finish(true);
+            storage.replica().commit(storage.replica().committed());
+            return storage;
+        });
+    }
+
+    /** Returns whether the stream still exists. Without a manifest, whole journal files may be gone unnoticed. */
+    boolean finish(boolean hasManifest) {
         if (deleted) {
             storage.deleteRecovered();
             return false;
@@ -246,6 +267,11 @@ final class StreamRecovery {
         if (!based) {
             storage.fence("both copies of its checkpoint, " + String.join(" and ", StateFiles.COPIES)
                     + ", are damaged, missing or unreadable; put one back, or run `millrace store repair`");
+        } else if (storage.isReplicated()) {
+            if (doubtfulBytes > 0 || !hasManifest) {
+                loseReplicaRecords();
+            }
+            doubtfulBytes = 0;
         } else if (!storage.machine().isConfigured()) {
             storage.fence("the only record of its config is damaged; delete it and create it again");
         }

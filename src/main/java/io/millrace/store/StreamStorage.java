@@ -1,5 +1,7 @@
 package io.millrace.store;
 
+import io.millrace.io.ByteSource;
+import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
 import io.millrace.store.index.SubjectTable;
@@ -48,6 +50,8 @@ public final class StreamStorage {
     private final Timer prefixTimer;
     private String name;
     private @Nullable StateMachine machine;
+    private @Nullable ReplicaLog replica;
+    private @Nullable CompletableFuture<StreamStorage> successor;
     private boolean recovering = true;
     private boolean stopped;
     private volatile @Nullable String failure;
@@ -114,8 +118,92 @@ public final class StreamStorage {
         machine = owner;
     }
 
+    /** Attaches a blank owner, of the kind that its name calls for. */
+    public void attachNewMachine() {
+        machine = home.newMachine(this);
+    }
+
     public StateMachine machine() {
         return Objects.requireNonNull(machine);
+    }
+
+    /** Whether it is known to the cluster, with or without replicas. */
+    public boolean isInCluster() {
+        return replica != null && replica.group() != 0;
+    }
+
+    public boolean isReplicated() {
+        return replica != null && replica.condition() != ReplicaLog.Condition.ALONE;
+    }
+
+    public boolean isHollow() {
+        return replica != null && replica.condition() == ReplicaLog.Condition.HOLLOW;
+    }
+
+    public ReplicaLog replica() {
+        if (replica == null) {
+            replica = new ReplicaLog(this);
+        }
+        return replica;
+    }
+
+    /** Whether that may be its name. All that is left of one whose files are damaged may be its folder's label. */
+    public boolean mayBeNamed(String candidate) {
+        return name.equals(candidate) || (failure != null && path().equals(home.layout.streamFolder(candidate, id())));
+    }
+
+    /**
+     * For a replica in files whose content has changes that will not be committed here: stops it, and gives the storage
+     * that takes its place, with the same log and only what is committed.
+     */
+    public CompletableFuture<StreamStorage> rollBack() {
+        CompletableFuture<StreamStorage> next = new CompletableFuture<>();
+        successor = next;
+        stop();
+        replica().giveUpWaiting();
+        var unused = Futures.begin(home.shard(), this::letGoOfFiles)
+                .thenCompose(idle -> home.isStopped() || deletion != null
+                        ? CompletableFuture.<StreamStorage>failedFuture(new ReplicaLog.NeverCommitted())
+                        : reload())
+                .whenComplete((reloaded, trouble) -> Futures.settle(next, reloaded, trouble));
+        return next;
+    }
+
+    private CompletableFuture<StreamStorage> reload() {
+        machine().release();
+        StreamStorage reloaded = home.add(id(), name, path(), false);
+        reloaded.attachNewMachine();
+        CompletableFuture<StreamStorage> loaded = new StreamRecovery(reloaded).rollBack(this);
+        // Until then it has no state that a checkpoint could be taken of.
+        reloaded.successor = loaded.whenComplete((storage, trouble) -> reloaded.successor = null);
+        return reloaded.successor;
+    }
+
+    boolean isRollingBack() {
+        return successor != null;
+    }
+
+    void takeReplica(ReplicaLog kept) {
+        kept.moveTo(this, replica);
+        replica = kept;
+    }
+
+    /** Whether nothing has been stored in it or saved of it. */
+    boolean isBlank() {
+        return !machine().isConfigured() && checkpoints.generation() == 0;
+    }
+
+    /** Applies a command from the journal, or from an entry of its group's log. */
+    void replayCommand(int type, ByteSource body) {
+        switch (type) {
+            case StoreCommand.CREATE -> rename(body.getSizedText());
+            case StoreCommand.SKIP -> messages.skipThrough(body.getVarint(), body.hasMore() ? body.getVarint() : 0);
+            case StoreCommand.LOSE -> damage.replayLoss(body);
+            case StoreCommand.REPLICA -> replica().restoreHead(body);
+            case StoreCommand.VOTE -> replica().restoreVote(body);
+            case StoreCommand.ENTRY -> replica().restoreEntry(body, true);
+            default -> machine().replayCommand(type, body);
+        }
     }
 
     /** A number that clients cannot know, for seeding hash tables. */
@@ -163,7 +251,7 @@ public final class StreamStorage {
 
     /** Whether senders should wait for the disk. Any thread may ask. */
     public boolean isCongested() {
-        return !inMemory && home.isCongested();
+        return (!inMemory && home.isCongested()) || log.isCongested();
     }
 
     /** Whether even those who only read and acknowledge should wait. Any thread may ask. */
@@ -211,6 +299,9 @@ public final class StreamStorage {
             home.findings.loss(name, "offline, in " + folder.path() + ": " + reason);
             failure = reason;
             stop();
+            if (replica != null) {
+                replica.fenced();
+            }
         }
     }
 
@@ -243,16 +334,37 @@ public final class StreamStorage {
                 .thenCompose(saved -> home.scrubJournal());
     }
 
+    /** As {@link #erase}, for a replica that applies its leader's erasure, perhaps during recovery. */
+    public void eraseSoon(long sequence) {
+        newTimer(() -> {
+                    if (recovering) {
+                        eraseSoon(sequence);
+                    } else {
+                        var unused = erase(sequence);
+                    }
+                })
+                .restart(recovering ? CHECKPOINT_DELAY_NANOS : 0);
+    }
+
     /** Completes, on the shard, when the deletion is durable. The files go afterwards. */
     public CompletableFuture<Void> delete() {
         CompletableFuture<Void> logged = new CompletableFuture<>();
         stop();
+        if (replica != null) {
+            replica.giveUpWaiting();
+            replica.tail().release();
+        }
         // Whoever hears of the deletion must find its bytes free.
         messages.forgetAll();
-        log.setWriting(!inMemory);
-        log.command(StoreCommand.DELETE);
-        log.setWriting(false);
-        log.afterCommit(() -> logged.complete(null));
+        log.replicateTo(null);
+        log.setJournaling(!inMemory);
+        log.local(StoreCommand.DELETE);
+        if (inMemory) {
+            logged.complete(null);
+        } else {
+            home.lane().afterCommit(log.localBatch(), () -> logged.complete(null));
+        }
+        log.setJournaling(false);
         CompletableFuture<Void> freed = new CompletableFuture<>();
         deletion = logged.thenCompose(done -> {
             try {
@@ -269,10 +381,20 @@ public final class StreamStorage {
     void deleteRecovered() {
         stop();
         messages.forgetAll();
+        if (replica != null) {
+            replica.tail().release();
+        }
         deletion = removeFiles();
     }
 
     private CompletableFuture<Void> removeFiles() {
+        return letGoOfFiles()
+                .thenCompose(idle -> inMemory ? CompletableFuture.<Void>completedFuture(null) : removeFolder())
+                .thenRunAsync(() -> home.forget(this), home.shard());
+    }
+
+    /** Completes when nothing more will be written to its folder. */
+    private CompletableFuture<Void> letGoOfFiles() {
         return checkpoints
                 .idle()
                 .thenCompose(idle -> {
@@ -280,11 +402,7 @@ public final class StreamStorage {
                     writer.dropDiscarded();
                     return writer.flush().exceptionally(failed -> null);
                 })
-                .thenCompose(written -> {
-                    writer.dropDiscarded();
-                    return inMemory ? CompletableFuture.<Void>completedFuture(null) : removeFolder();
-                })
-                .thenRunAsync(() -> home.forget(this), home.shard());
+                .thenRun(writer::dropDiscarded);
     }
 
     /** With a sync interval the deletion may be committed and not yet durable, and the manifest still lists it. */
@@ -294,20 +412,32 @@ public final class StreamStorage {
     }
 
     /** Completes, on the shard, when the journal is no longer needed for what this stream has logged so far. */
-    CompletableFuture<Void> checkpoint() {
+    public CompletableFuture<Void> checkpoint() {
         if (deletion != null) {
             deletion = deletion.isCompletedExceptionally() ? removeFiles() : deletion;
             return deletion;
         }
+        if (successor != null) {
+            return successor.thenCompose(StreamStorage::checkpoint);
+        }
         try {
             // After a failed sync a second one succeeds without the data, and the checkpoint would vouch for it.
             if (trouble() == null) {
-                return inMemory ? CompletableFuture.completedFuture(null) : checkpoints.take();
+                return inMemory ? CompletableFuture.completedFuture(null) : takeCheckpoint();
             }
         } catch (RuntimeException e) {
             fence(e);
         }
         return CompletableFuture.failedFuture(new IOException(trouble()));
+    }
+
+    private CompletableFuture<Void> takeCheckpoint() {
+        return checkpoints
+                .take()
+                .exceptionallyCompose(
+                        failed -> Futures.causeOf(failed) instanceof ReplicaLog.NeverCommitted && !home.isStopped()
+                                ? Futures.begin(home.shard(), this::checkpoint)
+                                : CompletableFuture.failedFuture(failed));
     }
 
     long lastKnownSequence() {
@@ -404,15 +534,19 @@ public final class StreamStorage {
         return recovering;
     }
 
+    /** Its name is the first thing that is read of it, and says what kind of owner it has. */
     void rename(String storedName) {
-        name = storedName;
+        if (!name.equals(storedName)) {
+            name = storedName;
+            attachNewMachine();
+        }
     }
 
     /** Ends recovery: from now on changes are logged. */
     void open() {
         recovering = false;
         indexPrefixesIfMany();
-        log.setWriting(!inMemory && !stopped);
+        log.setJournaling(!inMemory && !stopped);
     }
 
     /** Ends background work. A last checkpoint can still be taken. */

@@ -11,11 +11,17 @@ import org.slf4j.helpers.NOP_FallbackServiceProvider;
 public final class TestLogProvider extends NOP_FallbackServiceProvider {
     @Override
     public ILoggerFactory getLoggerFactory() {
-        return name -> new Recorder();
+        return name -> new Recorder(name.startsWith("io.microraft."));
     }
 
     @SuppressWarnings("serial")
     private static final class Recorder extends LegacyAbstractLogger {
+        private final boolean errorsOnly;
+
+        Recorder(boolean errorsOnly) {
+            this.errorsOnly = errorsOnly;
+        }
+
         @Override
         public boolean isTraceEnabled() {
             return false;
@@ -28,12 +34,12 @@ public final class TestLogProvider extends NOP_FallbackServiceProvider {
 
         @Override
         public boolean isInfoEnabled() {
-            return true;
+            return !errorsOnly;
         }
 
         @Override
         public boolean isWarnEnabled() {
-            return true;
+            return !errorsOnly;
         }
 
         @Override

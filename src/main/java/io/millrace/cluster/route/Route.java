@@ -181,7 +181,7 @@ final class Route implements Wire.Traffic {
         in.getSized(message.payload());
         Slice to = (flags & RouteFrames.ADDRESSED) != 0 ? in.getSized(address) : message.subject();
         if ((flags & RouteFrames.NEW_SENDER) != 0) {
-            lastSender = RouteFrames.readSender(in);
+            lastSender = ClientIdentity.read(in);
         }
         message.sender((flags & (RouteFrames.NEW_SENDER | RouteFrames.SAME_SENDER)) != 0 ? lastSender : null);
         message.routesCrossed((flags & RouteFrames.PASSED_ON) != 0 ? 2 : 1);

@@ -1,10 +1,5 @@
 package io.millrace.cluster.route;
 
-import io.millrace.io.ByteSink;
-import io.millrace.io.ByteSource;
-import io.millrace.protocol.ClientIdentity;
-import java.time.Instant;
-
 /**
  * The frames of a route. Each starts with its type; numbers are varints, and texts follow their length. An account is
  * its place in the sender's {@link Hello}.
@@ -43,27 +38,4 @@ final class RouteFrames {
     static final int SAME_SENDER = 1 << 5;
 
     private RouteFrames() {}
-
-    static void writeSender(ByteSink out, ClientIdentity client) {
-        Instant connectedAt = client.connectedAt();
-        out.putVarint(client.id())
-                .putSized(client.host())
-                .putVarint(client.port())
-                .putVarint(connectedAt.getEpochSecond())
-                .putVarint(connectedAt.getNano())
-                .putSized(client.name())
-                .putSized(client.language())
-                .putSized(client.version());
-    }
-
-    static ClientIdentity readSender(ByteSource in) {
-        return new ClientIdentity(
-                in.getVarint(),
-                in.getSizedText(),
-                in.getVarintAsInt(),
-                Instant.ofEpochSecond(in.getVarint(), in.getVarint()),
-                in.getSizedText(),
-                in.getSizedText(),
-                in.getSizedText());
-    }
 }

@@ -133,7 +133,7 @@ final class RouteSender implements RemoteServer {
         if (sender != null && to.startsWith(API_PREFIX)) {
             addFlag(sender == lastSender ? RouteFrames.SAME_SENDER : RouteFrames.NEW_SENDER);
             if (sender != lastSender) {
-                RouteFrames.writeSender(out, sender);
+                sender.writeTo(out);
                 lastSender = sender;
             }
         }

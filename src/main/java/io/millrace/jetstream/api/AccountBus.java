@@ -26,7 +26,17 @@ record AccountBus(Account account, Shard shard) implements Bus {
     @Override
     public Registration listen(String filter, @Nullable String queue, Listener listener, BooleanSupplier congested) {
         Subscription subscription = account.subscribe(filter, queue, new ListenerReceiver(shard, listener, congested));
-        return () -> account.unsubscribe(subscription);
+        return new Registration() {
+            @Override
+            public void cancel() {
+                account.unsubscribe(subscription);
+            }
+
+            @Override
+            public void withdraw() {
+                account.withdraw(subscription);
+            }
+        };
     }
 
     @Override

@@ -3,12 +3,13 @@ package io.millrace.jetstream.api;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
+import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
 import java.util.concurrent.CompletableFuture;
 
 /** One call of the API. Its arguments are the tokens that the wildcards of its route stand for. */
-final class ApiRequest {
+public final class ApiRequest {
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
     private final Message message;
     private final String[] arguments;
@@ -16,7 +17,11 @@ final class ApiRequest {
     private Slice replyHeaders = new Slice();
 
     /** A {@code >} in the route makes one argument of all the tokens that it stands for. */
-    ApiRequest(Message message, int fixedPrefixLength, int argumentCount, boolean strict) {
+    ApiRequest(Route route, Message message, boolean strict) {
+        String filter = Dispatcher.PREFIX + route.pattern();
+        int argumentCount =
+                (int) filter.chars().filter(c -> c == '*' || c == '>').count();
+        int fixedPrefixLength = filter.length() - (2 * argumentCount - 1);
         this.message = message.copy();
         this.arguments = argumentCount == 0
                 ? new String[0]
@@ -24,7 +29,7 @@ final class ApiRequest {
         this.strict = strict;
     }
 
-    Message message() {
+    public Message message() {
         return message;
     }
 
@@ -37,20 +42,20 @@ final class ApiRequest {
         replyHeaders = headers;
     }
 
-    String stream() {
+    public String stream() {
         return argument(0);
     }
 
-    String consumer() {
+    public String consumer() {
         return argument(1);
     }
 
     /** An empty string if the route has no such argument. */
-    String argument(int index) {
+    public String argument(int index) {
         return index < arguments.length ? arguments[index] : "";
     }
 
-    <T> T body(Class<T> type) {
+    public <T> T body(Class<T> type) {
         return Json.read(message.payload(), type, strict);
     }
 
@@ -59,14 +64,18 @@ final class ApiRequest {
     }
 
     /** The body of a request that makes no sense without one. */
-    <T> T requiredBody(Class<T> type) {
+    public <T> T requiredBody(Class<T> type) {
         if (isEmpty()) {
             throw ErrorCode.BAD_REQUEST.exception();
         }
         return body(type);
     }
 
-    void requireNoBody() {
+    public void checkNameOf(StreamConfig config) {
+        ErrorCode.STREAM_MISMATCH.throwIf(!config.name().equals(stream()));
+    }
+
+    public void requireNoBody() {
         if (!isEmpty()) {
             throw ErrorCode.NOT_EMPTY_REQUEST.exception();
         }
@@ -78,7 +87,7 @@ final class ApiRequest {
     }
 
     /** Who asked, for the log. */
-    String caller() {
+    public String caller() {
         ClientIdentity client = message.sender();
         if (client == null) {
             return "the server";

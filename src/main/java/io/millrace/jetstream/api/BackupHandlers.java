@@ -114,7 +114,7 @@ final class BackupHandlers {
     private CompletableFuture<List<Object>> restore(ApiRequest request) {
         StreamConfig given = request.requiredBody(Requests.Restore.class).config();
         StreamConfig config = given.name().isEmpty() ? given.with(c -> c.name = request.stream()) : given;
-        StreamHandlers.checkName(request, config);
+        request.checkNameOf(config);
         ErrorCode.STREAM_RESTORE.throwIf(restores >= MAX_RESTORES, MAX_RESTORES + " others are in progress");
         restores++;
         return load(config)

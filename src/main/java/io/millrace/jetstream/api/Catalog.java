@@ -1,6 +1,7 @@
 package io.millrace.jetstream.api;
 
 import io.millrace.io.Shard;
+import io.millrace.io.Turns;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
@@ -12,7 +13,6 @@ import io.millrace.store.ShardStore;
 import io.millrace.store.Store;
 import io.millrace.subject.SubjectTree;
 import io.millrace.subject.Subjects;
-import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -25,7 +25,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Which streams exist, and the rules between them: names, subjects and reserved space. It belongs to the first shard. */
-final class Catalog {
+public final class Catalog {
     private final Store store;
     private final List<Host> hosts;
     private final Shard shard;
@@ -36,8 +36,8 @@ final class Catalog {
 
     private final SubjectTree<StreamHandle> bySubject = new SubjectTree<>();
     private final int[] streamsOnShard;
-    private final ArrayDeque<Runnable> waitingChanges = new ArrayDeque<>();
-    private boolean changing;
+    private final Turns turns;
+
     private long reservedFileBytes;
     private long reservedMemoryBytes;
 
@@ -45,6 +45,7 @@ final class Catalog {
         this.store = store;
         this.hosts = hosts;
         this.shard = hosts.get(0).shard();
+        this.turns = new Turns(shard);
         this.streamsOnShard = new int[hosts.size()];
         long limit = store.fileQuota().limit();
         this.fileLimit = limit != Long.MAX_VALUE
@@ -89,7 +90,7 @@ final class Catalog {
         return handle == null ? null : handle.config();
     }
 
-    long limit(StorageType storage) {
+    public long limit(StorageType storage) {
         return storage == StorageType.FILE ? fileLimit : store.memoryQuota().limit();
     }
 
@@ -102,34 +103,7 @@ final class Catalog {
      * one gives up must not be taken before that is durable.
      */
     <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> change) {
-        CompletableFuture<T> result = new CompletableFuture<>();
-        waitingChanges.add(() -> {
-            CompletableFuture<T> outcome =
-                    CompletableFuture.completedFuture(change).thenCompose(Supplier::get);
-            boolean goesOn = !outcome.isDone();
-            changing = goesOn;
-            var unused = outcome.whenComplete((value, failure) -> {
-                if (goesOn) {
-                    shard.execute(this::nextChange);
-                }
-                if (failure != null) {
-                    result.completeExceptionally(failure);
-                } else {
-                    result.complete(value);
-                }
-            });
-        });
-        if (!changing) {
-            nextChange();
-        }
-        return result;
-    }
-
-    private void nextChange() {
-        changing = false;
-        while (!changing && !waitingChanges.isEmpty()) {
-            waitingChanges.remove().run();
-        }
+        return turns.take(change);
     }
 
     /** Files a new stream, whose config has passed its own rules, and has the least busy shard create it. */
@@ -190,7 +164,7 @@ final class Catalog {
         }
     }
 
-    StreamHandle add(StreamHandle handle) {
+    public StreamHandle add(StreamHandle handle) {
         byName.put(handle.name(), handle);
         handle.config().subjects().forEach(subject -> bySubject.add(subject, handle));
         account(handle, 1);
@@ -213,9 +187,9 @@ final class Catalog {
         byName.put(handle.name(), handle);
     }
 
-    void remove(StreamHandle handle) {
+    public void remove(StreamHandle handle) {
         hidden.remove(handle.name());
-        byName.remove(handle.name());
+        byName.remove(handle.name(), handle);
         handle.config().subjects().forEach(subject -> bySubject.remove(subject, handle));
         account(handle, -1);
     }

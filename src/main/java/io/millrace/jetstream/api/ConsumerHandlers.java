@@ -17,6 +17,7 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.Timestamp;
+import io.millrace.jetstream.model.Topology;
 import io.millrace.jetstream.stream.Consumer;
 import io.millrace.jetstream.stream.Consumers;
 import io.millrace.jetstream.stream.Stream;
@@ -31,7 +32,10 @@ import java.util.function.BiFunction;
 final class ConsumerHandlers {
     private final Catalog catalog;
 
-    ConsumerHandlers(Catalog catalog) {
+    private final Topology topology;
+
+    ConsumerHandlers(Catalog catalog, Topology topology) {
+        this.topology = topology;
         this.catalog = catalog;
     }
 
@@ -52,8 +56,8 @@ final class ConsumerHandlers {
 
     private CompletableFuture<List<Object>> put(ApiRequest request, boolean durable) {
         Requests.ConsumerCreate body = request.body(Requests.ConsumerCreate.class);
-        ConsumerConfig config =
-                new ConsumerAddress(request.stream(), request.consumer(), request.argument(2), durable).check(body);
+        ConsumerConfig config = new ConsumerAddress(request.stream(), request.consumer(), request.argument(2), durable)
+                .check(body, topology);
         return catalog.named(request.stream()).change(stream -> {
             if (!config.direct() && !config.sourcing()) {
                 return List.of(stream.consumers()

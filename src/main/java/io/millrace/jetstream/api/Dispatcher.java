@@ -1,7 +1,5 @@
 package io.millrace.jetstream.api;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.millrace.io.Futures;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.Advisory;
@@ -22,7 +20,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What every API call has in common: the API level, the reply or error, the counts and the audit. On the first shard. */
-final class Dispatcher {
+public final class Dispatcher {
     static final String PREFIX = "$JS.API.";
 
     private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
@@ -33,6 +31,7 @@ final class Dispatcher {
     private final Host host;
     private final Bus bus;
     private final Bus.Outlet audits;
+    private final Bus.Outlet replies;
     private final Identity identity;
     private final boolean strict;
     private final List<Bus.Registration> registrations = new ArrayList<>();
@@ -47,26 +46,31 @@ final class Dispatcher {
         this.host = host;
         this.bus = bus;
         this.audits = bus.newOutlet();
+        this.replies = bus.newOutlet();
         this.identity = identity;
         this.strict = strict;
     }
 
-    void serve(List<Route> routes) {
+    /** A reply as it goes to the client. A handler that has one from another server gives it as its only part. */
+    public record Answer(Slice headers, Slice body, boolean isError) {}
+
+    /** With a queue, the servers of a cluster share the requests, each taking those of its own clients. */
+    void serve(List<Route> routes, @Nullable String queue) {
         for (Route route : routes) {
-            String subject = PREFIX + route.pattern();
-            int arguments =
-                    (int) subject.chars().filter(c -> c == '*' || c == '>').count();
-            int fixedLength = subject.length() - (2 * arguments - 1);
             registrations.add(bus.listen(
-                    subject,
-                    null,
-                    message -> dispatch(route, new ApiRequest(message, fixedLength, arguments, strict)),
+                    PREFIX + route.pattern(),
+                    queue,
+                    message -> dispatch(route, message),
                     () -> inFlight > MAX_IN_FLIGHT));
         }
     }
 
     void close() {
         registrations.forEach(Bus.Registration::cancel);
+    }
+
+    public int inFlight() {
+        return inFlight;
     }
 
     long total() {
@@ -84,44 +88,81 @@ final class Dispatcher {
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // only this shard writes it
-    private void dispatch(Route route, ApiRequest request) {
+    private void dispatch(Route route, Message message) {
         inFlight++;
-        var unused = CompletableFuture.completedFuture(request)
+        ApiRequest request = new ApiRequest(route, message, strict);
+        var unused = answer(route, request).whenComplete((answer, failure) -> {
+            inFlight--;
+            respond(
+                    route.type(),
+                    request.message(),
+                    answer != null ? answer : refusal(route, request, ErrorCode.CLUSTER_NOT_AVAIL.error()));
+        });
+    }
+
+    /**
+     * Answers a request that came to another server, which counts and audits it. It fails only with
+     * {@link ErrorCode#CLUSTER_NOT_LEADER}, which means that it may be tried elsewhere.
+     */
+    public CompletableFuture<Answer> answer(Route route, Message message) {
+        return answer(route, new ApiRequest(route, message, strict));
+    }
+
+    private CompletableFuture<Answer> answer(Route route, ApiRequest request) {
+        return CompletableFuture.completedFuture(request)
                 .thenCompose(checked -> {
                     if (!ApiLevel.permits(checked.message().headers())) {
                         throw ErrorCode.REQUIRED_API_LEVEL.exception();
                     }
                     return route.handler().handle(checked);
                 })
-                .whenCompleteAsync(
+                .handleAsync(
                         (parts, failure) -> {
-                            inFlight--;
                             request.answered().complete(null);
-                            respond(route.type(), request, parts, failure);
+                            if (failure != null) {
+                                ApiError error = errorOf(failure, request.message());
+                                ErrorCode.CLUSTER_NOT_LEADER.throwIf(error.is(ErrorCode.CLUSTER_NOT_LEADER));
+                                return refusal(route, request, error);
+                            }
+                            return parts.size() == 1 && parts.get(0) instanceof Answer ready
+                                    ? ready
+                                    : new Answer(
+                                            request.replyHeaders(),
+                                            Slice.of(route.type().render(parts.toArray())),
+                                            false);
                         },
                         host.shard());
     }
 
-    private void respond(ResponseType type, ApiRequest call, List<Object> parts, @Nullable Throwable failure) {
-        Message request = call.message();
-        errors += failure == null ? 0 : 1;
-        byte[] response = failure == null ? type.render(parts.toArray()) : type.renderError(errorOf(failure, request));
+    private static Answer refusal(Route route, ApiRequest request, ApiError error) {
+        return new Answer(request.replyHeaders(), Slice.of(route.type().renderError(error)), true);
+    }
+
+    private void respond(ResponseType type, Message request, Answer answer) {
+        errors += answer.isError ? 1 : 0;
         if (!request.reply().isEmpty()) {
-            host.send(request.reply(), call.replyHeaders(), Slice.of(response));
+            send(replies, request.reply(), answer.headers, answer.body);
         }
         boolean isAudited =
-                failure != null || (type != ResponseType.STREAM_MSG_GET && type != ResponseType.CONSUMER_RESET);
+                answer.isError || (type != ResponseType.STREAM_MSG_GET && type != ResponseType.CONSUMER_RESET);
         total += isAudited ? 1 : 0;
         if (isAudited && audits.hasInterest(AUDIT_SUBJECT)) {
-            host.advise(
-                    Advisory.apiAudit(
-                            identity.server,
-                            clientOf(request),
-                            request.subject().toString(),
-                            request.payload().toString(),
-                            new String(response, UTF_8)),
-                    0);
+            Advisory audit = Advisory.apiAudit(
+                    identity.server,
+                    clientOf(request),
+                    request.subject().toString(),
+                    request.payload().toString(),
+                    answer.body.toString());
+            send(audits, AUDIT_SUBJECT, new Slice(), Slice.of(host.render(audit)));
         }
+    }
+
+    private static void send(Bus.Outlet outlet, Slice subject, Slice headers, Slice payload) {
+        Message message = new Message();
+        message.subject().wrap(subject);
+        message.headers().wrap(headers);
+        message.payload().wrap(payload);
+        outlet.deliver(subject, message);
     }
 
     static ApiError errorOf(Throwable failure, Message request) {

@@ -3,9 +3,9 @@ package io.millrace.jetstream.api;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.stream.Bus;
-import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Lets clients that name the JetStream domain in, by passing {@code $JS.<domain>.API.…} on under its usual subject. */
 final class DomainAlias implements Bus.Listener {
@@ -23,9 +23,9 @@ final class DomainAlias implements Bus.Listener {
         this.prefixLength = Slice.of(prefix).length();
     }
 
-    static Bus.Registration serve(Bus bus, String domain, BooleanSupplier congested) {
+    static Bus.Registration serve(Bus bus, String domain, @Nullable String queue, BooleanSupplier congested) {
         String prefix = "$JS." + domain + ".API.";
-        return bus.listen(prefix + ">", null, new DomainAlias(bus, prefix), congested);
+        return bus.listen(prefix + ">", queue, new DomainAlias(bus, prefix), congested);
     }
 
     @Override
@@ -40,10 +40,7 @@ final class DomainAlias implements Bus.Listener {
         forwarded.payload().wrap(message.payload());
         forwarded.sender(message.sender());
         if (!outlet.deliver(forwarded.subject(), forwarded) && !message.reply().isEmpty()) {
-            Message noResponders = new Message();
-            noResponders.subject().wrap(message.reply());
-            Headers.end(Headers.begin(new ByteSink(32), 503, "")).viewIn(noResponders.headers());
-            outlet.deliver(noResponders.subject(), noResponders);
+            outlet.deliver(message.reply(), Message.noResponders(message.reply()));
         }
     }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.account.Account;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Futures;
+import io.millrace.io.Shard;
 import io.millrace.jetstream.model.AccountInfo;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ApiLevel;
@@ -12,13 +13,18 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.Topology;
 import io.millrace.jetstream.stream.BatchBudget;
 import io.millrace.jetstream.stream.Bus;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamLoader;
 import io.millrace.jetstream.stream.StreamMachine;
+import io.millrace.store.Ledger;
+import io.millrace.store.ShardStore;
+import io.millrace.store.StateMachine;
 import io.millrace.store.Store;
+import io.millrace.store.StoreException;
 import io.millrace.store.StoreSettings;
 import io.millrace.store.StreamStorage;
 import java.util.ArrayList;
@@ -26,13 +32,12 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,13 +47,18 @@ import org.slf4j.LoggerFactory;
 public final class JetStream {
     private static final Logger LOG = LoggerFactory.getLogger(JetStream.class);
 
+    private static final String CLUSTER_QUEUE = "_jetstream_";
+
     private final Store store;
     private final JetStreamOptions options;
     private final List<Host> hosts;
     private final AccountBus bus;
     private final Dispatcher dispatcher;
     private final String serverName;
+    private final LongSupplier random;
+    private final List<Dispatcher> otherDispatchers = new ArrayList<>();
     private final List<Bus.Registration> aliases = new ArrayList<>();
+    private @Nullable Clustering clustering;
     private @Nullable Catalog catalog;
     private @Nullable BackupHandlers backups;
 
@@ -60,6 +70,7 @@ public final class JetStream {
         this.store = Store.lock(settings);
         this.options = settings.options();
         this.serverName = serverName;
+        this.random = settings.random();
         BatchBudget batchBudget =
                 new BatchBudget(options.limits().batch(), settings.sizes().heapBytes());
         this.hosts = store.shards().stream()
@@ -80,11 +91,67 @@ public final class JetStream {
 
     /** Recovers the store and begins to serve. It fails with a {@code StoreException}. */
     public CompletableFuture<Void> start() {
-        Map<StreamStorage, StreamMachine> machines = new ConcurrentHashMap<>();
-        return store.recover(storage -> machines.computeIfAbsent(storage, key -> new StreamMachine(key, hostOf(key))))
-                .thenCompose(recovered -> onFirstShard(() -> serve(recovered.stream()
-                        .map(storage -> Objects.requireNonNull(machines.get(storage)))
-                        .toList())));
+        return store.recover(this::newMachine)
+                .thenCompose(recovered -> onFirstShard(() -> {
+                    if (recovered.stream().anyMatch(StreamStorage::isInCluster)) {
+                        throw new StoreException(
+                                "The store in " + store.path()
+                                        + " belongs to a cluster, whose other servers may have newer data. Start with its cluster block; nothing was changed.");
+                    }
+                    return serve(recovered.stream()
+                            .map(storage -> (StreamMachine) storage.machine())
+                            .toList());
+                }));
+    }
+
+    /** As {@link #start}, for a server of a cluster, which decides what becomes of the streams. */
+    public CompletableFuture<Void> startIn(Function<Clustering.Parts, Clustering> cluster) {
+        if (hosts.size() > ShardStore.MOST_SHARDS) {
+            throw new StoreException("A server in a cluster can have at most " + ShardStore.MOST_SHARDS + " shards");
+        }
+        store.useInCluster();
+        return store.recover(this::newMachine)
+                .thenCompose(recovered -> onFirstShard(() -> {
+                    Catalog streams = new Catalog(store, hosts);
+                    catalog = streams;
+                    clustering = cluster.apply(new Clustering.Parts(
+                            store,
+                            hosts,
+                            streams,
+                            dispatcher,
+                            bus.account(),
+                            options,
+                            recovered,
+                            random,
+                            this::accountInfo,
+                            this::serveIn));
+                    openApi(streams);
+                    return completedFuture(null);
+                }));
+    }
+
+    private void serveIn(Account account, List<Route> routes) {
+        Shard shard = hosts.get(0).shard();
+        Dispatcher other = new Dispatcher(
+                hosts.get(0),
+                new AccountBus(account, shard),
+                new Dispatcher.Identity(account.name(), serverName),
+                options.strict());
+        other.serve(routes, CLUSTER_QUEUE);
+        otherDispatchers.add(other);
+    }
+
+    private StateMachine newMachine(StreamStorage storage) {
+        return newMachine(storage, hostOf(storage));
+    }
+
+    static StateMachine newMachine(StreamStorage storage, Host host) {
+        return storage.name().equals(Ledger.NAME) ? new Ledger(storage) : new StreamMachine(storage, host);
+    }
+
+    /** Null for a server that stands alone. */
+    public @Nullable Clustering clustering() {
+        return clustering;
     }
 
     private CompletableFuture<Void> serve(List<StreamMachine> recovered) {
@@ -126,11 +193,12 @@ public final class JetStream {
     }
 
     private void openApi(Catalog streams) {
-        dispatcher.serve(new StreamHandlers(streams, options.limits(), serverName).routes());
+        List<Route> routes = new ArrayList<>(new StreamHandlers(streams, options.limits(), serverName).routes());
         backups = new BackupHandlers(streams, store, hosts.get(0), bus.account(), dispatcher, options.limits());
-        dispatcher.serve(backups.routes());
-        dispatcher.serve(new ConsumerHandlers(streams).routes());
-        dispatcher.serve(List.of(
+        routes.addAll(backups.routes());
+        routes.addAll(
+                new ConsumerHandlers(streams, clustering == null ? Topology.STANDALONE : Topology.CLUSTERED).routes());
+        routes.addAll(List.of(
                 new Route("INFO", ResponseType.ACCOUNT_INFO, request -> completedFuture(List.of(accountInfo()))),
                 needsCluster("STREAM.LEADER.STEPDOWN.*", ResponseType.STREAM_LEADER_STEPDOWN),
                 needsCluster("STREAM.PEER.REMOVE.*", ResponseType.STREAM_REMOVE_PEER),
@@ -139,10 +207,14 @@ public final class JetStream {
                 needsCluster("CONSUMER.LEADER.STEPDOWN.*.*", ResponseType.CONSUMER_LEADER_STEPDOWN),
                 needsCluster("CONSUMER.PEER.REMOVE.*.*", ResponseType.CONSUMER_REMOVE_PEER),
                 needsCluster("CONSUMER.PEER.EVACUATE.*.*", ResponseType.CONSUMER_EVACUATE_PEER)));
+        String queue = clustering == null ? null : CLUSTER_QUEUE;
+        dispatcher.serve(clustering == null ? routes : clustering.start(routes), queue);
         if (options.domain() != null) {
-            aliases.add(DomainAlias.serve(bus, options.domain(), store::isCongested));
+            aliases.add(DomainAlias.serve(bus, options.domain(), queue, store::isCongested));
         }
-        LOG.info("JetStream has {} stream(s) in {}", streams.all().size(), store.path());
+        if (clustering == null) {
+            LOG.info("JetStream has {} stream(s) in {}", streams.all().size(), store.path());
+        }
     }
 
     private static Route needsCluster(String pattern, ResponseType type) {
@@ -208,8 +280,14 @@ public final class JetStream {
 
     /** Stops serving, tells waiting pulls, sends the acks that are due, and saves everything. */
     public CompletableFuture<Void> close() {
+        return onFirstShard(() -> clustering == null ? completedFuture(null) : clustering.close())
+                .thenCompose(left -> closeLocally());
+    }
+
+    private CompletableFuture<Void> closeLocally() {
         return onFirstShard(() -> {
                     dispatcher.close();
+                    otherDispatchers.forEach(Dispatcher::close);
                     if (backups != null) {
                         backups.close();
                     }

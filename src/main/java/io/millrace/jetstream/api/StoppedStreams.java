@@ -22,7 +22,6 @@ import io.millrace.store.record.RecordView;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -60,16 +59,13 @@ public final class StoppedStreams {
 
     /** With {@code salvage}, a stream that has lost both copies of its checkpoint is rebuilt from its segments. */
     public CompletableFuture<Void> recover(boolean salvage) {
-        return store.recover(
-                        storage -> {
-                            StreamMachine machine = new StreamMachine(storage, host);
-                            machines.add(machine);
-                            return machine;
-                        },
-                        salvage)
+        return store.recover(storage -> JetStream.newMachine(storage, host), salvage)
                 .thenAccept(existing -> {
-                    Set<StreamStorage> kept = Set.copyOf(existing);
-                    machines.removeIf(machine -> !kept.contains(machine.storage()));
+                    for (StreamStorage storage : existing) {
+                        if (storage.machine() instanceof StreamMachine machine) {
+                            machines.add(machine);
+                        }
+                    }
                     machines.sort(
                             Comparator.comparing(machine -> machine.storage().name()));
                 });

@@ -6,7 +6,9 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.stream.Stream;
 import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -16,10 +18,13 @@ public final class StreamHandle {
     private final String name;
     private final Shard shard;
     private final CompletableFuture<Stream> stream;
+    /** A replica's calls that wait for a commit, and whether each is a change. It belongs to the shard. */
+    private final Map<CompletableFuture<?>, Boolean> waiting = new LinkedHashMap<>(0);
+
     private volatile StreamConfig config;
 
     /** The future completes on that shard. */
-    StreamHandle(String name, StreamConfig config, Shard shard, CompletableFuture<Stream> stream) {
+    public StreamHandle(String name, StreamConfig config, Shard shard, CompletableFuture<Stream> stream) {
         this.name = name;
         this.config = config;
         this.shard = shard;
@@ -50,6 +55,20 @@ public final class StreamHandle {
                 : null;
     }
 
+    /** For a leader that will commit nothing more. A change may yet take effect; a query can be tried elsewhere. */
+    public void abandonCalls() {
+        Map<CompletableFuture<?>, Boolean> calls = new LinkedHashMap<>(waiting);
+        calls.forEach((call, changes) -> call.completeExceptionally(
+                (changes ? ErrorCode.CLUSTER_NOT_AVAIL : ErrorCode.CLUSTER_NOT_LEADER).exception()));
+    }
+
+    @SuppressWarnings("CollectionUndefinedEquality") // by identity
+    private <T> CompletableFuture<T> watched(CompletableFuture<T> call, boolean changes) {
+        waiting.put(call, changes);
+        var unused = call.whenCompleteAsync((value, failure) -> waiting.remove(call), shard);
+        return call;
+    }
+
     /** Asks something that changes nothing. */
     public <T> CompletableFuture<T> read(Function<Stream, T> query) {
         return call(query, false);
@@ -62,7 +81,11 @@ public final class StreamHandle {
 
     /** Makes a change that goes on after the call, and completes when that does. */
     <T> CompletableFuture<T> begin(Function<Stream, CompletableFuture<T>> change) {
-        return change(running -> List.of(change.apply(running))).thenCompose(begun -> begun.get(0));
+        return change(running -> List.of(
+                        running.storage().isReplicated()
+                                ? watched(change.apply(running), true)
+                                : change.apply(running)))
+                .thenCompose(begun -> begun.get(0));
     }
 
     /** Asks something that may first have to wait for the disk. */
@@ -93,7 +116,15 @@ public final class StreamHandle {
         return result;
     }
 
-    private static <T> void run(Stream stream, Function<Stream, T> task, boolean changes, CompletableFuture<T> result) {
+    private <T> void run(Stream stream, Function<Stream, T> task, boolean changes, CompletableFuture<T> result) {
+        if ((stream.storage().isInCluster() && stream.isClosed())
+                || (stream.storage().isReplicated() && stream.storage().isStopped())) {
+            result.completeExceptionally(ErrorCode.CLUSTER_NOT_LEADER.exception());
+            return;
+        }
+        if (stream.storage().isReplicated()) {
+            var unused = watched(result, changes);
+        }
         String trouble = stream.storage().trouble();
         if (trouble != null || stream.storage().isStopped()) {
             result.completeExceptionally(

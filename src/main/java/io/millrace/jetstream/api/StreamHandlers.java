@@ -58,7 +58,7 @@ final class StreamHandlers {
 
     private CompletableFuture<List<Object>> create(ApiRequest request) {
         Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
-        checkName(request, body.config());
+        request.checkNameOf(body.config());
         return catalog.inTurn(() -> completedFuture(createOrFind(request, body)))
                 .thenCompose(handle -> handle.read(Stream::info))
                 .thenApply(info -> List.of(info, Replies.DID_CREATE));
@@ -84,19 +84,13 @@ final class StreamHandlers {
         return catalog.inTurn(() -> {
                     StreamConfig config =
                             StreamConfigRules.normalize(body.config(), body.pedantic(), limits, catalog::configOf);
-                    checkName(request, config);
+                    request.checkNameOf(config);
                     return catalog.update(catalog.named(request.stream()), config);
                 })
                 .thenApply(info -> {
                     LOG.info("Stream '{}' updated by {}", request.stream(), request.caller());
                     return List.of(info);
                 });
-    }
-
-    static void checkName(ApiRequest request, StreamConfig config) {
-        if (!config.name().equals(request.stream())) {
-            throw ErrorCode.STREAM_MISMATCH.exception();
-        }
     }
 
     private CompletableFuture<List<Object>> delete(ApiRequest request) {

@@ -70,8 +70,10 @@ final class Answers {
     private void sendError(Slice reply, ApiError error, Record body) {
         if (isWanted(reply)) {
             // When the disk is the trouble, waiting for it would leave the client with no answer at all.
-            boolean diskTrouble = stream.storage().refusal() != null || error.is(ErrorCode.STREAM_OFFLINE_REASON);
-            host.outbox.send(
+            boolean diskTrouble = stream.storage().refusal() != null
+                    || error.is(ErrorCode.STREAM_OFFLINE_REASON)
+                    || error.is(ErrorCode.STREAM_TOO_MANY_REQUESTS);
+            stream.outbox.send(
                     diskTrouble ? 0 : stream.batchForMessages(), reply, Host.NOTHING, Slice.of(Json.write(body)));
         }
     }
@@ -84,7 +86,7 @@ final class Answers {
     private void send(Slice reply, ByteSink unclosed) {
         if (isWanted(reply)) {
             Slice body = unclosed.putByte('}').viewIn(host.textView);
-            host.outbox.send(stream.batchForMessages(), reply, Host.NOTHING, body);
+            stream.outbox.send(stream.batchForMessages(), reply, Host.NOTHING, body);
         }
     }
 

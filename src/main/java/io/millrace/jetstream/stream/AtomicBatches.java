@@ -142,8 +142,8 @@ final class AtomicBatches {
             admitted.add(
                     message.orRewritten(view), view, messages.accountedBytes(view.subject, view.headers, view.payload));
         }
-        stream.storage()
-                .home()
+        stream.machine
+                .log
                 .lane()
                 .allOrNothing(() -> admitted.messages().forEach(message -> ingest.store(message.viewIn(view))));
         ingest.answers.batchEnded(reply, messages.lastSequence(), false, batch.id, batch.messages.size());

@@ -10,6 +10,9 @@ public interface Bus {
     /** Ends what was begun. */
     interface Registration {
         void cancel();
+
+        /** Ends it for other servers only. */
+        default void withdraw() {}
     }
 
     interface Listener {

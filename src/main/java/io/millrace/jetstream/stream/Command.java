@@ -13,6 +13,7 @@ final class Command {
     static final int EXPIRE = 19;
     static final int LAST_MESSAGE_ID = 20;
     static final int MESSAGE_IDS = 21;
+    static final int ERASE = 22;
 
     static final int POSTPONE_SCHEDULE = 40;
     static final int REREAD = 41;

@@ -27,6 +27,7 @@ public final class Consumer implements ConsumerState.Observer {
 
     private static final int BYTES_PER_TURN = 512 * 1024;
     private static final long READ_RETRY_NANOS = 1_000_000_000;
+    private static final long CHALLENGED_RETRY_NANOS = 20_000_000;
     /** A gap shorter than a timer can keep is not waited for. */
     private static final long REPLAY_SLACK_NANOS = 1_000_000;
 
@@ -119,8 +120,20 @@ public final class Consumer implements ConsumerState.Observer {
     }
 
     public ConsumerInfo info() {
+        return destination instanceof PullQueue pulls
+                ? describe(stream, state, backlog.count(), pulls.size(), false, pulls.priorities.report())
+                : describe(stream, state, backlog.count(), 0, isBound(), List.of());
+    }
+
+    static ConsumerInfo describe(
+            Stream stream,
+            ConsumerState state,
+            long undelivered,
+            int waiting,
+            boolean bound,
+            List<ConsumerInfo.PriorityGroup> groups) {
         long now = stream.now();
-        long paused = pauseRemaining();
+        long paused = Pause.remainingNanos(state.config, now);
         return new ConsumerInfo(
                 stream.name(),
                 state.name,
@@ -130,13 +143,14 @@ public final class Consumer implements ConsumerState.Observer {
                 position(state.floorCount, state.floorSequence, state.lastAckNanos),
                 state.pending.size(),
                 state.pending.redelivered() + (state.config.maxDeliver() == 1 ? 0 : state.givenUp.size()),
-                destination instanceof PullQueue pulls ? pulls.size() : 0,
-                backlog.count(),
-                isBound(),
+                waiting,
+                undelivered,
+                stream.siting == null ? null : stream.siting.clusterInfo(),
+                bound,
                 paused > 0,
                 paused,
                 Timestamp.of(now),
-                destination instanceof PullQueue pulls ? pulls.priorities.report() : List.of());
+                groups);
     }
 
     private static ConsumerInfo.Position position(long count, long sequence, long activeNanos) {
@@ -234,6 +248,10 @@ public final class Consumer implements ConsumerState.Observer {
         if (pauseRemaining() > 0) {
             return;
         }
+        if (!stream.machine.log.mayDeliver()) {
+            wakeWithin(CHALLENGED_RETRY_NANOS);
+            return;
+        }
         long sentBefore = state.deliveredSequence;
         for (int bytes = 0; destination.hasDemand(); ) {
             if (bytes > BYTES_PER_TURN) {
@@ -246,6 +264,10 @@ public final class Consumer implements ConsumerState.Observer {
                 break;
             }
             bytes += send(sequence, to);
+            if (stream.storage().isHollow()) {
+                // The message that it could not read must not be passed over: another replica will deliver it.
+                return;
+            }
         }
         if (state.deliveredSequence != sentBefore) {
             redeliveries.watchNew();

@@ -7,15 +7,18 @@ import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ConsumerAction;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerConfigRules;
+import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.DeliverPolicy;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.RetentionPolicy;
 import io.millrace.jetstream.model.SourcingConsumerRules;
+import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.MessageStore;
 import io.millrace.store.Selection;
 import java.util.AbstractCollection;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -50,6 +53,23 @@ public final class Consumers {
     /** Those that clients are told of, in order of name. The others feed mirrors and sources. */
     public List<Consumer> listed() {
         return all().stream().filter(each -> !each.config().direct()).toList();
+    }
+
+    /** In order of name. It also serves for a stream that is not started, as on a follower. */
+    public List<ConsumerInfo> infos() {
+        if (!byName.isEmpty()) {
+            return all().stream().map(Consumer::info).toList();
+        }
+        return machine.consumers.all().stream()
+                .sorted(Comparator.comparing(state -> state.name))
+                .map(state ->
+                        Consumer.describe(stream, state, new Backlog(state, machine).count(), 0, false, List.of()))
+                .toList();
+    }
+
+    /** Brings each consumer's number of replicas in line with the stream's. */
+    void fitTo(StreamConfig config) {
+        all().forEach(consumer -> update(consumer, ConsumerConfigRules.fittedTo(config, consumer.config())));
     }
 
     public Consumer named(String name) {
@@ -146,6 +166,7 @@ public final class Consumers {
 
     private boolean mustBeLogged(ConsumerConfig config) {
         return config.isDurable()
+                || machine.storage.isReplicated()
                 || !(config.memStorage() || config.direct())
                 || machine.config().retention() != RetentionPolicy.LIMITS;
     }

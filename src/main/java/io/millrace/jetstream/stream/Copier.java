@@ -85,7 +85,7 @@ final class Copier {
         if (sequence <= position()) {
             return null;
         }
-        machine.storage.home().lane().betweenChanges();
+        machine.log.lane().betweenChanges();
         Publish publish = stream.host
                 .publish
                 .wrap(message.subject(), headersOfCopy(message, sequence), message.payload())

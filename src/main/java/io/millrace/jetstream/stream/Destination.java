@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Where a consumer's messages go: to pull requests, or to a push subject. */
 interface Destination {
     String CONSUMER_DELETED = "Consumer Deleted";
+    String LEADERSHIP_CHANGE = "Leadership Change";
     String SERVER_SHUTDOWN = "Server Shutdown";
 
     /** Takes up a new config, or the first. */

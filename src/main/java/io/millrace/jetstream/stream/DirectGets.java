@@ -61,7 +61,7 @@ final class DirectGets {
 
     private void answer(Message request, boolean mayWait) {
         try {
-            if (host.outbox.isCrowded()) {
+            if (stream.outbox.isCrowded()) {
                 status(request, 429, "Too Many Requests");
             } else if (!ApiLevel.permits(request.headers())) {
                 status(request, 412, "Required Api Level");
@@ -147,7 +147,7 @@ final class DirectGets {
             // It has just been found lost, and another message may answer now.
             answer(request, false);
         } else if (bare) {
-            stream.reply(request.reply(), Host.NOTHING, host.record.payload());
+            reply(request, Host.NOTHING, host.record.payload());
         } else {
             send(request, headersOf(host.record));
         }
@@ -208,7 +208,7 @@ final class DirectGets {
             RecordView record = host.record;
             ByteSink headers = Headers.add(headersOf(record), HeaderNames.NUM_PENDING, Math.max(0, pending));
             Headers.end(Headers.add(headers, HeaderNames.LAST_SEQUENCE, previous));
-            stream.reply(request.reply(), bare ? Host.NOTHING : headers.viewIn(host.headersView), record.payload());
+            reply(request, bare ? Host.NOTHING : headers.viewIn(host.headersView), record.payload());
             previous = sequence;
             bytesLeft -= record.subject().length()
                     + record.headers().length()
@@ -238,7 +238,15 @@ final class DirectGets {
     }
 
     private void send(Message request, ByteSink headers) {
-        stream.reply(request.reply(), Headers.end(headers).viewIn(host.headersView), host.record.payload());
+        reply(request, Headers.end(headers).viewIn(host.headersView), host.record.payload());
+    }
+
+    private void reply(Message request, Slice headers, Slice payload) {
+        // A replica that has just found damage would say that a message is gone which its peers still have.
+        if (!stream.storage().isHollow()) {
+            boolean mayBeStale = stream.siting != null && stream.config().readsFromAnyReplica();
+            stream.replyToRead(request.reply(), headers, payload, mayBeStale);
+        }
     }
 
     private void status(Message request, int status, String description) {
@@ -246,6 +254,6 @@ final class DirectGets {
     }
 
     private void end(Message request, ByteSink headers) {
-        stream.reply(request.reply(), Headers.end(headers).viewIn(host.headersView), Host.NOTHING);
+        reply(request, Headers.end(headers).viewIn(host.headersView), Host.NOTHING);
     }
 }

@@ -7,6 +7,7 @@ import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.protocol.Message;
+import io.millrace.store.JournalLane;
 import io.millrace.store.ShardStore;
 import io.millrace.store.record.RecordView;
 import java.util.Objects;
@@ -22,7 +23,8 @@ public final class Host {
     final JetStreamOptions options;
     final RandomGenerator random;
     final Bus.Outlet outlet;
-    final Outbox outbox;
+    private final Outbox outbox;
+    private final JournalLane journal;
     final BatchBudget batchBudget;
     final AtomicInteger consumerCount = new AtomicInteger();
 
@@ -42,7 +44,8 @@ public final class Host {
         this.options = options;
         this.random = random;
         this.outlet = bus.newOutlet();
-        this.outbox = new Outbox(store.lane(), outlet);
+        this.journal = store.lane();
+        this.outbox = new Outbox(journal, outlet);
     }
 
     public Shard shard() {
@@ -61,11 +64,23 @@ public final class Host {
 
     /** Announces an event, if anyone listens, once the journal batch has committed; with 0, at once. */
     public void advise(Advisory advisory, long awaitedBatch) {
+        advise(advisory, outbox, awaitedBatch);
+    }
+
+    /** Streams that log to the journal share one. */
+    Outbox outboxFor(JournalLane lane) {
+        return lane == journal ? outbox : new Outbox(lane, outlet);
+    }
+
+    void advise(Advisory advisory, Outbox via, long awaitedBatch) {
         Slice subject = Slice.of(advisory.subject());
         if (outlet.hasInterest(subject)) {
-            byte[] body = advisory.render(Nuid.next(random), shard.now(), domain());
-            outbox.send(awaitedBatch, subject, NOTHING, Slice.of(body));
+            via.send(awaitedBatch, subject, NOTHING, Slice.of(render(advisory)));
         }
+    }
+
+    public byte[] render(Advisory advisory) {
+        return advisory.render(Nuid.next(random), shard.now(), domain());
     }
 
     /** Sends a message from the server at once. */

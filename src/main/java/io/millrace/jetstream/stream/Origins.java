@@ -55,8 +55,9 @@ final class Origins {
     }
 
     /** With {@code mirror_direct}, a mirror that has caught up shares the direct gets of its origin. */
-    private void answerForOrigin() {
-        if (mirror == null || !mirror.hasCaughtUp() || !stream.config().mirrorDirect()) {
+    void answerForOrigin() {
+        boolean isAllowed = stream.siting == null || stream.siting.mayAnswerForOrigin();
+        if (mirror == null || !mirror.hasCaughtUp() || !stream.config().mirrorDirect() || !isAllowed) {
             closeGets();
         } else if (getsForOrigin == null) {
             getsForOrigin = new DirectGets(stream, mirror.source.name());

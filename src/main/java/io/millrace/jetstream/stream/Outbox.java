@@ -9,7 +9,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Holds what a shard's streams have to say until the journal batch that it depends on is durable. */
+/** Holds what the streams on one lane have to say until the batch that it depends on is durable. */
 final class Outbox {
     private static final int LENGTHS_BYTES = 3 * Integer.BYTES;
     private static final int MAX_RECYCLED_BYTES = 1 << 20;

@@ -2,6 +2,7 @@ package io.millrace.jetstream.stream;
 
 import io.millrace.io.Timer;
 import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.Timestamp;
 import java.util.Objects;
 
@@ -18,8 +19,12 @@ final class Pause {
     }
 
     long remainingNanos() {
-        Timestamp until = consumer.config().pauseUntil();
-        return until == null ? 0 : Math.max(0, until.nanosAfter(stream.now()));
+        return consumer.config().pauseUntil() == null ? 0 : remainingNanos(consumer.config(), stream.now());
+    }
+
+    static long remainingNanos(ConsumerConfig config, long nowNanos) {
+        Timestamp until = config.pauseUntil();
+        return until == null ? 0 : Math.max(0, until.nanosAfter(nowNanos));
     }
 
     /** Takes up the deadline in the consumer's config. */

@@ -43,7 +43,7 @@ final class Republisher {
             Headers.add(headers, HeaderNames.MSG_SIZE, publish.payload.length());
         }
         Slice block = Headers.end(headers).viewIn(host.headersView);
-        host.outbox.send(
+        stream.outbox.send(
                 stream.batchForMessages(), destinationView, block, headersOnly ? Host.NOTHING : publish.payload);
     }
 

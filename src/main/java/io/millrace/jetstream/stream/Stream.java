@@ -39,11 +39,25 @@ public final class Stream {
     private static final Requests.StreamDetails NO_DETAILS = new Requests.StreamDetails(0, false, "");
     /** A purge up to a higher sequence means "everything", and must not use up the stream's sequences. */
     private static final long FURTHEST_PURGE = 1L << 62;
+    /** A route cannot be made to wait as a client can, so a congested stream takes this much more and then refuses. */
+    private static final long MOST_ROUTED_WHILE_CONGESTED = 64 << 20;
+
+    private static final long BYTES_PER_ROUTED_MESSAGE = 128;
+
+    /** Where in a cluster the stream is. */
+    public interface Siting {
+        ClusterInfo clusterInfo();
+
+        /** Whether a mirror's answers to direct gets are as good as that origin's own. */
+        boolean mayAnswerForOrigin();
+    }
 
     final Host host;
     final StreamMachine machine;
     final Expiry expiry;
     final Ingest ingest;
+    final Outbox outbox;
+    final @Nullable Siting siting;
 
     private final StreamStorage storage;
     private final MessageStore messages;
@@ -53,9 +67,18 @@ public final class Stream {
     private final Origins origins = new Origins(this);
     private final Map<String, Bus.Registration> captured = new HashMap<>(2);
     private @Nullable DirectGets directGets;
+    private long routedWhileCongested;
+    private boolean closed;
 
     /** A stream that does nothing until it is {@link #start}ed. */
     public Stream(StreamMachine machine, Host host) {
+        this(machine, host, null);
+    }
+
+    /** In a cluster, each time of leading is a new stream on the same machine. */
+    public Stream(StreamMachine machine, Host host, @Nullable Siting siting) {
+        this.siting = siting;
+        this.outbox = host.outboxFor(machine.log.lane());
         this.host = host;
         this.machine = machine;
         this.storage = machine.storage;
@@ -72,11 +95,10 @@ public final class Stream {
         StreamStorage storage = store.create(config.name(), config.storage() == StorageType.MEMORY);
         StreamMachine machine = new StreamMachine(storage, host);
         storage.attach(machine);
-        machine.configure(config, host.shard.now());
-        machine.messages.skipThrough(config.firstSeq() - 1);
+        machine.begin(config, host.shard.now());
         Stream stream = new Stream(machine, host);
         stream.start();
-        stream.advise(Advisory.streamCreated(config.name()));
+        stream.announceCreation();
         return stream;
     }
 
@@ -87,6 +109,29 @@ public final class Stream {
             configured();
             consumers.start();
         });
+    }
+
+    public void announceCreation() {
+        advise(Advisory.streamCreated(name));
+    }
+
+    /** For a follower: answers direct gets, and does nothing else. */
+    public void startReading() {
+        directGets = new DirectGets(this, name);
+    }
+
+    /** Tells other servers to send it no more publishes. It still takes those that come. */
+    public void withdraw() {
+        captured.values().forEach(Bus.Registration::withdraw);
+    }
+
+    /** What its {@link Siting} says of its origin may have changed. */
+    public void reconsiderOrigin() {
+        guard(origins::answerForOrigin);
+    }
+
+    public boolean isClosed() {
+        return closed;
     }
 
     public String name() {
@@ -130,7 +175,7 @@ public final class Stream {
                 created,
                 state,
                 host.domain(),
-                cluster,
+                siting == null ? cluster : siting.clusterInfo(),
                 origins.mirrorInfo(),
                 origins.sourceInfos(),
                 Timestamp.of(now()));
@@ -138,8 +183,19 @@ public final class Stream {
 
     /** Takes a config that has passed the rules for an update. */
     public void update(StreamConfig next) {
+        checkUpdate(next);
+        apply(next);
+    }
+
+    /** Refuses a config that its consumers do not fit. */
+    public void checkUpdate(StreamConfig next) {
         StreamConfigRules.checkConsumerLimits(next, consumers.configs());
+    }
+
+    /** Takes a config that can no longer be refused. */
+    public void apply(StreamConfig next) {
         machine.configure(next, machine.createdNanos());
+        consumers.fitTo(next);
         capture(next.subjects());
         configured();
         advise(Advisory.streamUpdated(name));
@@ -172,8 +228,12 @@ public final class Stream {
     private void published(Message message) {
         if (!storage.isStopped()) {
             try {
-                storage.home().lane().betweenChanges();
-                ingest.receive(message);
+                machine.log.lane().betweenChanges();
+                if (message.routesCrossed() > 0 && isOverrunBy(message)) {
+                    ingest.answers.refuse(message.reply(), ErrorCode.STREAM_TOO_MANY_REQUESTS.error());
+                } else {
+                    ingest.receive(message);
+                }
                 return;
             } catch (RuntimeException e) {
                 storage.fence(e);
@@ -187,6 +247,12 @@ public final class Stream {
         if (failure != null) {
             ingest.answers.refuse(message.reply(), ErrorCode.STREAM_OFFLINE_REASON.error(failure));
         }
+    }
+
+    private boolean isOverrunBy(Message routed) {
+        long bytes = routed.size() + BYTES_PER_ROUTED_MESSAGE;
+        routedWhileCongested = storage.isCongested() ? routedWhileCongested + bytes : 0;
+        return routedWhileCongested > MOST_ROUTED_WHILE_CONGESTED && routed.trace() == null;
     }
 
     public long purge(Requests.Purge request) {
@@ -219,7 +285,7 @@ public final class Stream {
                     : ErrorCode.STREAM_MSG_DELETE_FAILED.exception("no message found");
         }
         if (!request.noErase()) {
-            machine.concealIdOf(sequence, host.record);
+            machine.prepareErasure(sequence);
         }
         machine.remove(sequence);
         return request.noErase() ? CompletableFuture.completedFuture(null) : storage.erase(sequence);
@@ -269,12 +335,26 @@ public final class Stream {
         return deleted;
     }
 
+    /** Stops serving a stream that the cluster has deleted. Its storage is the caller's to remove. */
+    public void closeAsDeleted() {
+        List<String> consumerNames = stop(Destination.CONSUMER_DELETED);
+        origins.deleteConsumers();
+        consumerNames.forEach(consumer -> host.advise(Advisory.consumerDeleted(name, consumer), 0));
+        host.advise(Advisory.streamDeleted(name), 0);
+    }
+
+    /** Stops serving, for another server or another stream on this one to go on. */
+    public void closeForSuccessor() {
+        stop(Destination.LEADERSHIP_CHANGE);
+    }
+
     /** Stops serving, for a shutdown. */
     public void close() {
         stop(Destination.SERVER_SHUTDOWN);
     }
 
     private List<String> stop(String reason) {
+        closed = true;
         capture(List.of());
         closeDirectGets();
         origins.stop();
@@ -295,11 +375,11 @@ public final class Stream {
     }
 
     boolean guard(Runnable work) {
-        return storage.guard(work);
+        return !closed && storage.guard(work);
     }
 
     Timer newTimer(Runnable task) {
-        return storage.newTimer(task);
+        return host.shard.newTimer(() -> guard(task));
     }
 
     /** Listens for as long as the stream is healthy. A listener that throws fences it. */
@@ -327,11 +407,16 @@ public final class Stream {
 
     /** Sends a reply once all that it may reflect is durable. */
     void reply(Slice to, Slice headers, Slice payload) {
-        host.outbox.send(machine.log.awaitedBatch(), to, headers, payload);
+        outbox.send(machine.log.awaitedBatch(), to, headers, payload);
     }
 
-    void advise(Advisory advisory) {
-        host.advise(advisory, machine.log.awaitedBatch());
+    /** As {@link #reply}, for a direct get. */
+    void replyToRead(Slice to, Slice headers, Slice payload, boolean mayBeStale) {
+        outbox.send(mayBeStale ? machine.log.uncommittedBatch() : machine.log.awaitedBatch(), to, headers, payload);
+    }
+
+    public void advise(Advisory advisory) {
+        host.advise(advisory, outbox, machine.log.awaitedBatch());
     }
 
     /** An unfinished header block: a message's own headers, and where it is in this stream. */

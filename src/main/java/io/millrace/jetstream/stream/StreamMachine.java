@@ -35,6 +35,7 @@ public final class StreamMachine implements StateMachine {
     final Timetable timetable;
 
     private final Publish replayed;
+    private final RecordView record;
     private final ByteSink lastMessageId = new ByteSink(0);
     private final Slice lastMessageIdView = new Slice();
     private StreamConfig config = StreamConfig.EMPTY;
@@ -46,6 +47,7 @@ public final class StreamMachine implements StateMachine {
         this.messages = storage.messages();
         this.log = storage.log();
         this.replayed = host.publish;
+        this.record = host.record;
         this.duplicates = new DuplicateWindow(storage);
         this.consumers = new ConsumerStates(this);
         this.retention = new Retention(this);
@@ -70,6 +72,17 @@ public final class StreamMachine implements StateMachine {
 
     boolean allowsRollups() {
         return config.allowRollupHdrs() && !config.denyPurge();
+    }
+
+    /** Gives a new stream its config. */
+    public void begin(StreamConfig first, long created) {
+        configure(first, created);
+        messages.skipThrough(first.firstSeq() - 1);
+    }
+
+    /** Before it becomes a replica, whose every consumer has to be known to the others. */
+    public void logEveryConsumer() {
+        consumers.logUnlogged();
     }
 
     /** Sets the first config, or a later one, and applies its limits. */
@@ -139,8 +152,11 @@ public final class StreamMachine implements StateMachine {
         return retention.purge(filter, belowSequence, keep);
     }
 
-    /** Ahead of an erasure. It needs no logging, since the erasure ends with a whole checkpoint. */
-    void concealIdOf(long sequence, RecordView record) {
+    /** Only replicas need it logged, since the erasure ends with a whole checkpoint. */
+    void prepareErasure(long sequence) {
+        if (storage.isReplicated()) {
+            log.command(Command.ERASE).putVarint(sequence);
+        }
         Slice id = new Slice();
         if (messages.read(sequence, record) && Headers.find(record.headers(), Header.MSG_ID.name, id)) {
             duplicates.conceal(id, sequence);
@@ -160,8 +176,8 @@ public final class StreamMachine implements StateMachine {
         sources.move(position, sequence, identity, log.command(Command.SOURCE_MOVED));
     }
 
-    /** Gives back the heap that was charged, for a stream that is deleted. */
-    void release() {
+    @Override
+    public void release() {
         duplicates.release();
         timetable.release();
     }
@@ -179,6 +195,11 @@ public final class StreamMachine implements StateMachine {
             case Command.PURGE -> purge(in.getSizedText(), in.getVarint(), in.getVarint());
             case Command.EXPIRE, Command.POSTPONE_SCHEDULE, Command.REREAD -> timetable.replay(type, in);
             case Command.SOURCE_MOVED -> sources.replay(in);
+            case Command.ERASE -> {
+                long sequence = in.getVarint();
+                prepareErasure(sequence);
+                storage.eraseSoon(sequence);
+            }
             case Command.REMOVE -> {
                 while (in.hasMore()) {
                     remove(in.getVarint());

@@ -1,6 +1,7 @@
 package io.millrace.store.record;
 
 import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
 import io.millrace.io.Bytes;
 
 /**
@@ -54,6 +55,14 @@ public final class Records {
 
     public static int length(byte[] array, int at) {
         return Bytes.getInt(array, at + LENGTH_AT) & MAX_LENGTH;
+    }
+
+    public static int commandType(byte[] array, int at) {
+        return array[at + HEADER_BYTES];
+    }
+
+    public static ByteSource commandBody(byte[] array, int at) {
+        return new ByteSource(array, at + HEADER_BYTES + 1, length(array, at) - HEADER_BYTES - 1);
     }
 
     /** Whether the bytes at {@code at} claim a length that ends by {@code end}. */

@@ -1,0 +1,158 @@
+package io.millrace.cluster;
+
+import static io.millrace.cluster.peer.Operation.NOTHING;
+
+import io.millrace.cluster.hosting.Fabric;
+import io.millrace.cluster.hosting.HostedStreams;
+import io.millrace.cluster.hosting.Leaders;
+import io.millrace.cluster.meta.Assigner;
+import io.millrace.cluster.meta.Assignment;
+import io.millrace.cluster.meta.MetaGroup;
+import io.millrace.cluster.meta.MetaLeader;
+import io.millrace.cluster.peer.Calls;
+import io.millrace.cluster.peer.Operation;
+import io.millrace.io.Futures;
+import io.millrace.jetstream.api.ApiRequest;
+import io.millrace.jetstream.api.Route;
+import io.millrace.jetstream.model.Replies;
+import io.millrace.jetstream.model.Requests;
+import io.millrace.jetstream.model.ResponseType;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamInfo;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Creates, updates and deletes a cluster's streams: the metadata decides, and the reply waits for the stream. */
+final class CatalogHandlers {
+    private static final Logger LOG = LoggerFactory.getLogger(CatalogHandlers.class);
+    private static final Operation<Wish, Decision> CREATE = Operation.of("create", Wish.class, Decision.class);
+    private static final Operation<Wish, Decision> UPDATE = Operation.of("update", Wish.class, Decision.class);
+    private static final Operation<Named, Decision> DELETE = Operation.of("delete", Named.class, Decision.class);
+    private static final Operation<Trial, Operation.Nothing> TRY_CONFIG =
+            Operation.of("try-config", Trial.class, Operation.Nothing.class);
+    private static final Operation<MetaGroup.Mark, Operation.Nothing> CATCH_UP =
+            Operation.of("catch-up", MetaGroup.Mark.class, Operation.Nothing.class);
+
+    record Wish(StreamConfig config, boolean pedantic) {}
+
+    record Named(String name) {}
+
+    record Trial(long id, StreamConfig config) {}
+
+    record Decision(Assignment assignment, MetaGroup.Mark mark) {
+        static Decision of(MetaLeader.Done<Assignment> done) {
+            return new Decision(done.result(), done.mark());
+        }
+    }
+
+    private final MetaGroup meta;
+    private final Assigner assigner;
+    private final Calls calls;
+    private final StreamCalls streams;
+
+    CatalogHandlers(
+            MetaGroup meta,
+            Assigner assigner,
+            Calls calls,
+            StreamCalls streams,
+            Leaders leaders,
+            HostedStreams hosted,
+            Fabric fabric) {
+        this.meta = meta;
+        this.assigner = assigner;
+        this.calls = calls;
+        this.streams = streams;
+        MetaLeader leader = meta.asLeader();
+        calls.serve(
+                CREATE,
+                (origin, wish) -> leader.edit(edit -> assigner.create(edit, wish.config, wish.pedantic))
+                        .thenApply(Decision::of));
+        calls.serve(
+                UPDATE,
+                (origin, wish) -> leader.edit(edit -> {
+                            Assignment current = meta.directory().named(wish.config.name());
+                            return assigner.update(edit, wish.config, wish.pedantic, leaders.of(current.id()));
+                        })
+                        .thenApply(Decision::of));
+        calls.serve(
+                DELETE,
+                (origin, named) -> leader.edit(edit -> {
+                            Assignment doomed = meta.directory().named(named.name);
+                            edit.delete(doomed);
+                            return doomed;
+                        })
+                        .thenApply(Decision::of));
+        calls.serve(
+                TRY_CONFIG,
+                (origin, trial) -> streams.served(trial.id).read(stream -> {
+                    stream.checkUpdate(trial.config);
+                    return NOTHING;
+                }));
+        calls.serve(
+                CATCH_UP,
+                (origin, mark) -> meta.reach(mark)
+                        .thenCompose(reached -> hosted.removalsDone())
+                        .thenCompose(removed -> fabric.interestKnownEverywhere())
+                        .thenApply(known -> NOTHING));
+    }
+
+    List<Route> routes() {
+        return List.of(
+                new Route("STREAM.CREATE.*", ResponseType.STREAM_CREATE, this::create),
+                new Route("STREAM.UPDATE.*", ResponseType.STREAM_UPDATE, this::update),
+                new Route("STREAM.DELETE.*", ResponseType.STREAM_DELETE, this::delete));
+    }
+
+    private CompletableFuture<List<Object>> create(ApiRequest request) {
+        Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
+        request.checkNameOf(body.config());
+        Assignment before = meta.directory().find(request.stream());
+        return meta.atLeader(CREATE, new Wish(body.config(), body.pedantic())).thenCompose(decision -> {
+            if (before != null && before.id() == decision.assignment.id()) {
+                return infoAfter(decision).thenApply(info -> List.<Object>of(info));
+            }
+            LOG.info("Stream '{}' created by {}", request.stream(), request.caller());
+            return infoAfter(decision).thenApply(info -> List.of(info, Replies.DID_CREATE));
+        });
+    }
+
+    private CompletableFuture<List<Object>> update(ApiRequest request) {
+        Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
+        request.checkNameOf(body.config());
+        return meta.sync()
+                .thenCompose(synced -> {
+                    StreamConfig next = assigner.configAfter(body.config(), body.pedantic());
+                    return streams.call(request.stream(), TRY_CONFIG, id -> new Trial(id, next));
+                })
+                .thenCompose(fits -> meta.atLeader(UPDATE, new Wish(body.config(), body.pedantic())))
+                .thenCompose(decision -> {
+                    LOG.info("Stream '{}' updated by {}", request.stream(), request.caller());
+                    return onceAppliedEverywhere(decision.mark).thenCompose(applied -> infoAfter(decision));
+                })
+                .thenApply(List::of);
+    }
+
+    private CompletableFuture<StreamInfo> infoAfter(Decision decision) {
+        return meta.reach(decision.mark).thenCompose(reached -> streams.info(decision.assignment));
+    }
+
+    private CompletableFuture<List<Object>> delete(ApiRequest request) {
+        request.requireNoBody();
+        return meta.atLeader(DELETE, new Named(request.stream()))
+                .thenCompose(decision -> {
+                    LOG.info("Stream '{}' deleted by {}", request.stream(), request.caller());
+                    return onceAppliedEverywhere(decision.mark);
+                })
+                .thenApply(applied -> List.of(Replies.SUCCESS));
+    }
+
+    /** Those that are down or fail to answer will catch up later. It completes on the first shard. */
+    CompletableFuture<?> onceAppliedEverywhere(MetaGroup.Mark mark) {
+        return Futures.all(meta.roster().names().stream()
+                .filter(meta.directory().registry().serverNames()::contains)
+                .map(server -> calls.call(server, CATCH_UP, mark).exceptionally(failure -> NOTHING))
+                .toList());
+    }
+}

@@ -1,0 +1,44 @@
+package io.millrace.cluster;
+
+import io.millrace.cluster.peer.Operation;
+import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
+import io.millrace.io.Slice;
+import io.millrace.jetstream.api.Dispatcher;
+import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.Message;
+
+/** A client's API request on its way to the server that can answer it. */
+record Forwarded(long stream, String pattern, Message message) {
+    static final Operation.Codec<Forwarded> CODEC = new Operation.Codec<>(Forwarded::write, Forwarded::read);
+
+    static final Operation.Codec<Dispatcher.Answer> ANSWER_CODEC = new Operation.Codec<>(
+            answer -> new ByteSink(answer.body().length() + 64)
+                    .putSized(answer.headers())
+                    .putSized(answer.body())
+                    .putByte(answer.isError() ? 1 : 0)
+                    .viewIn(new Slice()),
+            bytes -> {
+                ByteSource in = new ByteSource(bytes);
+                return new Dispatcher.Answer(in.getSized(new Slice()), in.getSized(new Slice()), in.getByte() != 0);
+            });
+
+    private Slice write() {
+        ByteSink out = new ByteSink(message.size() + 256).putLong(stream).putSized(pattern);
+        out.putSized(message.subject()).putSized(message.headers()).putSized(message.payload());
+        if (message.sender() != null) {
+            message.sender().writeTo(out);
+        }
+        return out.viewIn(new Slice());
+    }
+
+    private static Forwarded read(Slice bytes) {
+        ByteSource in = new ByteSource(bytes);
+        Forwarded request = new Forwarded(in.getLong(), in.getSizedText(), new Message());
+        in.getSized(request.message.subject());
+        in.getSized(request.message.headers());
+        in.getSized(request.message.payload());
+        request.message.sender(in.hasMore() ? ClientIdentity.read(in) : null);
+        return request;
+    }
+}

@@ -1,0 +1,193 @@
+package io.millrace.cluster.hosting;
+
+import io.millrace.cluster.meta.Assigner;
+import io.millrace.cluster.meta.Assignment;
+import io.millrace.cluster.meta.MetaGroup;
+import io.millrace.cluster.peer.Calls;
+import io.millrace.cluster.peer.Operation;
+import io.millrace.cluster.raft.Member;
+import io.millrace.cluster.raft.Standing;
+import io.millrace.io.Futures;
+import io.millrace.io.Shard;
+import io.millrace.jetstream.model.ApiException;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.stream.StreamMachine;
+import io.millrace.store.StreamStorage;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What is in the store and is no working copy of one of the cluster's streams. A stream that the metadata does not
+ * know is offered to it. A damaged copy is kept until a good one has taken its place. It belongs to the first shard,
+ * and nothing runs on the storage that it holds.
+ */
+public final class Strays {
+    private static final Logger LOG = LoggerFactory.getLogger(Strays.class);
+    private static final Operation<Offer, MetaGroup.Mark> ADOPT =
+            Operation.of("adopt", Offer.class, MetaGroup.Mark.class);
+
+    record Offer(long id, long generation, long createdNanos, StreamConfig config, List<String> holders) {}
+
+    private final String self;
+    private final MetaGroup meta;
+    private final Shard shard;
+    private final List<StreamStorage> unclaimed = new ArrayList<>();
+    private final Map<Long, List<StreamStorage>> debris = new TreeMap<>();
+    private final Set<String> onOffer = new HashSet<>();
+    private final Map<String, String> refusals = new TreeMap<>();
+
+    public Strays(String self, MetaGroup meta, Assigner assigner, Calls calls, Shard shard) {
+        this.self = self;
+        this.meta = meta;
+        this.shard = shard;
+        calls.serve(
+                ADOPT,
+                (holder, offer) -> meta.asLeader()
+                        .edit(edit -> assigner.adopt(
+                                edit, offer.id, offer.generation, offer.createdNanos, offer.config, offer.holders))
+                        .thenApply(done -> done.mark()));
+    }
+
+    /** By stream name, why what is here is not served. */
+    public Map<String, String> troubles() {
+        Map<String, String> troubles = new TreeMap<>(refusals);
+        Stream.concat(unclaimed.stream(), debris.values().stream().flatMap(List::stream))
+                .forEach(storage -> troubles.compute(
+                        storage.name(), (name, known) -> storage.failure() != null ? storage.failure() : known));
+        return troubles;
+    }
+
+    /** For a stream that was restored here. Completes when it is this server's to host; if that fails, it is dropped. */
+    public CompletableFuture<Void> adopt(StreamStorage storage) {
+        unclaimed.add(storage);
+        return meta.atLeader(ADOPT, offerOf(storage)).thenCompose(meta::reach).whenComplete((done, failure) -> {
+            if (failure != null && !isUndecided(failure) && unclaimed.remove(storage)) {
+                deleteOnItsShard(storage);
+            }
+        });
+    }
+
+    void add(StreamStorage storage) {
+        unclaimed.add(storage);
+    }
+
+    void addDebris(long id, StreamStorage storage) {
+        debris.computeIfAbsent(id, added -> new ArrayList<>()).add(storage);
+    }
+
+    boolean hasDebris(long id) {
+        return debris.containsKey(id);
+    }
+
+    void dropDebris(long id) {
+        List<StreamStorage> dropped = debris.remove(id);
+        if (dropped != null) {
+            dropped.forEach(Strays::deleteOnItsShard);
+        }
+    }
+
+    /** What may serve as this server's copy. Whatever is too damaged for that becomes the stream's debris. */
+    @Nullable
+    StreamStorage claim(Assignment assignment, String server) {
+        boolean isAlone = assignment.isOnlyOn(server);
+        for (StreamStorage storage : List.copyOf(unclaimed)) {
+            boolean isDamaged = storage.failure() != null;
+            // A repair from the segments alone leaves a stream with nothing but its name.
+            boolean isSame = storage.isInCluster()
+                    ? storage.replica().group() == assignment.id()
+                    : storage.mayBeNamed(assignment.name())
+                            && (isDamaged || isAlone || machineOf(storage).createdNanos() == assignment.createdNanos());
+            if (isSame) {
+                unclaimed.remove(storage);
+                refusals.remove(storage.name());
+                if (isAlone || !isDamaged) {
+                    return storage;
+                }
+                addDebris(assignment.id(), storage);
+            }
+        }
+        return null;
+    }
+
+    void review() {
+        for (StreamStorage storage : List.copyOf(unclaimed)) {
+            if (storage.isInCluster()
+                    && meta.directory().wasDeleted(storage.replica().group())) {
+                unclaimed.remove(storage);
+                deleteOnItsShard(storage);
+            } else if (storage.failure() == null) {
+                offer(offerOf(storage));
+            }
+        }
+    }
+
+    void offer(HostedStream hosted) {
+        var unused = CompletableFuture.supplyAsync(
+                        () -> Optional.of(hosted.storage())
+                                .filter(storage -> !storage.isStopped()
+                                        && storage.machine().isConfigured())
+                                .map(this::offerOf),
+                        hosted.shard())
+                .thenAcceptAsync(offer -> offer.ifPresent(this::offer), shard);
+    }
+
+    private Offer offerOf(StreamStorage storage) {
+        StreamMachine machine = machineOf(storage);
+        Stream<String> voters =
+                Standing.of(self, storage.replica()).voters().stream().map(Member::server);
+        return new Offer(
+                storage.replica().group(),
+                storage.replica().generation(),
+                machine.createdNanos(),
+                machine.config(),
+                Stream.concat(Stream.of(self), voters).distinct().toList());
+    }
+
+    private void offer(Offer offer) {
+        String name = offer.config.name();
+        if (!onOffer.add(name)) {
+            return;
+        }
+        var unused = meta.atLeader(ADOPT, offer).whenComplete((mark, failure) -> {
+            onOffer.remove(name);
+            if (failure == null) {
+                refusals.remove(name);
+            } else if (!isUndecided(failure)) {
+                String reason = "the cluster cannot take it in: "
+                        + Futures.causeOf(failure).getMessage();
+                if (refusals.put(name, reason) == null) {
+                    LOG.error("Stream '{}' is kept in the store but not served, since {}", name, reason);
+                }
+            }
+        });
+    }
+
+    private static boolean isUndecided(Throwable failure) {
+        return Futures.causeOf(failure) instanceof ApiException refusal
+                && refusal.error().is(ErrorCode.CLUSTER_NOT_AVAIL);
+    }
+
+    private static StreamMachine machineOf(StreamStorage storage) {
+        return (StreamMachine) storage.machine();
+    }
+
+    private static void deleteOnItsShard(StreamStorage storage) {
+        var unused = Futures.begin(storage.home().shard(), () -> delete(storage));
+    }
+
+    static CompletableFuture<Void> delete(StreamStorage storage) {
+        storage.machine().release();
+        return storage.delete();
+    }
+}

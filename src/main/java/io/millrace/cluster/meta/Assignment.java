@@ -1,0 +1,74 @@
+package io.millrace.cluster.meta;
+
+import io.millrace.cluster.raft.Member;
+import io.millrace.jetstream.model.ClusterInfo;
+import io.millrace.jetstream.model.StreamConfig;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the cluster wants of one stream. Its JSON is part of the storage format.
+ *
+ * @param id never used for another stream
+ * @param version grows with every change
+ * @param servers where it should be, the preferred leader first
+ * @param holders those, and the servers that it has yet to leave
+ * @param change the move or scaling that is under way
+ */
+public record Assignment(
+        long id,
+        long version,
+        long createdNanos,
+        StreamConfig config,
+        List<String> servers,
+        List<String> holders,
+        Generation generation,
+        @Nullable Change change) {
+
+    /**
+     * How the stream's group began, or began again after it had lost its majority. Other holders join it.
+     *
+     * @param founders began with nothing. The incarnation of each is that of its process, so none can do so twice.
+     * @param seed began alone, with what it had
+     */
+    public record Generation(
+            long number, List<Member> founders, @Nullable Member seed) {}
+
+    /** When it was asked for, and what cancelling goes back to. {@code origin} is null if the config is the same. */
+    public record Change(long askedNanos, List<String> earlierServers, ClusterInfo.@Nullable Origin origin) {}
+
+    public String name() {
+        return config.name();
+    }
+
+    public boolean isOnlyOn(String server) {
+        return holders.size() == 1 && holders.get(0).equals(server);
+    }
+
+    public Assignment withConfig(StreamConfig next) {
+        return new Assignment(id, version + 1, createdNanos, next, servers, holders, generation, change);
+    }
+
+    /** The stream's leader moves it there, and reports when it has {@link #settled}. */
+    public Assignment movingTo(List<String> next, Change asked) {
+        List<String> all =
+                Stream.concat(holders.stream(), next.stream()).distinct().toList();
+        return new Assignment(id, version + 1, createdNanos, config, next, all, generation, asked);
+    }
+
+    public Assignment settled() {
+        return new Assignment(id, version + 1, createdNanos, config, servers, servers, generation, null);
+    }
+
+    /** For a server that is gone for good, and is no longer among its {@link #servers}. */
+    public Assignment withoutHolder(String server) {
+        List<String> others =
+                holders.stream().filter(holder -> !holder.equals(server)).toList();
+        return new Assignment(id, version + 1, createdNanos, config, servers, others, generation, change);
+    }
+
+    public Assignment formedAnew(Generation next) {
+        return new Assignment(id, version + 1, createdNanos, config, servers, holders, next, change);
+    }
+}

@@ -1,0 +1,103 @@
+package io.millrace.cluster.raft;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What the leader of one term knows of the other members. */
+final class Followers {
+    /** Less than a follower waits before it votes for another, by more than clocks drift. */
+    private static final long LEASE_NANOS = Duration.ofMillis(1900).toNanos();
+
+    private static final long NO_ROOM_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
+
+    static final class Progress {
+        /** 0 until it has answered. */
+        long matched;
+        /** When the leader sent the latest message that it has answered. */
+        long askedNanos;
+
+        long lastFlow;
+        boolean isOnline;
+        boolean isHollow;
+        boolean isLeaving;
+        boolean awaitsPrompt;
+        boolean mayMatchBase = true;
+
+        private boolean hasNoRoom;
+        private long noRoomNanos;
+
+        boolean isAlive(long nowNanos) {
+            return isOnline && nowNanos - askedNanos < LEASE_NANOS;
+        }
+
+        boolean mayLead(long nowNanos) {
+            return isAlive(nowNanos) && !isHollow && !isLeaving;
+        }
+
+        boolean takesEntries(long nowNanos) {
+            hasNoRoom &= nowNanos - noRoomNanos < NO_ROOM_PAUSE_NANOS;
+            return !isHollow && !hasNoRoom;
+        }
+
+        void answered(Append.Answer answer, long nowNanos) {
+            askedNanos = isOnline && askedNanos - answer.echo().sentNanos() > 0
+                    ? askedNanos
+                    : answer.echo().sentNanos();
+            long matchedBefore = matched;
+            matched = Math.max(matched, answer.matched());
+            isOnline = true;
+            mayMatchBase =
+                    answer.outcome() == Append.Outcome.TAKEN && (mayMatchBase || answer.matched() > matchedBefore);
+            isHollow = answer.outcome() == Append.Outcome.HOLLOW;
+            isLeaving = answer.leaving();
+            if (answer.outcome() == Append.Outcome.NO_ROOM) {
+                hasNoRoom = true;
+                noRoomNanos = nowNanos;
+            }
+        }
+    }
+
+    final int term;
+
+    private final Member self;
+    private final Map<Member, Progress> progress = new HashMap<>(4);
+
+    Followers(Member self, int term) {
+        this.self = self;
+        this.term = term;
+    }
+
+    Progress of(Member member) {
+        return progress.computeIfAbsent(member, added -> new Progress());
+    }
+
+    /** A follower that has lost the link no longer waits before it votes, so it no longer counts. */
+    void lost(String server) {
+        progress.forEach((member, known) -> known.isOnline &= !member.server().equals(server));
+    }
+
+    boolean isAlive(Member member, long nowNanos) {
+        return member.equals(self) || of(member).isAlive(nowNanos);
+    }
+
+    boolean majorityIsAlive(List<Member> voters, long nowNanos) {
+        int alive = 0;
+        for (Member voter : voters) {
+            alive += isAlive(voter, nowNanos) ? 1 : 0;
+        }
+        return alive > voters.size() / 2;
+    }
+
+    /** Hollow members get the content itself, and need no entries. */
+    long leastMatched(Members members, long most) {
+        long least = most;
+        for (List<Member> part : List.of(members.voters(), members.learners())) {
+            for (Member member : part) {
+                least = member.equals(self) || of(member).isHollow ? least : Math.min(least, of(member).matched);
+            }
+        }
+        return least;
+    }
+}

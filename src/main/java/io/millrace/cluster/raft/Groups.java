@@ -1,0 +1,68 @@
+package io.millrace.cluster.raft;
+
+import io.millrace.cluster.peer.Links;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A server's replicas, and the way from the links to each one's shard. Any thread may use it. */
+public final class Groups implements Links.Watcher {
+    private static final int MOST_EARLY_FRAMES = 4096;
+
+    final Links links;
+
+    private final Map<Long, Replica> replicas = new ConcurrentHashMap<>();
+    /** A new group's first candidate may ask before this server has heard of the group. */
+    private final Map<Long, GroupFrame> early = new ConcurrentHashMap<>();
+
+    private volatile boolean leaving;
+
+    public Groups(Links links) {
+        this.links = links;
+        links.serve(Links.Channel.GROUPS, this::receive);
+        links.watch(this);
+    }
+
+    /** From now on no replica here stands for election, or is handed leadership. */
+    public void leave() {
+        leaving = true;
+    }
+
+    boolean isLeaving() {
+        return leaving;
+    }
+
+    void add(long group, Replica replica) {
+        replicas.put(group, replica);
+        GroupFrame waiting = early.remove(group);
+        if (waiting != null) {
+            replica.post(waiting);
+        }
+    }
+
+    void remove(long group, Replica replica) {
+        replicas.remove(group, replica);
+    }
+
+    private void receive(String server, byte[] bytes) {
+        GroupFrame frame = GroupFrame.read(server, bytes);
+        Replica replica = replicas.get(frame.group());
+        if (replica != null) {
+            replica.post(frame);
+        } else if (frame.kind() == GroupFrame.Kind.PRE_VOTE) {
+            if (early.size() >= MOST_EARLY_FRAMES) {
+                early.clear();
+            }
+            early.put(frame.group(), frame);
+        }
+    }
+
+    @Override
+    public void found(String server) {
+        replicas.values().forEach(replica -> replica.shard().execute(() -> replica.serverFound(server)));
+    }
+
+    @Override
+    public void lost(String server) {
+        replicas.values().forEach(replica -> replica.shard().execute(() -> replica.serverLost(server)));
+    }
+}
