@@ -129,7 +129,7 @@ public final class Journal {
         });
     }
 
-    /** Reads an epoch that has ended and is not yet released. */
+    /** Reads an epoch that is not yet released, as far as it has been written. */
     public CompletableFuture<Epoch> read(long epoch) {
         return onWorker(() -> Epoch.read(folder, epoch, settings.encryption()));
     }

@@ -56,6 +56,14 @@ final class CheckpointRounds {
         worker.execute(this::startIfDue);
     }
 
+    long firstEpoch() {
+        return firstEpoch;
+    }
+
+    long currentEpoch() {
+        return currentEpoch;
+    }
+
     boolean isStarted() {
         return started;
     }

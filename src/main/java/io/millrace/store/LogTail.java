@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The latest entries of a group's log, on the heap: for rolling back, and for replicas that have fallen behind. */
+/** The latest entries of a group's log, on the heap: those that are uncommitted, or that some replica lacks. */
 public final class LogTail {
     private static final long ENTRY_OVERHEAD_BYTES = 120;
 

@@ -89,7 +89,7 @@ record Parking(StoreLayout layout, Encryption encryption) {
         }
     }
 
-    private static long streamOf(String name) {
+    static long streamOf(String name) {
         return HexFormat.fromHexDigitsToLong(name, 0, 16);
     }
 }

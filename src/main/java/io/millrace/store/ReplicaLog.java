@@ -42,7 +42,7 @@ public final class ReplicaLog {
     private final LogTail tail;
     private final RecordView record = new RecordView();
 
-    private StreamStorage storage;
+    private final StreamStorage storage;
     private @Nullable Listener listener;
     private long group;
     private long generation;
@@ -51,7 +51,6 @@ public final class ReplicaLog {
     private long committed;
     private long applied;
     private int appliedTerm;
-    private long checkpointed;
     /** In hollow content, the messages up to here are known to be the group's. */
     private long trustedThrough;
 
@@ -113,7 +112,7 @@ public final class ReplicaLog {
         condition = next;
         vote = nextVote;
         tail.restartAt(position);
-        committed = applied = checkpointed = position.index();
+        committed = applied = position.index();
         appliedTerm = position.term();
         trustedThrough = 0;
         storage.log().chooseTarget();
@@ -240,10 +239,9 @@ public final class ReplicaLog {
         }
     }
 
-    /** Lets go of entries that no rollback needs. Those after {@code everyoneHas} stay while there is room. */
+    /** Lets go of committed entries. Those after {@code everyoneHas} stay while there is room. */
     public void trim(long everyoneHas) {
-        boolean canRollBack = !storage.isInMemory() && condition == Condition.WHOLE;
-        tail.trim(canRollBack ? Math.min(committed, checkpointed) : committed, everyoneHas);
+        tail.trim(committed, everyoneHas);
     }
 
     /** Gives up on the content, but for its messages up to that sequence. */
@@ -297,7 +295,7 @@ public final class ReplicaLog {
     /** The content has been copied from a replica that had committed {@code position} and applied that entry. */
     void filled(Position position, long appliedIndex, int term) {
         tail.continueFrom(position);
-        committed = checkpointed = position.index();
+        committed = position.index();
         applied = appliedIndex;
         appliedTerm = term;
         condition = Condition.WHOLE;
@@ -322,10 +320,6 @@ public final class ReplicaLog {
         return awaited;
     }
 
-    void checkpointed(long index) {
-        checkpointed = Math.max(checkpointed, index);
-    }
-
     void giveUpWaiting() {
         CompletableFuture<Void> awaited = awaitedCommit;
         awaitedCommit = null;
@@ -338,19 +332,6 @@ public final class ReplicaLog {
     static final class NeverCommitted extends IOException {
         NeverCommitted() {
             super("its latest changes were not committed");
-        }
-    }
-
-    /** Takes over content that has been read back from the last checkpoint, which {@code saved} came with. */
-    void moveTo(StreamStorage reloaded, @Nullable ReplicaLog saved) {
-        storage = reloaded;
-        applied = saved == null ? tail.base().index() : saved.applied;
-        appliedTerm = tail.termAt(applied);
-        if (saved != null) {
-            saved.tail.release();
-            if (saved.condition != Condition.WHOLE) {
-                makeHollow(0);
-            }
         }
     }
 
@@ -381,7 +362,7 @@ public final class ReplicaLog {
         trustedThrough = in.getVarint();
         vote = Slice.of(in.getSizedBytes());
         tail.restartAt(Position.read(in));
-        committed = applied = checkpointed = tail.base().index();
+        committed = applied = tail.base().index();
         appliedTerm = tail.base().term();
     }
 
@@ -403,6 +384,7 @@ public final class ReplicaLog {
         tail.put(entry, 0);
         if (apply) {
             commit(known);
+            trim(0);
         }
     }
 }

@@ -84,12 +84,28 @@ final class ShardRecovery {
         return stream;
     }
 
+    /** For a stream that is recovered while the server runs. */
+    StreamRecovery addAgain(StreamStorage earlier) {
+        StreamRecovery stream = add(earlier.id(), earlier.name(), earlier.path());
+        stream.storage.replace(earlier);
+        return stream;
+    }
+
+    boolean has(long streamId) {
+        return streams.containsKey(streamId);
+    }
+
     void replayParked(Slice records, String file) {
         salvage(records, 0, file);
     }
 
     void replay(Epoch epoch) {
         mayCreate = true;
+        replayKnown(epoch);
+    }
+
+    /** Passes over the records of streams that it has not been given. */
+    void replayKnown(Epoch epoch) {
         for (Epoch.Stretch stretch : epoch.stretches()) {
             if (stretch.isIntact()) {
                 replayIntact(stretch.bytes());

@@ -36,6 +36,7 @@ public final class ShardStore {
     final Quota.Meter heapMeter;
     final Semaphore heapSlots;
     final LogTail.Budget tails;
+    final Rollbacks rollbacks;
     /** Takes what is logged while nothing is to be written. */
     final ByteSink nowhere = new ByteSink(256);
 
@@ -66,6 +67,7 @@ public final class ShardStore {
         this.fileMeter = store.fileQuota().meterFor(shard.index());
         this.memoryMeter = store.memoryQuota().meterFor(shard.index());
         this.heapSlots = store.heapSlots;
+        this.rollbacks = new Rollbacks(store, this);
         this.heapMeter = store.heapQuota.meterFor(shard.index());
     }
 

@@ -4,6 +4,7 @@ import io.millrace.io.Disk;
 import io.millrace.io.DiskFile;
 import io.millrace.io.Encryption;
 import io.millrace.io.Futures;
+import io.millrace.journal.Epoch;
 import io.millrace.journal.Journal;
 import io.millrace.journal.JournalFolder;
 import io.millrace.store.segment.SegmentIo;
@@ -278,6 +279,18 @@ public final class Store {
 
     CompletableFuture<Void> syncJournal() {
         return running().journal.sync().thenAccept(epoch -> {});
+    }
+
+    long firstEpoch() {
+        return running().rounds.firstEpoch();
+    }
+
+    long currentEpoch() {
+        return running().rounds.currentEpoch();
+    }
+
+    CompletableFuture<Epoch> readEpoch(long number) {
+        return running().journal.read(number);
     }
 
     CompletableFuture<Void> scrubJournal() {

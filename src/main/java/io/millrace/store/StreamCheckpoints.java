@@ -102,7 +102,7 @@ final class StreamCheckpoints {
         if (storage.isRollingBack()) {
             return CompletableFuture.failedFuture(new ReplicaLog.NeverCommitted());
         }
-        long applied = replica == null ? 0 : replica.applied();
+
         storage.damage.recount();
         storage.indexPrefixesIfMany();
         MessageStore messages = storage.messages();
@@ -135,9 +135,7 @@ final class StreamCheckpoints {
                                 savedIndex = index;
                                 fileLength = end;
                                 wholeLength = checkpoint.isWhole() ? end : wholeLength;
-                                if (replica != null) {
-                                    replica.checkpointed(applied);
-                                }
+
                                 done.complete(null);
                             } else {
                                 unsynced.forEach(Segment::syncAgain);

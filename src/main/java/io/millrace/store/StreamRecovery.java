@@ -245,19 +245,6 @@ final class StreamRecovery {
         storage.deleteRecovered();
     }
 
-    /** Brings a replica's content back to what has been committed: its last checkpoint, and the entries since. */
-    CompletableFuture<StreamStorage> rollBack(StreamStorage ahead) {
-        long generation = ahead.checkpoints.generation();
-        return load(generation, 0, false).thenApply(loaded -> {
-            based |= generation == 0;
-            storage.log().resumeAfter(ahead.log().index());
-            storage.takeReplica(ahead.replica());
-            finish(true);
-            storage.replica().commit(storage.replica().committed());
-            return storage;
-        });
-    }
-
     /** Returns whether the stream still exists. Without a manifest, whole journal files may be gone unnoticed. */
     boolean finish(boolean hasManifest) {
         if (deleted) {

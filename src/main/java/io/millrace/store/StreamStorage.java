@@ -154,38 +154,35 @@ public final class StreamStorage {
 
     /**
      * For a replica in files whose content has changes that will not be committed here: stops it, and gives the storage
-     * that takes its place, with the same log and only what is committed.
+     * that takes its place, recovered from its files with only what is committed.
      */
     public CompletableFuture<StreamStorage> rollBack() {
-        CompletableFuture<StreamStorage> next = new CompletableFuture<>();
+        CompletableFuture<Void> logged = new CompletableFuture<>();
+        CompletableFuture<StreamStorage> next = logged.thenComposeAsync(synced -> letGoOfFiles(), home.shard())
+                .thenCompose(idle -> home.isStopped() || deletion != null
+                        ? CompletableFuture.failedFuture(new ReplicaLog.NeverCommitted())
+                        : home.rollbacks.add(this));
         successor = next;
         stop();
         replica().giveUpWaiting();
-        var unused = Futures.begin(home.shard(), this::letGoOfFiles)
-                .thenCompose(idle -> home.isStopped() || deletion != null
-                        ? CompletableFuture.<StreamStorage>failedFuture(new ReplicaLog.NeverCommitted())
-                        : reload())
-                .whenComplete((reloaded, trouble) -> Futures.settle(next, reloaded, trouble));
+        replica().afterSync(() -> logged.complete(null));
         return next;
-    }
-
-    private CompletableFuture<StreamStorage> reload() {
-        machine().release();
-        StreamStorage reloaded = home.add(id(), name, path(), false);
-        reloaded.attachNewMachine();
-        CompletableFuture<StreamStorage> loaded = new StreamRecovery(reloaded).rollBack(this);
-        // Until then it has no state that a checkpoint could be taken of.
-        reloaded.successor = loaded.whenComplete((storage, trouble) -> reloaded.successor = null);
-        return reloaded.successor;
     }
 
     boolean isRollingBack() {
         return successor != null;
     }
 
-    void takeReplica(ReplicaLog kept) {
-        kept.moveTo(this, replica);
-        replica = kept;
+    /** Until it has been recovered in place of the other, it has no state that a checkpoint could be taken of. */
+    void replace(StreamStorage ahead) {
+        successor = ahead.successor;
+        ahead.machine().release();
+        ahead.replica().tail().release();
+    }
+
+    void succeed(StreamStorage ahead) {
+        successor = null;
+        replica().commit(ahead.replica().committed());
     }
 
     /** Whether nothing has been stored in it or saved of it. */

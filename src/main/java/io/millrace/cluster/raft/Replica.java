@@ -2,7 +2,6 @@ package io.millrace.cluster.raft;
 
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
-import io.millrace.store.ReplicaLog;
 import io.millrace.store.ReplicaLog.Condition;
 import io.millrace.store.StreamStorage;
 import java.time.Duration;
@@ -56,7 +55,7 @@ public final class Replica {
     final Owner owner;
 
     private final Shard shard;
-    private final ReplicaLog log;
+    private final long group;
     private final Timer tick;
     private StreamStorage storage;
     private @Nullable Tenure tenure;
@@ -68,28 +67,26 @@ public final class Replica {
         this.owner = owner;
         this.storage = storage;
         this.shard = storage.home().shard();
-        this.log = storage.replica();
+        this.group = storage.replica().group();
         this.tick = shard.newTimer(this::tick);
     }
 
     public void start() {
         tick.restart(Math.floorMod(storage.secret(), TICK_NANOS));
-        if (log.vote().isEmpty()) {
-            reincarnate();
-        }
-        if (log.awaitsCheckpoint()) {
-            resumeAfter(log.saved());
+
+        if (storage.replica().awaitsCheckpoint()) {
+            resumeAfter(storage.replica().saved());
         } else {
             resume();
         }
-        groups.add(log.group(), this);
+        groups.add(group, this);
     }
 
     /** Completes when nothing is at work on the storage any more. Its content may be hollow, and is not ahead. */
     public CompletableFuture<StreamStorage> close() {
         closed = true;
         tick.stop();
-        groups.remove(log.group(), this);
+        groups.remove(group, this);
         if (tenure != null) {
             interrupt(() -> {});
         }
@@ -122,7 +119,7 @@ public final class Replica {
     }
 
     public Standing standing() {
-        return Standing.of(groups.links.self(), log);
+        return Standing.of(groups.links.self(), storage.replica());
     }
 
     /**
@@ -174,7 +171,7 @@ public final class Replica {
     }
 
     private void reincarnate() {
-        log.setVote(Formation.voteOf(Formation.newIncarnation(storage)));
+        storage.replica().setVote(Formation.voteOf(Formation.newIncarnation(storage)));
     }
 
     /** Ends the tenure, and begins another once the content holds only what is committed and has been saved. */
@@ -186,7 +183,10 @@ public final class Replica {
         tenure = null;
         boolean mustRollBack = ended.end();
         meanwhile.run();
-        resumeAfter(mustRollBack ? rollBack() : closed ? interval : log.saved());
+        resumeAfter(
+                mustRollBack
+                        ? rollBack()
+                        : closed ? interval : storage.replica().saved());
         owner.changed();
     }
 
@@ -200,7 +200,10 @@ public final class Replica {
     }
 
     private void resume() {
-        if (!closed && !storage.isStopped() && log.condition() != Condition.ALONE) {
+        if (!closed && !storage.isStopped() && storage.replica().condition() != Condition.ALONE) {
+            if (storage.replica().vote().isEmpty()) {
+                reincarnate();
+            }
             tenure = new Tenure(this, storage);
             tenure.begin();
         }
