@@ -13,19 +13,23 @@ import (
 	"time"
 )
 
-// A study shows how one server behaves at scale. It reports its own figures, with no comparison.
+// A study shows how a server or a cluster behaves at scale. It reports its own figures, with no comparison.
 type study struct {
-	name   string
-	prefix string // shell words before the server's command
-	run    func(*trial) error
+	name    string
+	servers int
+	prefix  string // shell words before the server's command
+	run     func(*trial) error
 }
 
 var studies = []study{
-	{"large-stream", "MILLRACE_JAVA_OPTS=-Xmx256m exec ", largeStream},
-	{"many-subjects", "MILLRACE_JAVA_OPTS=-Xmx2g exec ", manySubjects},
-	{"many-streams", "ulimit -n 1024; exec ", manyStreams},
-	{"bucket-compaction", "", bucketCompaction},
-	{"queue-compaction", "", queueCompaction},
+	{"large-stream", 1, "MILLRACE_JAVA_OPTS=-Xmx256m exec ", largeStream},
+	{"many-subjects", 1, "MILLRACE_JAVA_OPTS=-Xmx2g exec ", manySubjects},
+	{"many-streams", 1, "ulimit -n 1024; exec ", manyStreams},
+	{"bucket-compaction", 1, "", bucketCompaction},
+	{"queue-compaction", 1, "", queueCompaction},
+	{"many-groups", 3, "", manyGroups},
+	{"wiped-node", 3, "MILLRACE_JAVA_OPTS=-Xmx256m exec ", wipedNode},
+	{"frozen-node", 3, "MILLRACE_JAVA_OPTS=-Xmx256m exec ", frozenNode},
 }
 
 const (
@@ -41,7 +45,7 @@ func runStudies(names []string, opts *options, out io.Writer) error {
 		}
 		server := opts.contenders[0]
 		server.Command = s.prefix + server.Command
-		figures, err := runTrial(workload{name: s.name, servers: 1, run: s.run}, server, opts)
+		figures, err := runTrial(workload{name: s.name, servers: s.servers, run: s.run}, server, opts)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
