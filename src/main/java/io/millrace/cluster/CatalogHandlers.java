@@ -1,6 +1,7 @@
 package io.millrace.cluster;
 
 import static io.millrace.cluster.peer.Operation.NOTHING;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.cluster.hosting.Fabric;
 import io.millrace.cluster.hosting.HostedStreams;
@@ -18,8 +19,8 @@ import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StreamConfig;
-import io.millrace.jetstream.model.StreamInfo;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +28,7 @@ import org.slf4j.LoggerFactory;
 /** Creates, updates and deletes a cluster's streams: the metadata decides, and the reply waits for the stream. */
 final class CatalogHandlers {
     private static final Logger LOG = LoggerFactory.getLogger(CatalogHandlers.class);
-    private static final Operation<Wish, Decision> CREATE = Operation.of("create", Wish.class, Decision.class);
+    private static final Operation<Wish, Creation> CREATE = Operation.of("create", Wish.class, Creation.class);
     private static final Operation<Wish, Decision> UPDATE = Operation.of("update", Wish.class, Decision.class);
     private static final Operation<Named, Decision> DELETE = Operation.of("delete", Named.class, Decision.class);
     private static final Operation<Trial, Operation.Nothing> TRY_CONFIG =
@@ -38,6 +39,8 @@ final class CatalogHandlers {
     record Wish(StreamConfig config, boolean pedantic) {}
 
     record Named(String name) {}
+
+    record Creation(Decision decision, boolean isNew) {}
 
     record Trial(long id, StreamConfig config) {}
 
@@ -51,24 +54,27 @@ final class CatalogHandlers {
     private final Assigner assigner;
     private final Calls calls;
     private final StreamCalls streams;
+    private final InfoHandlers infos;
 
-    CatalogHandlers(
-            MetaGroup meta,
-            Assigner assigner,
-            Calls calls,
-            StreamCalls streams,
-            Leaders leaders,
-            HostedStreams hosted,
-            Fabric fabric) {
-        this.meta = meta;
-        this.assigner = assigner;
-        this.calls = calls;
-        this.streams = streams;
+    CatalogHandlers(Wiring wiring, InfoHandlers infos) {
+        this.meta = wiring.meta();
+        this.assigner = wiring.assigner();
+        this.calls = wiring.calls();
+        this.streams = wiring.streams();
+        this.infos = infos;
+        Leaders leaders = wiring.leaders();
+        HostedStreams hosted = wiring.hosted();
+        Fabric fabric = wiring.infos().fabric();
         MetaLeader leader = meta.asLeader();
         calls.serve(
                 CREATE,
-                (origin, wish) -> leader.edit(edit -> assigner.create(edit, wish.config, wish.pedantic))
-                        .thenApply(Decision::of));
+                (origin, wish) -> leader.edit(edit -> {
+                            boolean isNew = meta.directory().find(wish.config.name()) == null;
+                            return Map.entry(assigner.create(edit, wish.config, wish.pedantic), isNew);
+                        })
+                        .thenApply(done -> new Creation(
+                                new Decision(done.result().getKey(), done.mark()),
+                                done.result().getValue())));
         calls.serve(
                 UPDATE,
                 (origin, wish) -> leader.edit(edit -> {
@@ -108,13 +114,13 @@ final class CatalogHandlers {
     private CompletableFuture<List<Object>> create(ApiRequest request) {
         Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
         request.checkNameOf(body.config());
-        Assignment before = meta.directory().find(request.stream());
-        return meta.atLeader(CREATE, new Wish(body.config(), body.pedantic())).thenCompose(decision -> {
-            if (before != null && before.id() == decision.assignment.id()) {
-                return infoAfter(decision).thenApply(info -> List.<Object>of(info));
+        return meta.atLeader(CREATE, new Wish(body.config(), body.pedantic())).thenCompose(creation -> {
+            if (creation.isNew) {
+                LOG.info("Stream '{}' created by {}", request.stream(), request.caller());
             }
-            LOG.info("Stream '{}' created by {}", request.stream(), request.caller());
-            return infoAfter(decision).thenApply(info -> List.of(info, Replies.DID_CREATE));
+            return meta.reach(creation.decision.mark)
+                    .thenCompose(reached -> streams.info(creation.decision.assignment))
+                    .thenApply(info -> creation.isNew ? List.of(info, Replies.DID_CREATE) : List.of(info));
         });
     }
 
@@ -124,18 +130,22 @@ final class CatalogHandlers {
         return meta.sync()
                 .thenCompose(synced -> {
                     StreamConfig next = assigner.configAfter(body.config(), body.pedantic());
-                    return streams.call(request.stream(), TRY_CONFIG, id -> new Trial(id, next));
+                    StreamConfig current =
+                            meta.directory().named(request.stream()).config();
+                    // Scaling down is for streams that have lost servers too, and only new consumer limits need a
+                    // leader's word.
+                    return next.numReplicas() < current.numReplicas()
+                                    && next.consumerLimits().equals(current.consumerLimits())
+                            ? completedFuture(NOTHING)
+                            : streams.call(request.stream(), TRY_CONFIG, id -> new Trial(id, next));
                 })
                 .thenCompose(fits -> meta.atLeader(UPDATE, new Wish(body.config(), body.pedantic())))
                 .thenCompose(decision -> {
                     LOG.info("Stream '{}' updated by {}", request.stream(), request.caller());
-                    return onceAppliedEverywhere(decision.mark).thenCompose(applied -> infoAfter(decision));
+                    return onceAppliedEverywhere(decision.mark)
+                            .thenCompose(applied -> infos.after(decision.assignment, decision.mark));
                 })
                 .thenApply(List::of);
-    }
-
-    private CompletableFuture<StreamInfo> infoAfter(Decision decision) {
-        return meta.reach(decision.mark).thenCompose(reached -> streams.info(decision.assignment));
     }
 
     private CompletableFuture<List<Object>> delete(ApiRequest request) {

@@ -11,6 +11,7 @@ import io.millrace.cluster.hosting.Waitroom;
 import io.millrace.cluster.meta.Assigner;
 import io.millrace.cluster.meta.Formats;
 import io.millrace.cluster.meta.MetaGroup;
+import io.millrace.cluster.meta.Reassigner;
 import io.millrace.cluster.meta.Registry;
 import io.millrace.cluster.peer.Calls;
 import io.millrace.cluster.peer.Links;
@@ -19,22 +20,35 @@ import io.millrace.cluster.raft.Groups;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.jetstream.api.Clustering;
+import io.millrace.jetstream.api.Dispatcher;
 import io.millrace.jetstream.api.Route;
+import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.MetaClusterInfo;
+import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.Ledger;
 import io.millrace.store.StreamStorage;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One server's JetStream as part of a cluster. It is made on the first shard, which owns all that is wired here. */
 public final class ClusteredJetStream implements Clustering {
+    private static final Logger LOG = LoggerFactory.getLogger(ClusteredJetStream.class);
     private static final long LEAVING_NANOS = Duration.ofSeconds(5).toNanos();
     /** Few enough that a disk's free space, which is the limit by default, seldom changes the metadata. */
     private static final int SIGNIFICANT_BITS = 8;
@@ -45,32 +59,55 @@ public final class ClusteredJetStream implements Clustering {
     private final Parts parts;
     private final Setting setting;
     private final Shard shard;
-    private final Calls calls;
+
     private final Groups groups;
     private final GroupInfos infos;
     private final MetaGroup meta;
-    private final Assigner assigner;
-    private final Leaders leaders;
+
     private final HostedStreams hosted;
     private final Reformer reformer;
-    private final StreamCalls streams;
+    private final Wiring wiring;
+    private final Dispatcher system;
+    private final Announcer announcer;
+    private final Upkeep upkeep;
+    private final Rescue rescue;
+    private final Restores restores;
+    private final Holdings holdings;
+    private @Nullable CompletableFuture<Void> closed;
+    private volatile boolean isRemoved;
 
     public ClusteredJetStream(Parts parts, Setting setting) {
         Links links = setting.links;
         this.parts = parts;
         this.setting = setting;
         this.shard = parts.hosts().get(0).shard();
-        this.calls = new Calls(links, shard, parts.random().getAsLong());
+        Calls calls = new Calls(links, shard, parts.random().getAsLong());
         this.groups = new Groups(links);
         this.infos = new GroupInfos(links, setting.fabric);
         this.meta = new MetaGroup(
                 self(), links, calls, groups, parts.store().shards().get(0), setting.fabric::seeds, parts.random());
-        this.assigner = new Assigner(meta, parts.options(), setting.fabric::clusterName, shard::now);
-        this.leaders = new Leaders(links, calls, shard);
+        Assigner assigner = new Assigner(meta, parts.options(), setting.fabric::clusterName, shard::now);
+        Leaders leaders = new Leaders(links, calls, shard);
         Strays strays = new Strays(links.self(), meta, assigner, calls, shard);
         this.hosted = new HostedStreams(parts, meta, groups, calls, infos, leaders, strays);
         this.reformer = new Reformer(meta, assigner, calls, leaders, hosted, shard);
-        this.streams = new StreamCalls(meta, leaders, hosted, calls, setting.fabric, parts.dispatcher(), shard);
+        StreamCalls streams = new StreamCalls(meta, leaders, hosted, calls, setting.fabric, parts);
+        this.wiring = new Wiring(
+                parts.hosts().get(0),
+                calls,
+                meta,
+                assigner,
+                new Reassigner(meta, assigner),
+                leaders,
+                hosted,
+                infos,
+                streams);
+        this.system = parts.dispatcherIn().apply(setting.system);
+        this.announcer = new Announcer(wiring, parts, system);
+        this.upkeep = new Upkeep(wiring, this::dismissed);
+        this.rescue = new Rescue(wiring, announcer, parts.serverId());
+        this.restores = new Restores(wiring, parts.dispatcher());
+        this.holdings = new Holdings(wiring);
         var unused = new Waitroom(parts.account(), meta, leaders, shard);
     }
 
@@ -90,24 +127,88 @@ public final class ClusteredJetStream implements Clustering {
 
     @Override
     public List<Route> start(List<Route> local) {
-        StepDownHandlers stepDowns = new StepDownHandlers(meta, calls, streams, hosted, infos, shard);
-        CatalogHandlers catalog = new CatalogHandlers(meta, assigner, calls, streams, leaders, hosted, setting.fabric);
-        ListingHandlers listings =
-                new ListingHandlers(meta, calls, streams, infos, parts.hosts().get(0), parts.usage());
+        String account = parts.account().name();
+        StepDownHandlers stepDowns = new StepDownHandlers(wiring);
+        InfoHandlers streamInfos = new InfoHandlers(wiring);
+        CatalogHandlers catalog = new CatalogHandlers(wiring, streamInfos);
+        ListingHandlers listings = new ListingHandlers(wiring, streamInfos, parts.usage());
+        PeerHandlers peers = new PeerHandlers(wiring, catalog, streamInfos, account);
+        ServerHandlers servers = new ServerHandlers(wiring, catalog, upkeep, account);
         Map<String, Route> routes = new LinkedHashMap<>();
-        local.forEach(
-                route -> routes.put(route.pattern(), route.concernsOneStream() ? streams.atLeader(route) : route));
-        Stream.of(catalog.routes(), listings.routes(), stepDowns.routes())
-                .flatMap(List::stream)
+        joined(catalog.routes(), listings.routes(), stepDowns.routes(), peers.routes())
                 .forEach(route -> routes.put(route.pattern(), route));
-        parts.serveIn().accept(setting.system, stepDowns.systemRoutes());
-
+        local.forEach(route -> routes.computeIfAbsent(route.pattern(), pattern -> switch (route.type()) {
+            case STREAM_INFO -> streamInfos.route(route);
+            case STREAM_RESTORE -> restores.route(route);
+            default -> wiring.streams().atLeader(route);
+        }));
+        openSystemApi(joined(stepDowns.systemRoutes(), peers.systemRoutes(), servers.systemRoutes()), local);
         hosted.start(
                 parts.recovered().stream().filter(each -> !isMetadata(each)).toList());
         meta.start(parts.recovered().stream()
                 .filter(ClusteredJetStream::isMetadata)
                 .toList());
         return List.copyOf(routes.values());
+    }
+
+    /** As with nats-server, the system account is told that it has no streams, and others get no answer to its calls. */
+    private void openSystemApi(List<Route> routes, List<Route> ofStreams) {
+        List.of(parts.dispatcher(), system).forEach(api -> api.joinCluster(setting.fabric::clusterName));
+        system.serve(routes, QUEUE);
+        system.serve(List.of(rescue.route()), null);
+        system.serve(ofStreams.stream().map(ClusteredJetStream::notEnabled).toList(), QUEUE);
+        parts.dispatcher().ignore(List.of("META.>", "SERVER.>", "ACCOUNT.PURGE.*"), QUEUE);
+    }
+
+    private static Route notEnabled(Route route) {
+        boolean keepsType = route.type() == ResponseType.ACCOUNT_INFO || route.type() == ResponseType.STREAM_INFO;
+        return new Route(route.pattern(), keepsType ? route.type() : ResponseType.SYSTEM, request -> {
+            throw ErrorCode.NOT_ENABLED_FOR_ACCOUNT.exception();
+        });
+    }
+
+    @SafeVarargs
+    private static List<Route> joined(List<Route>... tables) {
+        List<Route> all = new ArrayList<>();
+        for (List<Route> table : tables) {
+            all.addAll(table);
+        }
+        return all;
+    }
+
+    private void dismissed() {
+        if (!isRemoved) {
+            isRemoved = true;
+            LOG.warn("This server has been removed from the cluster, and has no JetStream until it restarts");
+            announcer.toSystem(Advisory.serverRemoved(wiring.self(), parts.serverId(), wiring.clusterName()));
+            parts.closeApi().run();
+            var unused = close();
+        }
+    }
+
+    @Override
+    public boolean isRemoved() {
+        return isRemoved;
+    }
+
+    @Override
+    public StreamConfig admit(StreamConfig saved) {
+        return wiring.assigner().admit(saved);
+    }
+
+    @Override
+    public CompletableFuture<StreamInfo> adopt(StreamStorage restored) {
+        return restores.adopt(restored);
+    }
+
+    @Override
+    public Share share() {
+        return holdings.share();
+    }
+
+    @Override
+    public <T> CompletableFuture<List<Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query) {
+        return Futures.begin(shard, () -> holdings.copies(wanted, query));
     }
 
     private static boolean isMetadata(StreamStorage storage) {
@@ -120,12 +221,12 @@ public final class ClusteredJetStream implements Clustering {
                 () -> {
                     GroupView view = meta.view();
                     List<String> servers = meta.directory().registry().serverNames();
-                    return MetaClusterInfo.of(
+                    return rescue.shownIn(MetaClusterInfo.of(
                             setting.fabric.clusterName(),
                             Objects.requireNonNullElse(view.leader(), ""),
                             infos.peersOf(view, servers),
                             Math.max(view.voters(), servers.size()),
-                            parts.dispatcher().inFlight());
+                            parts.dispatcher().inFlight()));
                 },
                 shard);
     }
@@ -151,11 +252,18 @@ public final class ClusteredJetStream implements Clustering {
 
     @Override
     public CompletableFuture<Void> close() {
-        return leave().thenComposeAsync(
-                        left -> {
-                            reformer.close();
-                            return CompletableFuture.allOf(hosted.close(), meta.close());
-                        },
-                        shard);
+        return Futures.begin(shard, () -> {
+            if (closed == null) {
+                closed = leave().thenComposeAsync(left -> stop(), shard);
+            }
+            return closed;
+        });
+    }
+
+    private CompletableFuture<Void> stop() {
+        reformer.close();
+        upkeep.close();
+        rescue.close();
+        return CompletableFuture.allOf(hosted.close(), meta.close()).thenRunAsync(announcer::close, shard);
     }
 }

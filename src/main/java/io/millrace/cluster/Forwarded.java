@@ -17,10 +17,12 @@ record Forwarded(long stream, String pattern, Message message) {
                     .putSized(answer.headers())
                     .putSized(answer.body())
                     .putByte(answer.isError() ? 1 : 0)
+                    .putSized(answer.server())
                     .viewIn(new Slice()),
             bytes -> {
                 ByteSource in = new ByteSource(bytes);
-                return new Dispatcher.Answer(in.getSized(new Slice()), in.getSized(new Slice()), in.getByte() != 0);
+                return new Dispatcher.Answer(
+                        in.getSized(new Slice()), in.getSized(new Slice()), in.getByte() != 0, in.getSizedText());
             });
 
     private Slice write() {

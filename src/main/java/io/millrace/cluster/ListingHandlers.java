@@ -2,7 +2,6 @@ package io.millrace.cluster;
 
 import static io.millrace.cluster.peer.Operation.NOTHING;
 
-import io.millrace.cluster.hosting.GroupInfos;
 import io.millrace.cluster.meta.Assignment;
 import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.cluster.peer.Calls;
@@ -12,17 +11,17 @@ import io.millrace.jetstream.api.ApiRequest;
 import io.millrace.jetstream.api.Paged;
 import io.millrace.jetstream.api.Route;
 import io.millrace.jetstream.model.AccountInfo;
+import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamInfo;
-import io.millrace.jetstream.model.StreamState;
-import io.millrace.jetstream.model.Timestamp;
-import io.millrace.jetstream.stream.Host;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -34,22 +33,14 @@ final class ListingHandlers {
     private final MetaGroup meta;
     private final Calls calls;
     private final StreamCalls streams;
-    private final GroupInfos infos;
-    private final Host host;
+    private final InfoHandlers infos;
     private final Supplier<AccountInfo> ownUsage;
 
-    ListingHandlers(
-            MetaGroup meta,
-            Calls calls,
-            StreamCalls streams,
-            GroupInfos infos,
-            Host host,
-            Supplier<AccountInfo> ownUsage) {
-        this.meta = meta;
-        this.calls = calls;
-        this.streams = streams;
+    ListingHandlers(Wiring wiring, InfoHandlers infos, Supplier<AccountInfo> ownUsage) {
+        this.meta = wiring.meta();
+        this.calls = wiring.calls();
+        this.streams = wiring.streams();
         this.infos = infos;
-        this.host = host;
         this.ownUsage = ownUsage;
         calls.serve(USAGE, (origin, nothing) -> CompletableFuture.completedFuture(ownUsage.get()));
     }
@@ -78,30 +69,28 @@ final class ListingHandlers {
     private CompletableFuture<List<Object>> list(ApiRequest request) {
         return page(request, Replies.Page.LIST_LIMIT).thenCompose(page -> {
             List<String> missing = new ArrayList<>();
+            Map<String, String> offline = new TreeMap<>();
             List<CompletableFuture<StreamInfo>> answers = page.items().stream()
                     .map(assignment -> streams.infoIfLed(assignment).exceptionally(failure -> {
                         missing.add(assignment.name());
-                        return withoutState(assignment);
+                        if (StreamCalls.isRefusal(failure, ErrorCode.STREAM_OFFLINE_REASON)) {
+                            String prefix =
+                                    ErrorCode.STREAM_OFFLINE_REASON.error("").description();
+                            offline.put(
+                                    assignment.name(),
+                                    String.valueOf(Futures.causeOf(failure).getMessage())
+                                            .substring(prefix.length()));
+                        }
+                        return infos.withoutState(assignment);
                     }))
                     .toList();
             return Futures.all(answers)
                     .thenApply(all -> List.of(
                             page.page(),
                             new Replies.StreamInfos(all),
-                            new Replies.Missing(missing.stream().sorted().toList())));
+                            new Replies.Missing(missing.stream().sorted().toList()),
+                            new Replies.Offline(offline)));
         });
-    }
-
-    private StreamInfo withoutState(Assignment assignment) {
-        return new StreamInfo(
-                assignment.config(),
-                Timestamp.of(assignment.createdNanos()),
-                StreamState.EMPTY,
-                host.domain(),
-                infos.leaderless(assignment),
-                null,
-                List.of(),
-                Timestamp.of(host.shard().now()));
     }
 
     private CompletableFuture<List<Object>> accountInfo() {
@@ -119,8 +108,8 @@ final class ListingHandlers {
         return new AccountInfo(
                 usages.stream().mapToLong(AccountInfo::memory).sum(),
                 usages.stream().mapToLong(AccountInfo::storage).sum(),
-                reserved(StorageType.MEMORY),
-                reserved(StorageType.FILE),
+                Holdings.reserved(meta.directory().all(), StorageType.MEMORY),
+                Holdings.reserved(meta.directory().all(), StorageType.FILE),
                 meta.directory().all().size(),
                 usages.stream().mapToInt(AccountInfo::consumers).sum(),
                 own.limits(),
@@ -130,13 +119,5 @@ final class ListingHandlers {
                         usages.stream().mapToLong(usage -> usage.api().total()).sum(),
                         usages.stream().mapToLong(usage -> usage.api().errors()).sum(),
                         0));
-    }
-
-    private long reserved(StorageType storage) {
-        return meta.directory().all().stream()
-                .map(Assignment::config)
-                .filter(config -> config.storage() == storage)
-                .mapToLong(config -> Math.max(0, config.maxBytes()) * config.numReplicas())
-                .sum();
     }
 }

@@ -12,7 +12,6 @@ import io.millrace.cluster.meta.Registry;
 import io.millrace.cluster.peer.Calls;
 import io.millrace.cluster.peer.Operation;
 import io.millrace.io.Futures;
-import io.millrace.io.Shard;
 import io.millrace.jetstream.api.ApiRequest;
 import io.millrace.jetstream.api.Route;
 import io.millrace.jetstream.model.ClusterRequests.StepDown;
@@ -32,23 +31,20 @@ final class StepDownHandlers {
     private static final Operation<StepDown, Operation.Nothing> OF_META =
             Operation.of("meta-step-down", StepDown.class, Operation.Nothing.class);
 
-    /** {@code consumer} has to exist, unless it is empty. */
-    record Order(long id, String consumer, StepDown request) {}
+    record Order(long id, StepDown request) {}
 
     private final MetaGroup meta;
     private final StreamCalls streams;
     private final HostedStreams hosted;
     private final GroupInfos infos;
-    private final Shard shard;
 
-    StepDownHandlers(
-            MetaGroup meta, Calls calls, StreamCalls streams, HostedStreams hosted, GroupInfos infos, Shard shard) {
-        this.meta = meta;
-        this.streams = streams;
-        this.hosted = hosted;
-        this.infos = infos;
-        this.shard = shard;
-        calls.serve(OF_STREAM, (origin, order) -> stepDown(order));
+    StepDownHandlers(Wiring wiring) {
+        this.meta = wiring.meta();
+        this.streams = wiring.streams();
+        this.hosted = wiring.hosted();
+        this.infos = wiring.infos();
+        Calls calls = wiring.calls();
+        calls.serve(OF_STREAM, (origin, order) -> handOver(order));
         calls.serve(OF_META, (origin, request) -> {
             ErrorCode.CLUSTER_NOT_LEADER.throwIf(!meta.asLeader().isServing());
             return meta.handOver(successors(request, meta.directory().registry().serverNames()))
@@ -71,16 +67,12 @@ final class StepDownHandlers {
     }
 
     private CompletableFuture<List<Object>> ofStream(ApiRequest request) {
-        StepDown body = request.body(StepDown.class);
-        return streams.call(request.stream(), OF_STREAM, id -> new Order(id, request.consumer(), body))
+        return streams.find(request.stream(), request.consumer())
+                .thenCompose(found -> {
+                    StepDown body = request.body(StepDown.class);
+                    return streams.call(request.stream(), OF_STREAM, id -> new Order(id, body));
+                })
                 .thenApply(done -> List.of(Replies.SUCCESS));
-    }
-
-    private CompletableFuture<Operation.Nothing> stepDown(Order order) {
-        return streams.served(order.id)
-                .read(stream ->
-                        order.consumer.isEmpty() ? stream : stream.consumers().named(order.consumer))
-                .thenComposeAsync(found -> handOver(order), shard);
     }
 
     private CompletableFuture<Operation.Nothing> handOver(Order order) {

@@ -1,5 +1,7 @@
 package io.millrace.cluster;
 
+import static io.millrace.cluster.peer.Operation.NOTHING;
+
 import io.millrace.cluster.hosting.Fabric;
 import io.millrace.cluster.hosting.HostedStream;
 import io.millrace.cluster.hosting.HostedStreams;
@@ -9,10 +11,14 @@ import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.cluster.peer.Calls;
 import io.millrace.cluster.peer.Operation;
 import io.millrace.cluster.peer.Retries;
+import io.millrace.io.Futures;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.api.Catalog;
+import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.Dispatcher;
 import io.millrace.jetstream.api.Route;
 import io.millrace.jetstream.api.StreamHandle;
+import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StreamInfo;
@@ -32,6 +38,12 @@ final class StreamCalls {
     private static final Operation<InfoWanted, StreamInfo> INFO =
             Operation.of("info", InfoWanted.class, StreamInfo.class);
 
+    private static final Operation<ConsumerWanted, Operation.Nothing> FIND =
+            Operation.of("find", ConsumerWanted.class, Operation.Nothing.class);
+
+    /** Without a name, only the stream has to exist. */
+    record ConsumerWanted(long id, String name) {}
+
     /** Once the stream has at least that version of its assignment. */
     record InfoWanted(long id, long version) {}
 
@@ -41,33 +53,40 @@ final class StreamCalls {
     private final Calls calls;
     private final Fabric fabric;
     private final Dispatcher dispatcher;
+    private final Catalog catalog;
     private final Shard shard;
     private final Map<String, Route> localRoutes = new HashMap<>();
 
     StreamCalls(
-            MetaGroup meta,
-            Leaders leaders,
-            HostedStreams hosted,
-            Calls calls,
-            Fabric fabric,
-            Dispatcher dispatcher,
-            Shard shard) {
+            MetaGroup meta, Leaders leaders, HostedStreams hosted, Calls calls, Fabric fabric, Clustering.Parts parts) {
         this.meta = meta;
         this.leaders = leaders;
         this.hosted = hosted;
         this.calls = calls;
         this.fabric = fabric;
-        this.dispatcher = dispatcher;
-        this.shard = shard;
-        calls.serve(FORWARD, (origin, request) -> answer(request));
+        this.dispatcher = parts.dispatcher();
+        this.catalog = parts.catalog();
+        this.shard = parts.hosts().get(0).shard();
+        calls.serve(FORWARD, (origin, request) -> answer(origin, request));
+        calls.serve(
+                FIND,
+                (origin, wanted) -> served(wanted.id).read(stream -> {
+                    if (!wanted.name.isEmpty()) {
+                        stream.consumers().named(wanted.name);
+                    }
+                    return NOTHING;
+                }));
         calls.serve(INFO, (origin, wanted) -> infoHere(wanted));
     }
 
     /** The route that has the stream's leader run this one. */
     Route atLeader(Route local) {
         localRoutes.put(local.pattern(), local);
-        ErrorCode ifDown =
-                local.type() == ResponseType.CONSUMER_INFO ? ErrorCode.CONSUMER_OFFLINE : ErrorCode.STREAM_OFFLINE;
+        ErrorCode ifDown = switch (local.type()) {
+            case CONSUMER_INFO -> ErrorCode.CONSUMER_OFFLINE;
+            case CONSUMER_CREATE -> ErrorCode.INSUFFICIENT_RESOURCES;
+            default -> ErrorCode.STREAM_OFFLINE;
+        };
         return new Route(
                 local.pattern(),
                 local.type(),
@@ -76,7 +95,22 @@ final class StreamCalls {
                                 FORWARD,
                                 id -> new Forwarded(id, local.pattern(), request.message()),
                                 ifDown)
-                        .thenApply(List::of));
+                        .thenApply(List::<Object>of)
+                        .exceptionallyCompose(failure ->
+                                // The handler says the same, unless it finds fault with the request first.
+                                isRefusal(failure, ErrorCode.STREAM_NOT_FOUND) && !catalog.isTaken(request.stream())
+                                        ? local.handler().handle(request)
+                                        : CompletableFuture.failedFuture(failure)));
+    }
+
+    static boolean isRefusal(Throwable failure, ErrorCode code) {
+        return Futures.causeOf(failure) instanceof ApiException refusal
+                && refusal.error().is(code);
+    }
+
+    /** Fails unless the stream has a leader, and the consumer exists if one is named. */
+    CompletableFuture<?> find(String stream, String consumer) {
+        return call(stream, FIND, id -> new ConsumerWanted(id, consumer));
     }
 
     /** By the time that it completes, publishes to the stream's subjects reach it from every server. */
@@ -104,8 +138,7 @@ final class StreamCalls {
             if (leader != null && meta.roster().isOnline(leader)) {
                 return calls.call(leader, operation, question.apply(assignment.id()));
             }
-            ifDown.throwIf(assignment.holders().size() == 1
-                    && !meta.roster().isOnline(assignment.holders().get(0)));
+            ifDown.throwIf(isOffline(assignment));
             throw ErrorCode.CLUSTER_NOT_LEADER.exception();
         };
         // Only an up-to-date directory can say that a stream is not there, or no longer.
@@ -118,6 +151,13 @@ final class StreamCalls {
         });
     }
 
+    private boolean isOffline(Assignment assignment) {
+        List<String> servers = assignment.settledServers();
+        return servers.size() == 1
+                && !(meta.roster().isOnline(servers.get(0))
+                        && meta.directory().registry().has(servers.get(0)));
+    }
+
     /** Refuses, so that the caller tries again, unless this server serves the stream. */
     StreamHandle served(long id) {
         StreamHandle handle = hosted.served(id);
@@ -127,12 +167,12 @@ final class StreamCalls {
         return handle;
     }
 
-    private CompletableFuture<Dispatcher.Answer> answer(Forwarded request) {
+    private CompletableFuture<Dispatcher.Answer> answer(String origin, Forwarded request) {
         Route route = localRoutes.get(request.pattern());
         ErrorCode.CLUSTER_NOT_LEADER.throwIf(route == null);
         served(request.stream());
         CompletableFuture<Dispatcher.Answer> answer =
-                dispatcher.answer(Objects.requireNonNull(route), request.message());
+                dispatcher.answer(Objects.requireNonNull(route), request.message(), origin);
         boolean changesInterest =
                 route.type() == ResponseType.CONSUMER_CREATE || route.type() == ResponseType.CONSUMER_DELETE;
         return changesInterest ? answer.thenCompose(this::onceInterestIsKnown) : answer;

@@ -5,19 +5,22 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import io.millrace.account.Account;
-import io.millrace.io.Futures;
 import io.millrace.jetstream.api.Clustering;
+import io.millrace.jetstream.api.Clustering.Copy;
 import io.millrace.jetstream.api.JetStream;
-import io.millrace.jetstream.api.StreamHandle;
+import io.millrace.jetstream.model.ApiError;
+import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.stream.Stream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The health probe. A plain one fails only for what a restart can cure. An offline stream or a full disk shows when
- * details, or that stream, are asked for: restarting for those would take the healthy streams away too.
+ * The health probe. A plain one fails only for what a restart can cure. A stream that is offline, incomplete or without
+ * a leader, or a full disk, shows when details, or that stream, are asked for: restarting for those would take the
+ * healthy streams away too. In a cluster, a plain one also needs a leader of the metadata.
  */
 final class Health {
     private static final int BAD_REQUEST = 400;
@@ -29,6 +32,8 @@ final class Health {
     private final String consumer;
     private final boolean details;
     private final boolean serverOnly;
+    private final boolean enabledOnly;
+    private final boolean metaOnly;
 
     record Verdict(
             String status,
@@ -48,8 +53,9 @@ final class Health {
         stream = query.text("stream");
         consumer = query.text("consumer");
         details = query.flag("details");
-        serverOnly = query.flag("js-enabled") || query.flag("js-enabled-only") || query.flag("js-server-only");
-        query.flag("js-meta-only"); // checked, but it narrows the probe only in a cluster
+        serverOnly = query.flag("js-server-only");
+        enabledOnly = query.flag("js-enabled") || query.flag("js-enabled-only");
+        metaOnly = query.flag("js-meta-only");
     }
 
     static CompletableFuture<Report> report(MonitoredServer server, Query query) {
@@ -84,16 +90,21 @@ final class Health {
         if (fatal != null) {
             return found(ofStore(fatal));
         }
-        if (serverOnly) {
+        if (!serverOnly && server.enabledJetStream() == null) {
+            ApiError error = ErrorCode.NOT_ENABLED.error();
+            return found(ofJetStream(error.description() + " (" + error.errCode() + ")"));
+        }
+        if (serverOnly || enabledOnly) {
             return found();
         }
         Clustering cluster = jetStream.clustering();
-        return cluster == null
-                ? problemsOfStreams(jetStream)
-                : cluster.unreadiness()
-                        .thenCompose(reason -> reason.isPresent()
-                                ? found(new Problem(UNAVAILABLE, "JETSTREAM", "", "", "", reason.get()))
-                                : problemsOfStreams(jetStream));
+        if (cluster == null) {
+            return problemsOfStreams(jetStream);
+        }
+        return cluster.unreadiness()
+                .thenCompose(reason -> reason.isPresent()
+                        ? found(ofJetStream(reason.get()))
+                        : metaOnly ? found() : problemsOfStreams(jetStream));
     }
 
     private CompletableFuture<List<Problem>> problemsOfStreams(JetStream jetStream) {
@@ -102,42 +113,40 @@ final class Health {
             return found(new Problem(NOT_FOUND, "ACCOUNT", account, "", "", error));
         }
         if (!stream.isEmpty()) {
-            return jetStream.streams().thenCompose(this::problemsOfNamedStream);
+            return jetStream.copies(stream::equals, this::problemsOfRunning).thenApply(this::problemsOfNamedStream);
         }
-        return details ? jetStream.streams().thenApply(all -> everyProblem(jetStream, all)) : found();
+        return details
+                ? jetStream.copies(name -> true, Stream::name).thenApply(all -> everyProblem(jetStream, all))
+                : found();
     }
 
-    private static List<Problem> everyProblem(JetStream jetStream, List<StreamHandle> streams) {
+    private static List<Problem> everyProblem(JetStream jetStream, List<Copy<String>> copies) {
         List<Problem> problems = new ArrayList<>();
         String refusal = jetStream.refusal();
         if (refusal != null) {
             problems.add(ofStore(refusal));
         }
-        for (StreamHandle handle : streams) {
-            String failure = handle.failure();
-            if (failure != null) {
-                problems.add(ofStream(handle.name(), failure));
+        for (Copy<String> copy : copies) {
+            if (copy.trouble() != null) {
+                problems.add(ofStream(copy.name(), copy.trouble()));
             }
         }
         return problems;
     }
 
-    private CompletableFuture<List<Problem>> problemsOfNamedStream(List<StreamHandle> streams) {
-        for (StreamHandle handle : streams) {
-            if (handle.name().equals(stream)) {
-                return handle.read(this::problemsOfRunning)
-                        .exceptionally(offline -> List.of(ofStream(
-                                stream, String.valueOf(Futures.causeOf(offline).getMessage()))));
-            }
+    private List<Problem> problemsOfNamedStream(List<Copy<List<Problem>>> copies) {
+        if (copies.isEmpty()) {
+            String error = "JetStream stream " + quote(stream) + " not found on account " + quote(account);
+            return List.of(new Problem(NOT_FOUND, "STREAM", account, stream, "", error));
         }
-        String error = "JetStream stream " + quote(stream) + " not found on account " + quote(account);
-        return found(new Problem(NOT_FOUND, "STREAM", account, stream, "", error));
+        Copy<List<Problem>> copy = copies.get(0);
+        return copy.trouble() == null && copy.answer() != null
+                ? copy.answer()
+                : List.of(ofStream(stream, Objects.requireNonNullElse(copy.trouble(), "it is starting")));
     }
 
     private List<Problem> problemsOfRunning(Stream running) {
-        if (!consumer.isEmpty()
-                && running.consumers().all().stream()
-                        .noneMatch(each -> each.name().equals(consumer))) {
+        if (!consumer.isEmpty() && !running.consumers().names().contains(consumer)) {
             String error = "JetStream consumer " + quote(consumer) + " not found for stream " + quote(stream)
                     + " on account " + quote(account);
             return List.of(new Problem(NOT_FOUND, "CONSUMER", account, stream, consumer, error));
@@ -147,7 +156,11 @@ final class Health {
     }
 
     private static Problem ofStore(String reason) {
-        return new Problem(UNAVAILABLE, "JETSTREAM", "", "", "", "JetStream cannot store messages: " + reason);
+        return ofJetStream("JetStream cannot store messages: " + reason);
+    }
+
+    private static Problem ofJetStream(String error) {
+        return new Problem(UNAVAILABLE, "JETSTREAM", "", "", "", error);
     }
 
     private static Problem ofStream(String name, String reason) {

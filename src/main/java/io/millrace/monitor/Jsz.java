@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.millrace.account.Account;
-import io.millrace.jetstream.api.Clustering;
+import io.millrace.jetstream.api.Clustering.Copy;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ConsumerInfo;
@@ -16,15 +16,15 @@ import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.model.StreamState;
 import io.millrace.jetstream.model.Timestamp;
-import io.millrace.jetstream.stream.Consumer;
 import io.millrace.jetstream.stream.Stream;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** JetStream's totals and, on request, its accounts, streams and consumers. Offline streams are only counted. */
 final class Jsz {
-    private static final List<String> CLUSTER_FLAGS = List.of("leader-only", "stream-leader-only", "raft");
 
     private final MonitoredServer server;
     private final boolean showsConfig;
@@ -32,7 +32,9 @@ final class Jsz {
     private final boolean showsDirectConsumers;
     private final boolean showsStreams;
     private final boolean showsAccount;
-    private @Nullable MetaClusterInfo meta;
+    private final boolean showsGroups;
+    private final boolean needsMetaLeader;
+    private final boolean showsOnlyLed;
 
     record Totals(
             @JsonUnwrapped JetStreamSummary.Stats stats,
@@ -64,7 +66,11 @@ final class Jsz {
             @OmitEmpty List<Object> consumerDetail,
             @OmitEmpty List<Object> directConsumerDetail,
             @OmitEmpty @Nullable SourceInfo mirror,
-            @OmitEmpty List<SourceInfo> sources) {}
+            @OmitEmpty List<SourceInfo> sources,
+            @OmitEmpty String streamRaftGroup,
+            @OmitEmpty List<ConsumerGroup> consumerRaftGroups) {}
+
+    record ConsumerGroup(String name, String raftGroup) {}
 
     record BriefConsumer(
             @JsonUnwrapped @JsonIgnoreProperties("config") ConsumerInfo info) {}
@@ -74,7 +80,9 @@ final class Jsz {
     private Jsz(MonitoredServer server, Query query) {
         this.server = server;
         // Every option is checked, though with one server and one account some change nothing.
-        CLUSTER_FLAGS.forEach(query::flag);
+        needsMetaLeader = query.flag("leader-only");
+        showsOnlyLed = query.flag("stream-leader-only");
+        showsGroups = query.flag("raft");
         query.number("limit");
         boolean isOnPage = query.number("offset") <= 0;
         showsConfig = query.flag("config");
@@ -88,46 +96,31 @@ final class Jsz {
 
     static CompletableFuture<Report> report(MonitoredServer server, Query query) {
         Jsz jsz = new Jsz(server, query);
-        JetStream jetStream = server.jetStream();
+        JetStream jetStream = server.enabledJetStream();
         if (jetStream == null) {
-            return completedFuture(jsz.totals(JetStreamSummary.OFF, 0, 0, List.of()));
+            return completedFuture(jsz.totals(JetStreamSummary.OFF, List.of()));
         }
-        Clustering cluster = jetStream.clustering();
-        return cluster == null
-                ? jsz.report(jetStream)
-                : cluster.metaInfo().thenCompose(meta -> {
-                    jsz.meta = meta;
-                    return jsz.report(jetStream);
-                });
-    }
-
-    private CompletableFuture<Report> report(JetStream jetStream) {
-        return jetStream
-                .streams()
-                .thenCompose(streams -> JetStream.askEach(streams, this::snapshot))
-                .thenCombine(
-                        jetStream.usage(),
-                        (snapshots, usage) -> totals(
-                                JetStreamSummary.of(jetStream.options(), usage),
-                                usage.account().streams(),
-                                snapshots.stream()
-                                        .mapToInt(each -> each.stream.state().consumerCount())
-                                        .sum(),
-                                snapshots));
+        return JetStreamSummary.of(jetStream).thenCompose(summary -> {
+            if (jsz.needsMetaLeader
+                    && summary.meta() != null
+                    && !summary.meta().leader().equals(server.info().name())) {
+                throw new Query.BadOption("filtered response: not leader");
+            }
+            return jetStream.copies(name -> true, jsz::snapshot).thenApply(copies -> jsz.totals(summary, copies));
+        });
     }
 
     private Snapshot snapshot(Stream stream) {
-        return new Snapshot(
-                stream.info(),
-                showsConsumers
-                        ? stream.consumers().all().stream().map(Consumer::info).toList()
-                        : List.of());
+        return new Snapshot(stream.info(), showsConsumers ? stream.consumers().infos() : List.of());
     }
 
-    private Report totals(JetStreamSummary summary, int streams, int consumers, List<Snapshot> snapshots) {
-        boolean disabled = server.jetStream() == null;
-        List<StreamState> states =
-                snapshots.stream().map(each -> each.stream.state()).toList();
+    private Report totals(JetStreamSummary summary, List<Copy<Snapshot>> copies) {
+        boolean disabled = summary.equals(JetStreamSummary.OFF);
+        List<StreamState> states = copies.stream()
+                .map(Copy::answer)
+                .filter(Objects::nonNull)
+                .map(each -> each.stream.state())
+                .toList();
         return Report.ok(new Totals(
                 summary.stats(),
                 server.info().id(),
@@ -135,33 +128,44 @@ final class Jsz {
                 disabled,
                 summary.config(),
                 summary.limits(),
-                streams,
-                consumers,
+                copies.size(),
+                states.stream().mapToInt(StreamState::consumerCount).sum(),
                 states.stream().mapToLong(StreamState::messages).sum(),
                 states.stream().mapToLong(StreamState::bytes).sum(),
-                meta,
-                showsAccount && !disabled ? List.of(accountDetail(summary.stats(), snapshots)) : List.of(),
+                summary.meta(),
+                showsAccount && !disabled ? List.of(accountDetail(summary.stats(), copies)) : List.of(),
                 summary.stats().accounts()));
     }
 
-    private AccountDetail accountDetail(JetStreamSummary.Stats stats, List<Snapshot> snapshots) {
-        List<StreamDetail> streams =
-                showsStreams ? snapshots.stream().map(this::streamDetail).toList() : List.of();
+    private AccountDetail accountDetail(JetStreamSummary.Stats stats, List<Copy<Snapshot>> copies) {
+        List<StreamDetail> streams = new ArrayList<>();
+        for (Copy<Snapshot> copy : copies) {
+            if (showsStreams && copy.answer() != null && (copy.isLedHere() || !showsOnlyLed)) {
+                streams.add(streamDetail(copy.answer(), showsGroups ? copy.group() : ""));
+            }
+        }
         return new AccountDetail(Account.GLOBAL, Account.GLOBAL, stats, streams);
     }
 
-    private StreamDetail streamDetail(Snapshot snapshot) {
+    private StreamDetail streamDetail(Snapshot snapshot, String group) {
         StreamInfo info = snapshot.stream;
         return new StreamDetail(
                 info.config().name(),
                 info.created(),
-                new ClusterInfo(server.info().name()),
+                Objects.requireNonNullElse(
+                        info.cluster(), new ClusterInfo(server.info().name())),
                 showsConfig ? info.config() : null,
                 info.state(),
                 consumerDetails(snapshot, false),
                 showsDirectConsumers ? consumerDetails(snapshot, true) : List.of(),
                 info.mirror(),
-                info.sources());
+                info.sources(),
+                group,
+                snapshot.consumers.stream()
+                        .filter(consumer ->
+                                !group.isEmpty() && !consumer.config().direct())
+                        .map(consumer -> new ConsumerGroup(consumer.name(), group))
+                        .toList());
     }
 
     private List<Object> consumerDetails(Snapshot snapshot, boolean direct) {

@@ -3,6 +3,7 @@ package io.millrace.monitor;
 import io.millrace.cluster.route.Mesh;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
+import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientListener;
@@ -26,6 +27,13 @@ public record MonitoredServer(
         IntSupplier httpPort,
         Clock clock,
         Timestamp start) {
+
+    /** Null when it is off, or this server has been removed from its cluster. */
+    @Nullable
+    JetStream enabledJetStream() {
+        Clustering cluster = jetStream == null ? null : jetStream.clustering();
+        return cluster != null && cluster.isRemoved() ? null : jetStream;
+    }
 
     Timestamp now() {
         return Timestamp.of(clock.epochNanos());

@@ -5,9 +5,13 @@ import java.util.Map;
 
 /** The options of a request for a report. An empty value counts as none. */
 public record Query(Map<String, List<String>> options) {
-    /** An option with a value of the wrong kind. The message is nats-server's. */
+    /** An option with a value of the wrong kind, or that rules this server out. The message is nats-server's. */
     public static final class BadOption extends RuntimeException {
         private static final long serialVersionUID = 1;
+
+        BadOption(String message) {
+            super(message);
+        }
 
         BadOption(String kind, String name, String parser, String value) {
             super("Error decoding %s for '%s': strconv.%s: parsing \"%s\": invalid syntax"

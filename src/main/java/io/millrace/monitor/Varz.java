@@ -41,10 +41,8 @@ final class Varz {
     }
 
     static CompletableFuture<Report> report(MonitoredServer server) {
-        JetStream jetStream = server.jetStream();
-        CompletableFuture<Object> summary = jetStream == null
-                ? completedFuture(Map.of())
-                : jetStream.usage().thenApply(usage -> JetStreamSummary.of(jetStream.options(), usage));
+        JetStream jetStream = server.enabledJetStream();
+        CompletableFuture<?> summary = jetStream == null ? completedFuture(Map.of()) : JetStreamSummary.of(jetStream);
         return summary.thenApply(part -> Report.ok(new Varz(server, part).fields));
     }
 

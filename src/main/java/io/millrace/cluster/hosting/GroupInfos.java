@@ -72,7 +72,8 @@ public record GroupInfos(Links links, Fabric fabric) {
         if (change == null) {
             return null;
         }
-        boolean onlyShrinks = change.earlierServers().containsAll(assignment.servers());
+        boolean onlyShrinks = change.earlierServers().containsAll(assignment.servers())
+                && change.earlierServers().size() > assignment.servers().size();
         List<ClusterInfo.Member> members = assignment.servers().stream()
                 .filter(server -> !onlyShrinks)
                 .map(server -> ClusterInfo.Member.of(server, !links.reaches(server)))

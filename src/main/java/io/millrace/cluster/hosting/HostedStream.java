@@ -349,6 +349,13 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
     }
 
     @Override
+    public void consumerCreated(String name) {
+        if (replica != null) {
+            storage().log().afterCommit(() -> all.consumerCreated(id, name));
+        }
+    }
+
+    @Override
     public boolean mayAnswerForOrigin() {
         return orders != null && orders.mayAnswerForOrigin;
     }

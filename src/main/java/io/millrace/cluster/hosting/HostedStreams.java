@@ -34,6 +34,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -70,6 +71,7 @@ public final class HostedStreams {
     private final Set<Settled> beingReported = new HashSet<>();
     private final Set<CompletableFuture<?>> removals = new HashSet<>();
     private final int[] streamsOnShard;
+    private BiConsumer<Long, String> onNewConsumer = (id, name) -> {};
     private boolean closed;
 
     public HostedStreams(
@@ -125,6 +127,11 @@ public final class HostedStreams {
     /** The way to a stream that this server serves. */
     public @Nullable StreamHandle served(long id) {
         return served.get(id);
+    }
+
+    /** The listener is given the stream's id and the consumer's name, for the replicated streams that are led here. */
+    public void onNewConsumer(BiConsumer<Long, String> listener) {
+        onNewConsumer = listener;
     }
 
     public Strays strays() {
@@ -395,6 +402,10 @@ public final class HostedStreams {
                 });
             }
         });
+    }
+
+    void consumerCreated(long id, String name) {
+        shard.execute(() -> onNewConsumer.accept(id, name));
     }
 
     void becameWhole(long id) {

@@ -2,17 +2,12 @@ package io.millrace.cluster.hosting;
 
 import io.millrace.cluster.meta.Assignment;
 import io.millrace.jetstream.api.StreamHandle;
-import io.millrace.jetstream.model.Advisory;
-import io.millrace.jetstream.model.ClusterInfo;
-import io.millrace.jetstream.model.PeerInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamMachine;
 import io.millrace.store.StateMachine;
 import io.millrace.store.StreamStorage;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -60,23 +55,10 @@ final class Service {
         if (isNew) {
             started.announceCreation();
         }
-        if (storage.isReplicated() && !storage.isStopped()) {
-            announceLeader(started);
-        }
+
         handle = new StreamHandle(
                 assignment.name(), machine.config(), host.shard(), CompletableFuture.completedFuture(started));
         all.serving(hosted.id, handle, assignment.generation().number(), term);
-    }
-
-    private void announceLeader(Stream started) {
-        ClusterInfo group = hosted.clusterInfo();
-        List<PeerInfo> members = new ArrayList<>(group.replicas());
-        members.add(PeerInfo.of(all.self(), true, false, 0, 0));
-        started.advise(Advisory.streamLeaderElected("", started.name(), all.self(), members));
-        started.consumers()
-                .listed()
-                .forEach(consumer -> started.advise(
-                        Advisory.consumerLeaderElected("", started.name(), consumer.name(), all.self(), members)));
     }
 
     /** An assignment that is not known to be the latest might undo what an earlier leader has applied. */

@@ -2,6 +2,7 @@ package io.millrace.cluster.meta;
 
 import io.millrace.cluster.raft.Member;
 import io.millrace.config.JetStreamOptions;
+import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
@@ -104,10 +105,13 @@ public final class Assigner {
     }
 
     public Assignment moved(Assignment assignment, List<String> servers, ClusterInfo.@Nullable Origin origin) {
-        return Set.copyOf(servers).equals(Set.copyOf(assignment.servers()))
-                ? assignment
-                : assignment.movingTo(
-                        servers, new Assignment.Change(nowNanos.getAsLong(), assignment.servers(), origin));
+        if (Set.copyOf(servers).equals(Set.copyOf(assignment.servers()))) {
+            return assignment;
+        }
+        Assignment.Change underWay = assignment.change();
+        ClusterInfo.Origin first = underWay == null || underWay.origin() == null ? origin : underWay.origin();
+        return assignment.movingTo(
+                servers, new Assignment.Change(nowNanos.getAsLong(), assignment.settledServers(), first));
     }
 
     /**
@@ -141,17 +145,44 @@ public final class Assigner {
         Assignment adopted =
                 new Assignment(id != 0 ? id : edit.newId(), 1, createdNanos, config, known, known, same, null);
         if (id == 0) {
-            adopted = moved(adopted, place(config, known, Set.of()), null);
+            adopted = moved(adopted, placeOrKeep(config, known), null);
         }
         edit.put(adopted);
         return adopted;
     }
 
+    /** A stream that exists is better served where it is than not at all. */
+    private List<String> placeOrKeep(StreamConfig config, List<String> holders) {
+        try {
+            return place(config, holders, Set.of());
+        } catch (ApiException noPeers) {
+            return holders;
+        }
+    }
+
+    /** Checks a stream that is to be restored, and gives its config. */
+    public StreamConfig admit(StreamConfig saved) {
+        StreamConfig config =
+                StreamConfigRules.forRestore(saved, options.limits(), directory::configOf, Topology.CLUSTERED);
+        ErrorCode.STREAM_NAME_EXIST_RESTORE_FAILED.throwIf(directory.find(config.name()) != null);
+        checkSubjects(config);
+        return config;
+    }
+
     public List<String> place(StreamConfig config, List<String> holders, Set<String> avoided) {
-        List<Placement.Server> servers =
-                directory.registry().servers().stream().map(this::describe).toList();
-        String uniqueTag = Objects.requireNonNullElse(options.uniqueTag(), "");
-        return Placement.choose(servers, clusterName.get(), uniqueTag, config, holders, avoided);
+        return Placement.choose(describeAll(), clusterName.get(), uniqueTag(), config, holders, avoided);
+    }
+
+    Placement.Additions additions(StreamConfig config, List<String> kept, Set<String> avoided) {
+        return Placement.add(describeAll(), clusterName.get(), uniqueTag(), config, kept, avoided);
+    }
+
+    private String uniqueTag() {
+        return Objects.requireNonNullElse(options.uniqueTag(), "");
+    }
+
+    private List<Placement.Server> describeAll() {
+        return directory.registry().servers().stream().map(this::describe).toList();
     }
 
     private Placement.Server describe(Registry.Server server) {
@@ -160,12 +191,16 @@ public final class Assigner {
                 server.name(),
                 server.tags(),
                 isAtHand(server.name()),
-                false,
-                server.fileBytes() - load.fileBytes,
-                server.memoryBytes() - load.memoryBytes,
+                directory.registry().isBeingRemoved(server.name()),
+                free(server.fileBytes(), load.fileBytes),
+                free(server.memoryBytes(), load.memoryBytes),
                 load.streams,
                 load.replicatedStreams,
                 server.maxHaAssets());
+    }
+
+    private static long free(long limit, long reserved) {
+        return limit == 0 ? -1 : Math.max(0, limit - reserved);
     }
 
     private boolean isAtHand(String server) {

@@ -35,7 +35,12 @@ public record Assignment(
     public record Generation(
             long number, List<Member> founders, @Nullable Member seed) {}
 
-    /** When it was asked for, and what cancelling goes back to. {@code origin} is null if the config is the same. */
+    /**
+     * When it was asked for, and what cancelling goes back to.
+     *
+     * @param earlierServers where it was when it was last settled
+     * @param origin null if the config is the same
+     */
     public record Change(long askedNanos, List<String> earlierServers, ClusterInfo.@Nullable Origin origin) {}
 
     public String name() {
@@ -44,6 +49,20 @@ public record Assignment(
 
     public boolean isOnlyOn(String server) {
         return holders.size() == 1 && holders.get(0).equals(server);
+    }
+
+    /** The servers that are certain to have been given its content. */
+    public List<String> settledServers() {
+        return change == null ? servers : change.earlierServers;
+    }
+
+    /** Whether anything would be left of it without that server. */
+    public boolean outlives(String server) {
+        return settledServers().stream().anyMatch(other -> !other.equals(server));
+    }
+
+    public boolean isLeaving(String server) {
+        return holders.contains(server) && !servers.contains(server);
     }
 
     public Assignment withConfig(StreamConfig next) {
@@ -63,9 +82,15 @@ public record Assignment(
 
     /** For a server that is gone for good, and is no longer among its {@link #servers}. */
     public Assignment withoutHolder(String server) {
-        List<String> others =
-                holders.stream().filter(holder -> !holder.equals(server)).toList();
-        return new Assignment(id, version + 1, createdNanos, config, servers, others, generation, change);
+        Change rest = change == null
+                ? null
+                : new Change(change.askedNanos, without(server, change.earlierServers), change.origin);
+        return new Assignment(
+                id, version + 1, createdNanos, config, servers, without(server, holders), generation, rest);
+    }
+
+    static List<String> without(String server, List<String> servers) {
+        return servers.stream().filter(other -> !other.equals(server)).toList();
     }
 
     public Assignment formedAnew(Generation next) {

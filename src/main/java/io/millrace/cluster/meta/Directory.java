@@ -3,6 +3,7 @@ package io.millrace.cluster.meta;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamSource;
 import io.millrace.store.Ledger;
 import io.millrace.subject.SubjectTree;
 import io.millrace.subject.Subjects;
@@ -23,6 +24,7 @@ public final class Directory {
     private final Map<Long, Assignment> byId = new HashMap<>();
     private final TreeMap<String, Assignment> byName = new TreeMap<>();
     private final SubjectTree<Assignment> bySubject = new SubjectTree<>();
+    private final Map<String, Set<String>> mirrorsByOrigin = new HashMap<>();
     private final Loads loads = new Loads();
     private Registry registry = Registry.EMPTY;
     private @Nullable Ledger source;
@@ -59,6 +61,11 @@ public final class Directory {
     public @Nullable StreamConfig configOf(String name) {
         Assignment found = byName.get(name);
         return found == null ? null : found.config();
+    }
+
+    /** The names of its mirrors in this cluster, in order. */
+    public Set<String> mirrorsOf(String name) {
+        return mirrorsByOrigin.getOrDefault(name, Set.of());
     }
 
     /** False for a stream that it has merely not heard of. */
@@ -104,6 +111,12 @@ public final class Directory {
         byName.put(assignment.name(), assignment);
         assignment.config().subjects().forEach(subject -> bySubject.add(subject, assignment));
         loads.count(assignment, 1);
+        StreamSource origin = assignment.config().mirror();
+        if (origin != null && origin.external() == null) {
+            mirrorsByOrigin
+                    .computeIfAbsent(origin.name(), added -> new TreeSet<>())
+                    .add(assignment.name());
+        }
     }
 
     private void unfile(long id) {
@@ -112,6 +125,12 @@ public final class Directory {
             byName.remove(assignment.name());
             assignment.config().subjects().forEach(subject -> bySubject.remove(subject, assignment));
             loads.count(assignment, -1);
+            StreamSource origin = assignment.config().mirror();
+            if (origin != null) {
+                mirrorsByOrigin.computeIfPresent(
+                        origin.name(),
+                        (name, mirrors) -> mirrors.remove(assignment.name()) && mirrors.isEmpty() ? null : mirrors);
+            }
         }
     }
 }

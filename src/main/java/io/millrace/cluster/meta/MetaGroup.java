@@ -61,6 +61,7 @@ public final class MetaGroup implements Replica.Owner {
     private final Timer tick;
     private final List<Consumer<Set<Long>>> listeners = new ArrayList<>();
     private final List<Waiter> waiters = new ArrayList<>();
+    private Runnable onElected = () -> {};
 
     private @Nullable CompletableFuture<Void> nextSync;
     private @Nullable String knownLeader;
@@ -124,6 +125,11 @@ public final class MetaGroup implements Replica.Owner {
     /** The listener is given the ids of the streams that have changed; at the first sync, of all. */
     public void onChange(Consumer<Set<Long>> listener) {
         listeners.add(listener);
+    }
+
+    /** The listener runs each time that this server begins to lead. */
+    public void onElected(Runnable listener) {
+        onElected = listener;
     }
 
     /** Completes when the directory has every change that was acknowledged before this call. */
@@ -213,7 +219,11 @@ public final class MetaGroup implements Replica.Owner {
 
     /** For an operator who has given up on the other servers: this one's copy becomes the cluster's metadata. */
     public CompletableFuture<Void> reform() {
-        return life.reform();
+        // Two servers that are rescued apart must not come to the same generation, or neither would give way.
+        return life.reform(1
+                + directory.registry().serverNames().stream()
+                        .filter(name -> name.compareTo(links.self()) < 0)
+                        .count());
     }
 
     public CompletableFuture<?> leave() {
@@ -288,6 +298,7 @@ public final class MetaGroup implements Replica.Owner {
     public void startServing(int term) {
         LOG.info("This server leads the cluster's metadata");
         leader.begin();
+        shard.execute(onElected);
     }
 
     @Override

@@ -161,14 +161,14 @@ final class MetaLife {
                 && !Standing.canElect(poll, own.standing().generation())) {
             LOG.error(
                     "Most servers have lost the cluster's metadata. It goes on from this one's, which may lack the last changes");
-            var unused = reform();
+            var unused = reform(1);
         }
     }
 
     /** Makes this server's copy the cluster's metadata. */
-    CompletableFuture<Void> reform() {
+    CompletableFuture<Void> reform(long generationsOn) {
         return change(Objects.requireNonNull(replica), storage -> {
-            Formation.seed(storage, storage.replica().group(), storage.replica().generation() + 1, self);
+            Formation.seed(storage, storage.replica().group(), storage.replica().generation() + generationsOn, self);
             run(storage);
         });
     }

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Chooses the servers for a stream. The same input always gives the same choice. Tags match in any case. */
 public final class Placement {
@@ -29,11 +30,12 @@ public final class Placement {
     private final Set<String> uniqueTagsTaken = new HashSet<>();
     private final Set<Obstacle> obstacles = EnumSet.noneOf(Obstacle.class);
     private final Set<String> unmatchedTags = new TreeSet<>();
+    private int room;
 
     /**
      * A member of the cluster.
      *
-     * @param freeFileBytes what streams may still reserve with {@code max_bytes}
+     * @param freeFileBytes what streams may still reserve with {@code max_bytes}; negative if it keeps no files
      * @param maxHaAssets the most replicated streams it takes, if positive
      */
     public record Server(
@@ -68,6 +70,7 @@ public final class Placement {
 
     private Placement(StreamConfig config, String uniqueTag) {
         this.config = config;
+        this.room = config.numReplicas();
         this.wanted = Objects.requireNonNullElse(config.placement(), StreamConfig.Placement.ANYWHERE);
         String prefix = lowerCase(uniqueTag);
         // Asking for one zone by its tag cannot also mean a different zone for each replica.
@@ -94,13 +97,37 @@ public final class Placement {
             List<String> holders,
             Set<String> avoided) {
         Placement placement = new Placement(config, uniqueTag);
-        if (placement.allows(cluster)) {
-            servers.stream()
-                    .filter(server -> !server.evacuating() && !avoided.contains(server.name()))
-                    .sorted(placement.bestFirst(holders))
-                    .forEachOrdered(server -> placement.consider(server, holders.contains(server.name())));
-        }
+        placement.considerAll(servers.stream().filter(server -> !avoided.contains(server.name())), cluster, holders);
         return placement.result();
+    }
+
+    /** The servers that can be added, and the refusal for whoever needed more. */
+    record Additions(List<String> servers, ApiException shortfall) {}
+
+    /** As {@link #choose}, for a stream that stays on the {@code kept} servers whether or not they still fit. */
+    static Additions add(
+            Collection<Server> servers,
+            String cluster,
+            String uniqueTag,
+            StreamConfig config,
+            List<String> kept,
+            Set<String> avoided) {
+        Placement placement = new Placement(config, uniqueTag);
+        placement.room -= kept.size();
+        servers.stream().filter(server -> kept.contains(server.name())).forEach(placement::takesUniqueTag);
+        placement.considerAll(
+                servers.stream()
+                        .filter(server ->
+                                server.online() && !kept.contains(server.name()) && !avoided.contains(server.name())),
+                cluster,
+                List.of());
+        return new Additions(placement.names(), placement.refusal());
+    }
+
+    private void considerAll(Stream<Server> servers, String cluster, List<String> holders) {
+        servers.filter(server -> allows(cluster) && !server.evacuating())
+                .sorted(bestFirst(holders))
+                .forEachOrdered(server -> consider(server, holders.contains(server.name())));
     }
 
     private boolean allows(String cluster) {
@@ -117,7 +144,7 @@ public final class Placement {
     }
 
     private void consider(Server server, boolean holds) {
-        if (chosen.size() < config.numReplicas()
+        if (chosen.size() < room
                 && (holds || passes(!server.tags().contains(NO_NEW_STREAMS_TAG), Obstacle.EXCLUDED))
                 && hasWantedTags(server)
                 && (holds || hasRoom(server))
@@ -136,7 +163,7 @@ public final class Placement {
 
     private boolean hasRoom(Server server) {
         boolean atLimit = server.maxHaAssets() > 0 && server.replicatedStreams() >= server.maxHaAssets();
-        return passes(config.maxBytes() <= 0 || config.maxBytes() <= freeBytes(server), Obstacle.FULL)
+        return passes(Math.max(0, config.maxBytes()) <= freeBytes(server), Obstacle.FULL)
                 && passes(config.numReplicas() == 1 || !atLimit, Obstacle.TOO_MANY_REPLICATED_STREAMS);
     }
 
@@ -163,14 +190,22 @@ public final class Placement {
     private List<String> result() {
         long online = chosen.stream().filter(Server::online).count();
         if (chosen.size() == config.numReplicas() && passes(online > chosen.size() / 2, Obstacle.OFFLINE)) {
-            return chosen.stream().map(Server::name).toList();
+            return names();
         }
+        throw refusal();
+    }
+
+    private List<String> names() {
+        return chosen.stream().map(Server::name).toList();
+    }
+
+    private ApiException refusal() {
         StringBuilder text = new StringBuilder("no suitable peers for placement");
         obstacles.forEach(obstacle -> text.append(", ").append(obstacle.text));
         if (!unmatchedTags.isEmpty()) {
             text.append(unmatchedTags.stream().collect(joining("', '", ", tags not matched ['", "']")));
         }
-        throw ErrorCode.CLUSTER_NO_PEERS.exception(text);
+        return ErrorCode.CLUSTER_NO_PEERS.exception(text);
     }
 
     private static String lowerCase(String tag) {

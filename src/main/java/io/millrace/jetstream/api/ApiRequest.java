@@ -3,6 +3,7 @@ package io.millrace.jetstream.api;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
+import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
@@ -14,10 +15,11 @@ public final class ApiRequest {
     private final Message message;
     private final String[] arguments;
     private final boolean strict;
+    private final String origin;
     private Slice replyHeaders = new Slice();
 
     /** A {@code >} in the route makes one argument of all the tokens that it stands for. */
-    ApiRequest(Route route, Message message, boolean strict) {
+    ApiRequest(Route route, Message message, boolean strict, String origin) {
         String filter = Dispatcher.PREFIX + route.pattern();
         int argumentCount =
                 (int) filter.chars().filter(c -> c == '*' || c == '>').count();
@@ -27,6 +29,12 @@ public final class ApiRequest {
                 ? new String[0]
                 : message.subject().toString().substring(fixedPrefixLength).split("\\.", argumentCount);
         this.strict = strict;
+        this.origin = origin;
+    }
+
+    /** The server that took it from the client. */
+    String origin() {
+        return origin;
     }
 
     public Message message() {
@@ -69,6 +77,13 @@ public final class ApiRequest {
             throw ErrorCode.BAD_REQUEST.exception();
         }
         return body(type);
+    }
+
+    public StreamConfig configToRestore() {
+        StreamConfig given = requiredBody(Requests.Restore.class).config();
+        StreamConfig config = given.name().isEmpty() ? given.with(c -> c.name = stream()) : given;
+        checkNameOf(config);
+        return config;
     }
 
     public void checkNameOf(StreamConfig config) {

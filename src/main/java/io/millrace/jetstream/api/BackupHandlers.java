@@ -38,6 +38,7 @@ final class BackupHandlers {
     private final Account account;
     private final Dispatcher dispatcher;
     private final JetStreamOptions.Limits limits;
+    private final @Nullable Clustering clustering;
     private final RandomGenerator random = new SecureRandom();
     private final Set<RestoreReceiver> receivers = new HashSet<>();
     private int snapshots;
@@ -50,13 +51,15 @@ final class BackupHandlers {
             Host host,
             Account account,
             Dispatcher dispatcher,
-            JetStreamOptions.Limits limits) {
+            JetStreamOptions.Limits limits,
+            @Nullable Clustering clustering) {
         this.catalog = catalog;
         this.store = store;
         this.host = host;
         this.account = account;
         this.dispatcher = dispatcher;
         this.limits = limits;
+        this.clustering = clustering;
     }
 
     List<Route> routes() {
@@ -71,7 +74,7 @@ final class BackupHandlers {
     }
 
     CompletableFuture<StreamLoad> load(StreamConfig config) {
-        return StreamLoad.begin(catalog, store, config, limits);
+        return StreamLoad.begin(catalog, store, config, limits, clustering);
     }
 
     private CompletableFuture<List<Object>> snapshot(ApiRequest request) {
@@ -82,7 +85,7 @@ final class BackupHandlers {
         snapshots++;
         String id = Nuid.next(random);
         Timestamp start = now();
-        ClientInfo client = dispatcher.clientOf(request.message());
+        ClientInfo client = dispatcher.clientOf(request);
         CompletableFuture<StreamSnapshot> taken = handle.begin(
                         stream -> StreamSnapshot.take(stream, !body.noConsumers()))
                 .thenApplyAsync(
@@ -112,9 +115,7 @@ final class BackupHandlers {
     }
 
     private CompletableFuture<List<Object>> restore(ApiRequest request) {
-        StreamConfig given = request.requiredBody(Requests.Restore.class).config();
-        StreamConfig config = given.name().isEmpty() ? given.with(c -> c.name = request.stream()) : given;
-        request.checkNameOf(config);
+        StreamConfig config = request.configToRestore();
         ErrorCode.STREAM_RESTORE.throwIf(restores >= MAX_RESTORES, MAX_RESTORES + " others are in progress");
         restores++;
         return load(config)
@@ -127,7 +128,7 @@ final class BackupHandlers {
         ErrorCode.STREAM_RESTORE.throwIf(closed, "the server is stopping");
         String subject = "$JS.SNAPSHOT.RESTORE." + request.stream() + "." + Nuid.next(random);
         Timestamp start = now();
-        ClientInfo client = dispatcher.clientOf(request.message());
+        ClientInfo client = dispatcher.clientOf(request);
         // A tar holds deleted messages too, so it may well be larger than the stream that comes of it.
         long spoolLimit =
                 2 * Math.min(Long.MAX_VALUE / 2, catalog.limit(load.config().storage()));

@@ -171,7 +171,7 @@ public final class Catalog {
         return handle;
     }
 
-    boolean isTaken(String name) {
+    public boolean isTaken(String name) {
         return byName.containsKey(name) || hidden.contains(name);
     }
 

@@ -4,24 +4,33 @@ import io.millrace.account.Account;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.jetstream.model.AccountInfo;
 import io.millrace.jetstream.model.MetaClusterInfo;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.stream.Host;
+import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.Store;
 import io.millrace.store.StreamStorage;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What JetStream needs of a cluster. Any thread may call it, unless a method says otherwise. */
 public interface Clustering {
+    /** The servers share the API's requests in this queue group, each taking those of its own clients. */
+    String QUEUE = "_jetstream_";
+
     /**
      * What a cluster works with.
      *
      * @param catalog is empty, and is to hold the streams that this server serves
      * @param usage of this server alone
-     * @param serveIn opens an API in another account
+     * @param dispatcherIn opens an API in another account
+     * @param closeApi leaves every request to the other servers
      */
     record Parts(
             Store store,
@@ -33,12 +42,45 @@ public interface Clustering {
             List<StreamStorage> recovered,
             LongSupplier random,
             Supplier<AccountInfo> usage,
-            BiConsumer<Account, List<Route>> serveIn) {}
+            Function<Account, Dispatcher> dispatcherIn,
+            Runnable closeApi,
+            String serverId) {}
+
+    /** What has been placed on this server. */
+    record Share(int streams, int replicatedGroups, long reservedMemory, long reservedStorage) {}
+
+    /**
+     * A stream that this server has, or should have.
+     *
+     * @param trouble why it is of no use to clients at the moment, if it is not
+     * @param answer null while there is no content to ask
+     */
+    record Copy<T>(
+            String name,
+            String group,
+            boolean isLedHere,
+            @Nullable String trouble,
+            @Nullable T answer) {}
 
     /** Runs on the first shard. Given the API of a server that stands alone, it gives the cluster's. */
     List<Route> start(List<Route> local);
 
+    /** Runs on the first shard. Checks a stream that is to be restored here, and gives its config. */
+    StreamConfig admit(StreamConfig saved);
+
+    /** Runs on the first shard. Takes over a restored stream, and completes once a majority of its replicas has it. */
+    CompletableFuture<StreamInfo> adopt(StreamStorage restored);
+
+    /** Runs on the first shard. */
+    Share share();
+
+    /** Those with a wanted name, in order of that. The query runs on each one's shard, and on followers too. */
+    <T> CompletableFuture<List<Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query);
+
     CompletableFuture<MetaClusterInfo> metaInfo();
+
+    /** Whether an operator has removed this server, which has no JetStream from then until it restarts. */
+    boolean isRemoved();
 
     /** Why this server is not yet, or no longer, a working part of the cluster. */
     CompletableFuture<Optional<String>> unreadiness();

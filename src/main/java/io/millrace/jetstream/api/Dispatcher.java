@@ -11,10 +11,12 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.stream.Bus;
 import io.millrace.jetstream.stream.Host;
+import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +37,7 @@ public final class Dispatcher {
     private final Identity identity;
     private final boolean strict;
     private final List<Bus.Registration> registrations = new ArrayList<>();
+    private Supplier<String> clusterName = () -> "";
     private long total;
     private long errors;
     private volatile int inFlight;
@@ -52,10 +55,14 @@ public final class Dispatcher {
     }
 
     /** A reply as it goes to the client. A handler that has one from another server gives it as its only part. */
-    public record Answer(Slice headers, Slice body, boolean isError) {}
+    public record Answer(Slice headers, Slice body, boolean isError, String server) {}
+
+    public void joinCluster(Supplier<String> name) {
+        clusterName = name;
+    }
 
     /** With a queue, the servers of a cluster share the requests, each taking those of its own clients. */
-    void serve(List<Route> routes, @Nullable String queue) {
+    public void serve(List<Route> routes, @Nullable String queue) {
         for (Route route : routes) {
             registrations.add(bus.listen(
                     PREFIX + route.pattern(),
@@ -65,8 +72,26 @@ public final class Dispatcher {
         }
     }
 
-    void close() {
+    /** Takes these requests and never answers. */
+    public void ignore(List<String> patterns, String queue) {
+        patterns.forEach(pattern -> registrations.add(bus.listen(PREFIX + pattern, queue, message -> {}, () -> false)));
+    }
+
+    /** Announces an event in this account. The copies of one event have the same id. */
+    public void announce(Advisory advisory, String id) {
+        Slice subject = Slice.of(advisory.subject());
+        if (audits.hasInterest(subject)) {
+            send(
+                    audits,
+                    subject,
+                    new Slice(),
+                    Slice.of(advisory.render(id, host.shard().now(), host.domain())));
+        }
+    }
+
+    public void close() {
         registrations.forEach(Bus.Registration::cancel);
+        registrations.clear();
     }
 
     public int inFlight() {
@@ -81,21 +106,23 @@ public final class Dispatcher {
         return errors;
     }
 
-    ClientInfo clientOf(Message message) {
-        return message.sender() == null
-                ? ClientInfo.ofServer(identity.account, identity.server)
-                : ClientInfo.of(message.sender(), identity.account, identity.server);
+    ClientInfo clientOf(ApiRequest request) {
+        ClientIdentity sender = request.message().sender();
+        ClientInfo client = sender == null
+                ? ClientInfo.ofServer(identity.account, request.origin())
+                : ClientInfo.of(sender, identity.account, request.origin());
+        return client.inCluster(clusterName.get());
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // only this shard writes it
     private void dispatch(Route route, Message message) {
         inFlight++;
-        ApiRequest request = new ApiRequest(route, message, strict);
+        ApiRequest request = new ApiRequest(route, message, strict, identity.server);
         var unused = answer(route, request).whenComplete((answer, failure) -> {
             inFlight--;
             respond(
                     route.type(),
-                    request.message(),
+                    request,
                     answer != null ? answer : refusal(route, request, ErrorCode.CLUSTER_NOT_AVAIL.error()));
         });
     }
@@ -104,8 +131,8 @@ public final class Dispatcher {
      * Answers a request that came to another server, which counts and audits it. It fails only with
      * {@link ErrorCode#CLUSTER_NOT_LEADER}, which means that it may be tried elsewhere.
      */
-    public CompletableFuture<Answer> answer(Route route, Message message) {
-        return answer(route, new ApiRequest(route, message, strict));
+    public CompletableFuture<Answer> answer(Route route, Message message, String origin) {
+        return answer(route, new ApiRequest(route, message, strict, origin));
     }
 
     private CompletableFuture<Answer> answer(Route route, ApiRequest request) {
@@ -129,16 +156,18 @@ public final class Dispatcher {
                                     : new Answer(
                                             request.replyHeaders(),
                                             Slice.of(route.type().render(parts.toArray())),
-                                            false);
+                                            false,
+                                            identity.server);
                         },
                         host.shard());
     }
 
-    private static Answer refusal(Route route, ApiRequest request, ApiError error) {
-        return new Answer(request.replyHeaders(), Slice.of(route.type().renderError(error)), true);
+    private Answer refusal(Route route, ApiRequest request, ApiError error) {
+        return new Answer(request.replyHeaders(), Slice.of(route.type().renderError(error)), true, identity.server);
     }
 
-    private void respond(ResponseType type, Message request, Answer answer) {
+    private void respond(ResponseType type, ApiRequest call, Answer answer) {
+        Message request = call.message();
         errors += answer.isError ? 1 : 0;
         if (!request.reply().isEmpty()) {
             send(replies, request.reply(), answer.headers, answer.body);
@@ -148,8 +177,8 @@ public final class Dispatcher {
         total += isAudited ? 1 : 0;
         if (isAudited && audits.hasInterest(AUDIT_SUBJECT)) {
             Advisory audit = Advisory.apiAudit(
-                    identity.server,
-                    clientOf(request),
+                    answer.server,
+                    clientOf(call),
                     request.subject().toString(),
                     request.payload().toString(),
                     answer.body.toString());

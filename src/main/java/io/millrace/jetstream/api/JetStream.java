@@ -38,6 +38,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -47,14 +48,13 @@ import org.slf4j.LoggerFactory;
 public final class JetStream {
     private static final Logger LOG = LoggerFactory.getLogger(JetStream.class);
 
-    private static final String CLUSTER_QUEUE = "_jetstream_";
-
     private final Store store;
     private final JetStreamOptions options;
     private final List<Host> hosts;
     private final AccountBus bus;
     private final Dispatcher dispatcher;
     private final String serverName;
+    private final String serverId;
     private final LongSupplier random;
     private final List<Dispatcher> otherDispatchers = new ArrayList<>();
     private final List<Bus.Registration> aliases = new ArrayList<>();
@@ -63,13 +63,14 @@ public final class JetStream {
     private @Nullable BackupHandlers backups;
 
     /** What the server as a whole holds, and may. */
-    public record Usage(AccountInfo account, long maxMemory, long maxStorage) {}
+    public record Usage(AccountInfo account, long maxMemory, long maxStorage, int replicatedGroups) {}
 
     /** Locks the store, or throws {@code StoreException}. Nothing is served before {@link #start}. */
     public JetStream(StoreSettings settings, Account account, String serverName, String serverId) {
         this.store = Store.lock(settings);
         this.options = settings.options();
         this.serverName = serverName;
+        this.serverId = serverId;
         this.random = settings.random();
         BatchBudget batchBudget =
                 new BatchBudget(options.limits().batch(), settings.sizes().heapBytes());
@@ -96,7 +97,7 @@ public final class JetStream {
                     if (recovered.stream().anyMatch(StreamStorage::isInCluster)) {
                         throw new StoreException(
                                 "The store in " + store.path()
-                                        + " belongs to a cluster, whose other servers may have newer data. Start with its cluster block; nothing was changed.");
+                                        + " belongs to a cluster, whose other servers may have newer data. Only a server with its cluster block may run on it; nothing was changed.");
                     }
                     return serve(recovered.stream()
                             .map(storage -> (StreamMachine) storage.machine())
@@ -114,6 +115,11 @@ public final class JetStream {
                 .thenCompose(recovered -> onFirstShard(() -> {
                     Catalog streams = new Catalog(store, hosts);
                     catalog = streams;
+                    List<CompletableFuture<Void>> removals = new ArrayList<>();
+                    List<StreamStorage> kept = recovered.stream()
+                            .filter(storage -> !(storage.machine() instanceof StreamMachine machine)
+                                    || StreamLoader.survivesRecovery(machine, removals))
+                            .toList();
                     clustering = cluster.apply(new Clustering.Parts(
                             store,
                             hosts,
@@ -121,24 +127,26 @@ public final class JetStream {
                             dispatcher,
                             bus.account(),
                             options,
-                            recovered,
+                            kept,
                             random,
                             this::accountInfo,
-                            this::serveIn));
+                            this::dispatcherIn,
+                            this::closeApi,
+                            serverId));
                     openApi(streams);
-                    return completedFuture(null);
+                    return Futures.all(removals).thenRun(() -> {});
                 }));
     }
 
-    private void serveIn(Account account, List<Route> routes) {
+    private Dispatcher dispatcherIn(Account account) {
         Shard shard = hosts.get(0).shard();
         Dispatcher other = new Dispatcher(
                 hosts.get(0),
                 new AccountBus(account, shard),
                 new Dispatcher.Identity(account.name(), serverName),
                 options.strict());
-        other.serve(routes, CLUSTER_QUEUE);
         otherDispatchers.add(other);
+        return other;
     }
 
     private StateMachine newMachine(StreamStorage storage) {
@@ -194,7 +202,8 @@ public final class JetStream {
 
     private void openApi(Catalog streams) {
         List<Route> routes = new ArrayList<>(new StreamHandlers(streams, options.limits(), serverName).routes());
-        backups = new BackupHandlers(streams, store, hosts.get(0), bus.account(), dispatcher, options.limits());
+        backups = new BackupHandlers(
+                streams, store, hosts.get(0), bus.account(), dispatcher, options.limits(), clustering);
         routes.addAll(backups.routes());
         routes.addAll(
                 new ConsumerHandlers(streams, clustering == null ? Topology.STANDALONE : Topology.CLUSTERED).routes());
@@ -207,7 +216,7 @@ public final class JetStream {
                 needsCluster("CONSUMER.LEADER.STEPDOWN.*.*", ResponseType.CONSUMER_LEADER_STEPDOWN),
                 needsCluster("CONSUMER.PEER.REMOVE.*.*", ResponseType.CONSUMER_REMOVE_PEER),
                 needsCluster("CONSUMER.PEER.EVACUATE.*.*", ResponseType.CONSUMER_EVACUATE_PEER)));
-        String queue = clustering == null ? null : CLUSTER_QUEUE;
+        String queue = clustering == null ? null : Clustering.QUEUE;
         dispatcher.serve(clustering == null ? routes : clustering.start(routes), queue);
         if (options.domain() != null) {
             aliases.add(DomainAlias.serve(bus, options.domain(), queue, store::isCongested));
@@ -223,14 +232,25 @@ public final class JetStream {
         });
     }
 
-    private AccountInfo accountInfo() {
+    private Clustering.Share share() {
         Catalog streams = Objects.requireNonNull(catalog);
+        return clustering != null
+                ? clustering.share()
+                : new Clustering.Share(
+                        streams.all().size(),
+                        0,
+                        streams.reserved(StorageType.MEMORY),
+                        streams.reserved(StorageType.FILE));
+    }
+
+    private AccountInfo accountInfo() {
+        Clustering.Share share = share();
         return new AccountInfo(
                 store.memoryQuota().used(),
                 store.fileQuota().used(),
-                streams.reserved(StorageType.MEMORY),
-                streams.reserved(StorageType.FILE),
-                streams.all().size(),
+                share.reservedMemory(),
+                share.reservedStorage(),
+                share.streams(),
                 hosts.stream().mapToInt(Host::consumerCount).sum(),
                 AccountInfo.AccountLimits.NONE,
                 hosts.get(0).domain(),
@@ -244,14 +264,39 @@ public final class JetStream {
     public CompletableFuture<Usage> usage() {
         return onFirstShard(() -> {
             Catalog streams = Objects.requireNonNull(catalog);
-            return completedFuture(
-                    new Usage(accountInfo(), streams.limit(StorageType.MEMORY), streams.limit(StorageType.FILE)));
+            return completedFuture(new Usage(
+                    accountInfo(),
+                    streams.limit(StorageType.MEMORY),
+                    streams.limit(StorageType.FILE),
+                    share().replicatedGroups()));
         });
     }
 
-    /** In order of name, offline ones included. */
+    /** In order of name, offline ones included. In a cluster, only those that this server leads. */
     public CompletableFuture<List<StreamHandle>> streams() {
         return onFirstShard(() -> completedFuture(catalog == null ? List.of() : List.copyOf(catalog.all())));
+    }
+
+    /** What this server has of the streams with a wanted name, in order of that. The query runs on each one's shard. */
+    public <T> CompletableFuture<List<Clustering.Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query) {
+        if (clustering != null) {
+            return clustering.copies(wanted, query);
+        }
+        return streams()
+                .thenCompose(all -> Futures.all(all.stream()
+                        .filter(handle -> wanted.test(handle.name()))
+                        .map(handle -> handle.read(query)
+                                .handle((answer, failure) -> new Clustering.Copy<>(
+                                        handle.name(), "", true, troubleOf(handle, failure), answer)))
+                        .toList()));
+    }
+
+    private static @Nullable String troubleOf(StreamHandle handle, @Nullable Throwable failure) {
+        return failure == null
+                ? null
+                : Objects.requireNonNullElse(
+                        handle.failure(),
+                        String.valueOf(Futures.causeOf(failure).getMessage()));
     }
 
     /** Begins a stream whose content comes from elsewhere. */
@@ -270,7 +315,7 @@ public final class JetStream {
     }
 
     /** The answers of those streams that can give one, in the same order. */
-    public static <T> CompletableFuture<List<T>> askEach(Collection<StreamHandle> streams, Function<Stream, T> query) {
+    static <T> CompletableFuture<List<T>> askEach(Collection<StreamHandle> streams, Function<Stream, T> query) {
         List<CompletableFuture<Optional<T>>> answers = streams.stream()
                 .map(handle -> handle.read(query).handle((answer, failure) -> Optional.ofNullable(answer)))
                 .toList();
@@ -286,12 +331,7 @@ public final class JetStream {
 
     private CompletableFuture<Void> closeLocally() {
         return onFirstShard(() -> {
-                    dispatcher.close();
-                    otherDispatchers.forEach(Dispatcher::close);
-                    if (backups != null) {
-                        backups.close();
-                    }
-                    aliases.forEach(Bus.Registration::cancel);
+                    closeApi();
                     Collection<StreamHandle> streams = catalog == null ? List.of() : catalog.all();
                     return Futures.all(streams.stream()
                             .map(handle -> handle.inAnyState(stream -> {
@@ -302,6 +342,16 @@ public final class JetStream {
                 })
                 .exceptionally(failure -> List.of())
                 .thenCompose(stopped -> store.close());
+    }
+
+    private void closeApi() {
+        dispatcher.close();
+        otherDispatchers.forEach(Dispatcher::close);
+        if (backups != null) {
+            backups.close();
+        }
+        aliases.forEach(Bus.Registration::cancel);
+        aliases.clear();
     }
 
     private Host hostOf(StreamStorage storage) {

@@ -10,11 +10,6 @@ import java.util.concurrent.CompletableFuture;
  * @param pattern the subject after {@code $JS.API.}, with all its wildcards at the end
  */
 public record Route(String pattern, ResponseType type, Handler handler) {
-    /** Whether its first argument is a stream's name. */
-    public boolean concernsOneStream() {
-        return pattern.contains("*") && (pattern.startsWith("STREAM.") || pattern.startsWith("CONSUMER."));
-    }
-
     /** Runs on the first shard, and gives the parts of the reply. It refuses by throwing {@code ApiException}. */
     public interface Handler {
         CompletableFuture<List<Object>> handle(ApiRequest request);

@@ -41,30 +41,39 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
     private final Shard catalogShard;
     private final StreamHandle handle;
     private final StreamLoader loader;
+    private final @Nullable Clustering clustering;
     /** One batch is filled while the one before is stored. */
     private ByteSink batch = new ByteSink(0);
 
     private CompletableFuture<?> stored = CompletableFuture.completedFuture(null);
     private boolean finished;
 
-    private StreamLoad(Catalog catalog, Store store, StreamHandle handle, StreamLoader loader) {
+    private StreamLoad(
+            Catalog catalog, Store store, StreamHandle handle, StreamLoader loader, @Nullable Clustering clustering) {
         this.catalog = catalog;
         this.store = store;
         this.catalogShard = store.shards().get(0).shard();
         this.handle = handle;
         this.loader = loader;
+        this.clustering = clustering;
     }
 
     /** Runs on the catalog's shard. */
     static CompletableFuture<StreamLoad> begin(
-            Catalog catalog, Store store, StreamConfig requested, JetStreamOptions.Limits limits) {
+            Catalog catalog,
+            Store store,
+            StreamConfig requested,
+            JetStreamOptions.Limits limits,
+            @Nullable Clustering clustering) {
         return catalog.inTurn(() -> {
-                    StreamConfig config = StreamConfigRules.forRestore(requested, limits, catalog::configOf);
+                    StreamConfig config = clustering == null
+                            ? StreamConfigRules.forRestore(requested, limits, catalog::configOf)
+                            : clustering.admit(requested);
                     ErrorCode.STREAM_NAME_EXIST_RESTORE_FAILED.throwIf(catalog.isTaken(config.name()));
                     return CompletableFuture.completedFuture(catalog.hide(catalog.create(config, StreamLoader::begin)));
                 })
-                .thenCompose(handle -> handle.inAnyState(stream -> CompletableFuture.completedFuture(
-                        new StreamLoad(catalog, store, handle, new StreamLoader(stream, handle.config())))));
+                .thenCompose(handle -> handle.inAnyState(stream -> CompletableFuture.completedFuture(new StreamLoad(
+                        catalog, store, handle, new StreamLoader(stream, handle.config()), clustering))));
     }
 
     StreamConfig config() {
@@ -143,7 +152,10 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
      * @param serve false leaves it idle until the next start, so that nothing in it expires meanwhile
      */
     public StreamInfo finish(@Nullable Timestamp created, boolean serve) {
-        await(change(() -> loader.finish(created)));
+        Stream loaded = await(change(() -> loader.finish(created)));
+        if (clustering != null) {
+            return handOver(loaded, clustering);
+        }
         StreamInfo info = await(handle.change(stream -> {
             if (serve) {
                 loader.serve();
@@ -153,6 +165,15 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
         finished = true;
         await(CompletableFuture.runAsync(() -> catalog.reveal(handle), catalogShard));
         return info;
+    }
+
+    private StreamInfo handOver(Stream loaded, Clustering cluster) {
+        await(change(loader::announce));
+        finished = true;
+        return await(Futures.begin(catalogShard, () -> {
+            catalog.remove(handle);
+            return cluster.adopt(loaded.storage());
+        }));
     }
 
     /** Removes the stream unless it was finished. If the server is stopping, its next start does that. */

@@ -14,11 +14,12 @@ public record ClientInfo(
         @OmitEmpty String ver,
         @OmitEmpty long rtt,
         @OmitEmpty String server,
+        @OmitEmpty String cluster,
         @OmitEmpty String kind,
         @OmitEmpty String clientType) {
     /** For a request that a part of the server made. */
     public static ClientInfo ofServer(String account, String server) {
-        return new ClientInfo(Timestamp.ZERO, "", 0, account, "", "", "", "", 0, server, "JetStream", "");
+        return new ClientInfo(Timestamp.ZERO, "", 0, account, "", "", "", "", 0, server, "", "JetStream", "");
     }
 
     public static ClientInfo of(ClientIdentity client, String account, String server) {
@@ -33,7 +34,12 @@ public record ClientInfo(
                 client.version(),
                 0,
                 server,
+                "",
                 "Client",
                 "nats");
+    }
+
+    public ClientInfo inCluster(String clusterName) {
+        return new ClientInfo(start, host, id, acc, user, name, lang, ver, rtt, server, clusterName, kind, clientType);
     }
 }

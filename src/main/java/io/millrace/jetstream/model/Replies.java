@@ -1,6 +1,7 @@
 package io.millrace.jetstream.model;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of replies that have no type of their own, for {@link ResponseType#render}. */
@@ -64,6 +65,9 @@ public final class Replies {
 
     /** Follows a page of infos, naming those whose servers did not answer. */
     public record Missing(@OmitEmpty List<String> missing) {}
+
+    /** Follows {@link Missing}, with the reasons of those that cannot be served. */
+    public record Offline(@OmitEmpty Map<String, String> offline) {}
 
     /** One server's answer to a rescue. A refusal names the server too, with both quorums zero. */
     public record Rescue(

@@ -37,7 +37,9 @@ public enum ResponseType {
     META_LEADER_STEPDOWN,
     META_SERVER_REMOVE,
     META_SERVER_EVACUATE,
-    META_RESCUE;
+    META_RESCUE,
+    /** For what the system account asks of streams, which it cannot have. */
+    SYSTEM;
 
     private final String type = "io.nats.jetstream.api.v1." + name().toLowerCase(Locale.ROOT) + "_response";
 

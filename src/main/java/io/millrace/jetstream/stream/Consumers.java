@@ -55,6 +55,15 @@ public final class Consumers {
         return all().stream().filter(each -> !each.config().direct()).toList();
     }
 
+    /** Of those that are {@link #listed}. It also serves for a stream that is not started. */
+    public List<String> names() {
+        return machine.consumers.all().stream()
+                .filter(state -> !state.config.direct())
+                .map(state -> state.name)
+                .sorted()
+                .toList();
+    }
+
     /** In order of name. It also serves for a stream that is not started, as on a follower. */
     public List<ConsumerInfo> infos() {
         if (!byName.isEmpty()) {
@@ -151,6 +160,9 @@ public final class Consumers {
                 : 0;
         Consumer consumer = add(state);
         stream.advise(Advisory.consumerCreated(stream.name(), name));
+        if (stream.siting != null && !config.direct()) {
+            stream.siting.consumerCreated(name);
+        }
         if (consumer.pauseRemaining() > 0) {
             consumer.pause.announce();
         }

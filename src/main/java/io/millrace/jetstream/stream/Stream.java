@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * method's result may be shown to a client only {@link #afterCommit}; refusals are thrown as {@code ApiException}.
  */
 public final class Stream {
-    private static final Requests.StreamDetails NO_DETAILS = new Requests.StreamDetails(0, false, "");
+    public static final Requests.StreamDetails NO_DETAILS = new Requests.StreamDetails(0, false, "");
     /** A purge up to a higher sequence means "everything", and must not use up the stream's sequences. */
     private static final long FURTHEST_PURGE = 1L << 62;
     /** A route cannot be made to wait as a client can, so a congested stream takes this much more and then refuses. */
@@ -50,6 +50,8 @@ public final class Stream {
 
         /** Whether a mirror's answers to direct gets are as good as that origin's own. */
         boolean mayAnswerForOrigin();
+
+        void consumerCreated(String name);
     }
 
     final Host host;

@@ -190,6 +190,10 @@ public final class StreamLoader implements MessageSink {
     /** Comes after {@link #finish}. */
     public void serve() {
         stream.start();
+        announce();
+    }
+
+    public void announce() {
         stream.advise(Advisory.streamCreated(config.name()));
         machine.consumers.all().forEach(each -> stream.advise(Advisory.consumerCreated(config.name(), each.name)));
     }

@@ -1,0 +1,114 @@
+package io.millrace.cluster;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.cluster.hosting.GroupInfos;
+import io.millrace.cluster.hosting.HostedStream;
+import io.millrace.cluster.meta.Assignment;
+import io.millrace.cluster.raft.GroupView;
+import io.millrace.io.Futures;
+import io.millrace.jetstream.api.Clustering;
+import io.millrace.jetstream.api.Clustering.Copy;
+import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.stream.Stream;
+import io.millrace.store.StreamStorage;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What this server holds of the cluster's streams, for monitoring. It belongs to the first shard. */
+record Holdings(Wiring wiring) {
+    Clustering.Share share() {
+        List<Assignment> held = assigned();
+        long replicated =
+                held.stream().filter(stream -> stream.holders().size() > 1).count();
+        // The metadata is a replicated group too.
+        return new Clustering.Share(
+                held.size(),
+                (int) replicated + 1,
+                reserved(held, StorageType.MEMORY),
+                reserved(held, StorageType.FILE));
+    }
+
+    <T> CompletableFuture<List<Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query) {
+        Map<String, String> strays = wiring.hosted().strays().troubles();
+        List<CompletableFuture<Copy<T>>> copies = new ArrayList<>();
+        for (Assignment stream : assigned()) {
+            String stray = strays.remove(stream.name());
+            if (wanted.test(stream.name())) {
+                copies.add(copyOf(stream, stray, query));
+            }
+        }
+        strays.forEach((name, trouble) -> {
+            if (wanted.test(name)) {
+                copies.add(completedFuture(new Copy<>(name, "", false, trouble, null)));
+            }
+        });
+        return Futures.all(copies)
+                .thenApply(all ->
+                        all.stream().sorted(Comparator.comparing(Copy::name)).toList());
+    }
+
+    private <T> CompletableFuture<Copy<T>> copyOf(
+            Assignment stream, @Nullable String stray, Function<Stream, T> query) {
+        String group = GroupInfos.groupName(stream);
+        String leader = wiring.leaders().of(stream.id());
+        HostedStream copy = wiring.hosted().find(stream.id());
+        if (copy == null) {
+            return completedFuture(new Copy<>(
+                    stream.name(),
+                    group,
+                    false,
+                    Objects.requireNonNullElse(stray, "this server has no copy of it yet"),
+                    null));
+        }
+        return CompletableFuture.supplyAsync(
+                () -> {
+                    Stream content = copy.inspect();
+                    return new Copy<>(
+                            stream.name(),
+                            group,
+                            wiring.self().equals(leader),
+                            troubleOf(copy, leader != null),
+                            content == null ? null : query.apply(content));
+                },
+                copy.shard());
+    }
+
+    private static @Nullable String troubleOf(HostedStream copy, boolean isLed) {
+        StreamStorage storage = copy.storage();
+        GroupView view = copy.view();
+        if (storage.failure() != null) {
+            return storage.failure();
+        }
+        if (storage.isHollow()) {
+            return "this server's copy is incomplete, and is to be filled from the others";
+        }
+        if (!isLed || (view != null && view.leader() == null)) {
+            return "it has no leader";
+        }
+        return view == null || view.isCurrent() ? null : "this server's copy is catching up";
+    }
+
+    private List<Assignment> assigned() {
+        return wiring.meta().directory().all().stream()
+                .filter(stream -> stream.holders().contains(wiring.self()))
+                .toList();
+    }
+
+    /** What they have set aside with {@code max_bytes}, once each. */
+    static long reserved(Collection<Assignment> streams, StorageType storage) {
+        return streams.stream()
+                .map(Assignment::config)
+                .filter(config -> config.storage() == storage)
+                .mapToLong(config -> Math.max(0, config.maxBytes()))
+                .sum();
+    }
+}

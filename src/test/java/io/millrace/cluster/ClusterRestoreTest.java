@@ -1,0 +1,52 @@
+package io.millrace.cluster;
+
+import static io.millrace.testing.Await.untilAsserted;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.testing.BackupClient;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+class ClusterRestoreTest extends WithJetStreamCluster {
+    @Test
+    void aBackupIsRestoredThroughAnyServerOntoTheServersThatItsConfigAsksFor() {
+        start(3);
+        BackupClient user = user(0);
+        createFilled(user, "S", "'num_replicas':3");
+        done(user, "CONSUMER.CREATE.S.c", "{'stream_name':'S','config':{'durable_name':'c'}}");
+        byte[] archive = user(1).backup("S");
+        assertThat(refusal(user, "STREAM.RESTORE.S", "{'config':{'name':'S'}}")).isEqualTo(10130);
+        assertThat(refusal(user, "STREAM.RESTORE.T", "{'config':{'name':'T','subjects':['S']}}"))
+                .isEqualTo(10065);
+        assertThat(refusal(user, "STREAM.RESTORE.T", "{'config':{'name':'T','num_replicas':5}}"))
+                .isEqualTo(10005);
+
+        done(user, "STREAM.DELETE.S", "");
+        JsonNode pinned = user(1).restore("S", "{\"name\":\"S\",\"placement\":{\"tags\":[\"t2\"]}}", archive);
+        assertThat(members(pinned)).containsExactly("n2");
+        assertThat(publish(user, "S")).isEqualTo(4);
+
+        done(user, "STREAM.DELETE.S", "");
+        JsonNode replicated = user(2).restore("S", "{\"name\":\"S\",\"num_replicas\":3}", archive);
+        assertThat(replicated.at("/cluster/replicas").findValuesAsString("current"))
+                .contains("true");
+        settled(user, "S", 3);
+        cluster.stop(2);
+        untilAsserted(() -> assertThat(user.sequences("S")).containsExactly(1L, 2L, 3L));
+        assertThat(done(user, "CONSUMER.INFO.S.c", "").path("num_pending").asInt())
+                .isEqualTo(3);
+    }
+
+    @Test
+    void aRestoreThatAStopCutsShortLeavesNothing() {
+        start(3);
+        user(2).beginRestore("S", "{\"name\":\"S\",\"num_replicas\":3}");
+
+        cluster.stop(2);
+        cluster.start(2);
+
+        awaitHealthy(2);
+        assertThat(cluster.log().complaints()).anyMatch(line -> line.contains("Removing stream 'S'"));
+        assertThat(get(2, "/jsz").json().path("streams").asInt()).isZero();
+    }
+}
