@@ -4,6 +4,7 @@ import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.protocol.Message;
 import java.util.Queue;
+import java.util.SplittableRandom;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,6 +20,9 @@ public final class Mailbox {
 
     private static final int LARGEST_SPARE_BYTES = 4 * FULL_BATCH_BYTES;
     private static final int MOST_SPARES = 16;
+
+    /** Spreads messages over the members of queue groups, which takes no unpredictability. */
+    final SplittableRandom random;
 
     private final Shard shard;
     private final Mailbox[] peers;
@@ -36,6 +40,7 @@ public final class Mailbox {
 
     Mailbox(Shard shard, Mailbox[] peers) {
         this.shard = shard;
+        this.random = new SplittableRandom(shard.index());
         this.peers = peers;
         this.leaving = new MessageBatch[peers.length];
     }

@@ -7,7 +7,6 @@ import io.millrace.subject.SubjectTree;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -106,7 +105,7 @@ public final class Router {
         for (int start = 0, end; start < audience.size(); start = end) {
             end = start < audience.plainCount() ? start + 1 : audience.groupEnd(start);
             int locals = start < audience.plainCount() ? 1 : audience.localEnd(start) - start;
-            int first = ThreadLocalRandom.current().nextInt(locals > 0 ? locals : end - start);
+            int first = mailbox.random.nextInt(locals > 0 ? locals : end - start);
             boolean taken = false;
             for (int tried = 0; !taken && tried < end - start; tried++) {
                 int member = start + (first + tried) % (end - start);
@@ -196,7 +195,7 @@ public final class Router {
     private boolean sendToOneMember(Audience audience, int groupStart, Slice to, Message message, long stamp) {
         int localEnd = audience.localEnd(groupStart);
         if (groupStart < localEnd) {
-            int first = ThreadLocalRandom.current().nextInt(groupStart, localEnd);
+            int first = mailbox.random.nextInt(groupStart, localEnd);
             if (sendToFirstTaker(audience, groupStart, localEnd, first, to, message, stamp)) {
                 return true;
             }
@@ -221,13 +220,13 @@ public final class Router {
     }
 
     /** In one pass, since the counts may change meanwhile. */
-    private static int pickByMembers(Audience audience, int from, int end) {
+    private int pickByMembers(Audience audience, int from, int end) {
         int picked = from;
         long total = audience.get(from).members();
         for (int at = from + 1; at < end; at++) {
             int members = audience.get(at).members();
             total += members;
-            if (ThreadLocalRandom.current().nextLong(total) < members) {
+            if (mailbox.random.nextLong(total) < members) {
                 picked = at;
             }
         }

@@ -82,7 +82,7 @@ public final class ClusteredJetStream implements Clustering {
         this.setting = setting;
         this.shard = parts.hosts().get(0).shard();
         Calls calls = new Calls(links, shard, parts.random().getAsLong());
-        this.groups = new Groups(links);
+        this.groups = new Groups(links, setting.formats.oldest(), setting.formats.newest());
         this.infos = new GroupInfos(links, setting.fabric);
         this.meta = new MetaGroup(
                 self(), links, calls, groups, parts.store().shards().get(0), setting.fabric::seeds, parts.random());
@@ -209,6 +209,16 @@ public final class ClusteredJetStream implements Clustering {
     @Override
     public <T> CompletableFuture<List<Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query) {
         return Futures.begin(shard, () -> holdings.copies(wanted, query));
+    }
+
+    /** It belongs to the first shard. */
+    public MetaGroup meta() {
+        return meta;
+    }
+
+    /** They belong to the first shard. */
+    public HostedStreams hosted() {
+        return hosted;
     }
 
     private static boolean isMetadata(StreamStorage storage) {

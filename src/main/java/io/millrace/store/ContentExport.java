@@ -111,7 +111,7 @@ public final class ContentExport {
 
     private ByteSink putLive(ByteSink out) {
         ByteSink live = new ByteSink(256);
-        messages.live.copy().save(live, true);
+        messages.live.copy().save(live.putVarint(storage.replica().erasures()), true);
         return out.putByte(LIVE).putSized(live.viewIn(new Slice()));
     }
 

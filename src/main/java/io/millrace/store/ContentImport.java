@@ -29,6 +29,8 @@ public final class ContentImport {
     private final RecordView record = new RecordView();
     private final List<Section> sections = new ArrayList<>();
     private SequenceSet wanted = new SequenceSet();
+    private long erasures;
+    private boolean hasDroppedErased;
     private @Nullable ByteSource cut;
 
     public ContentImport(StreamStorage storage) {
@@ -47,7 +49,8 @@ public final class ContentImport {
         sections.clear();
         take(piece);
         storage.home.compactions.abandon(storage);
-        messages.dropFrom(firstFlaw());
+        messages.dropFrom(Math.min(firstFlaw(), firstMaybeErased()));
+        log.caughtUpOnErasures(erasures);
         dropUnwanted();
         log.trust(messages.lastSequence());
     }
@@ -61,8 +64,10 @@ public final class ContentImport {
             switch (type) {
                 case ContentExport.MESSAGE -> append(record.wrap(part.array(), part.offset()));
                 case ContentExport.LIVE -> {
+                    ByteSource live = new ByteSource(part);
+                    erasures = live.getVarint();
                     wanted = new SequenceSet();
-                    wanted.restore(new ByteSource(part));
+                    wanted.restore(live);
                 }
                 case ContentExport.CUT -> cut = new ByteSource(part);
                 case ContentExport.END -> ended = true;
@@ -96,6 +101,16 @@ public final class ContentImport {
         return missing == 0 ? flaw : Math.min(flaw, missing);
     }
 
+    /** Removing an erased message would leave its bytes in a segment, so it goes as a flaw does. */
+    private long firstMaybeErased() {
+        long sequence = erasures == log.erasures() || storage.isInMemory() ? 0 : messages.first();
+        while (sequence != 0 && wanted.contains(sequence)) {
+            sequence = messages.next(sequence + 1);
+        }
+        hasDroppedErased |= sequence != 0;
+        return sequence == 0 ? Long.MAX_VALUE : sequence;
+    }
+
     private long firstMissing() {
         long sequence = wanted.next(1);
         while (sequence != 0 && messages.contains(sequence)) {
@@ -113,6 +128,10 @@ public final class ContentImport {
     }
 
     private boolean finish(ByteSource in) {
+        if (firstMaybeErased() != Long.MAX_VALUE) {
+            return false;
+        }
+        log.caughtUpOnErasures(erasures);
         dropUnwanted();
         Position position = Position.read(in);
         boolean isDamaged = messages.chain.all().stream().anyMatch(Segment::isDamaged);
@@ -128,6 +147,9 @@ public final class ContentImport {
         sections.forEach(section -> storage.machine().restore(section.type, new ByteSource(section.body)));
         log.filled(position, applied, appliedTerm);
         storage.checkpoints.rewriteNext();
+        if (hasDroppedErased) {
+            var unused = storage.home.scrubJournal();
+        }
         return true;
     }
 }

@@ -59,6 +59,10 @@ public final class LogTail {
         Budget(long limit) {
             this.limit = limit;
         }
+
+        long used() {
+            return used;
+        }
     }
 
     private final Budget budget;
@@ -161,7 +165,7 @@ public final class LogTail {
         return first + (int) Objects.checkIndex(index - base.index - 1, entries.size() - first);
     }
 
-    private static long bytesOf(Entry entry) {
+    static long bytesOf(Entry entry) {
         return entry.body.length() + ENTRY_OVERHEAD_BYTES;
     }
 }

@@ -54,6 +54,9 @@ public final class ReplicaLog {
     /** In hollow content, the messages up to here are known to be the group's. */
     private long trustedThrough;
 
+    /** How many messages have been erased. One that has missed an erasure cannot tell which message it was. */
+    private long erasures;
+
     private long lastBatch;
     private long voteBatch;
     private boolean hasGap;
@@ -280,6 +283,18 @@ public final class ReplicaLog {
         }
     }
 
+    public void countErasure() {
+        erasures++;
+    }
+
+    long erasures() {
+        return erasures;
+    }
+
+    void caughtUpOnErasures(long count) {
+        erasures = count;
+    }
+
     long trustedThrough() {
         return trustedThrough;
     }
@@ -351,7 +366,11 @@ public final class ReplicaLog {
     }
 
     private void writeHead(ByteSink out, Position position) {
-        out.putLong(group).putVarint(generation).putCode(condition).putVarint(trustedThrough);
+        out.putLong(group)
+                .putVarint(generation)
+                .putCode(condition)
+                .putVarint(trustedThrough)
+                .putVarint(erasures);
         position.writeTo(out.putSized(vote));
     }
 
@@ -360,6 +379,7 @@ public final class ReplicaLog {
         generation = in.getVarint();
         condition = in.getCode(Condition.values());
         trustedThrough = in.getVarint();
+        erasures = in.getVarint();
         vote = Slice.of(in.getSizedBytes());
         tail.restartAt(Position.read(in));
         committed = applied = tail.base().index();

@@ -17,6 +17,9 @@ public final class StreamLog {
         /** Whether a majority has answered so lately that no other leader can have been elected. */
         boolean isUnchallenged();
 
+        /** Whether no other leader can have begun to serve, not even one whose election nobody waited for. */
+        boolean isUnrivalled();
+
         /** Whether so much is uncommitted that senders should wait. Any thread may ask. */
         boolean isCongested();
     }
@@ -115,6 +118,12 @@ public final class StreamLog {
     public boolean mayDeliver() {
         Replication leading = replication;
         return leading == null || leading.isUnchallenged();
+    }
+
+    /** As {@link #mayDeliver}, but it holds however links have closed, and is seldom true of an idle leader. */
+    public boolean isUnrivalled() {
+        Replication leading = replication;
+        return leading == null || leading.isUnrivalled();
     }
 
     /** Sends a replica's changes to its group from now on or, given null, nowhere. */

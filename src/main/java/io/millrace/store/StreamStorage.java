@@ -377,6 +377,7 @@ public final class StreamStorage {
     /** Finishes a deletion that was found in the journal. */
     void deleteRecovered() {
         stop();
+        machine().release();
         messages.forgetAll();
         if (replica != null) {
             replica.tail().release();

@@ -58,7 +58,6 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
     /** Whether its orders are at least as new as any that an earlier leader has acted on. */
     private boolean hasLatestOrders;
 
-    private boolean wasWhole;
     private boolean ended;
 
     HostedStream(HostedStreams all, long id, Host host, Supplier<StreamStorage> storage) {
@@ -72,6 +71,11 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
 
     public Shard shard() {
         return host.shard();
+    }
+
+    /** False until its first task has run on the shard. */
+    public boolean hasStorage() {
+        return stored != null;
     }
 
     public StreamStorage storage() {
@@ -99,6 +103,11 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
 
     Standing standing() {
         return Standing.of(self, storage().replica());
+    }
+
+    /** Whether it has the stream's content, and is at work. */
+    boolean isSound() {
+        return !storage().isStopped() && (replica != null ? replica.view().isCurrent() : service.isServing());
     }
 
     boolean isBusyOrLed() {
@@ -197,12 +206,6 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
             service.configure(known.assignment, hasLatestOrders);
         }
         service.readIf(storage(), term == 0 && replica.leader() != null);
-        if (wasWhole == storage().isHollow()) {
-            wasWhole = !wasWhole;
-            if (wasWhole) {
-                all.becameWhole(id);
-            }
-        }
     }
 
     /** As {@link #change}, once every publish that is on its way has been answered. */

@@ -166,6 +166,20 @@ public final class HostedStreams {
         reconcile(again);
         if (meta.hasSynced()) {
             strays.review();
+            strays.withDebris().forEach(this::dropDebrisIfReplaced);
+        }
+    }
+
+    private void dropDebrisIfReplaced(long id) {
+        HostedStream hosted = byId.get(id);
+        if (hosted == null) {
+            unfinished.add(id);
+        } else {
+            hosted.shard().execute(() -> {
+                if (hosted.isSound()) {
+                    shard.execute(() -> strays.dropDebris(id));
+                }
+            });
         }
     }
 
@@ -191,12 +205,14 @@ public final class HostedStreams {
             order(found(assignment), assignment);
         } else if (hosted != null) {
             order(hosted, assignment);
+            strays.gatherDebris(assignment);
             if (meta.hasSynced() && !assignment.holders().contains(self())) {
                 removeIfOnlyACopy(hosted, assignment);
             }
         } else if (meta.hasSynced() && assignment.holders().contains(self())) {
             takeUp(assignment);
         } else if (meta.hasSynced()) {
+            strays.gatherDebris(assignment);
             strays.dropDebris(id);
         }
     }
@@ -241,7 +257,7 @@ public final class HostedStreams {
     /** For a stream that should be here and has no working copy. */
     private void takeUp(Assignment assignment) {
         long id = assignment.id();
-        StreamStorage stray = strays.claim(assignment, self());
+        StreamStorage stray = strays.claim(assignment);
         if (stray != null) {
             order(host(id, hostOf(stray), () -> stray), assignment);
         } else if (!assignment.isOnlyOn(self()) && assignment.servers().contains(self())) {
@@ -406,10 +422,6 @@ public final class HostedStreams {
 
     void consumerCreated(long id, String name) {
         shard.execute(() -> onNewConsumer.accept(id, name));
-    }
-
-    void becameWhole(long id) {
-        shard.execute(() -> strays.dropDebris(id));
     }
 
     /** Its replacement waits for a tick, so that a fault which comes back does not keep the server busy. */

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -97,24 +98,43 @@ public final class Strays {
         }
     }
 
+    /** The streams that have debris here. */
+    Set<Long> withDebris() {
+        return new TreeSet<>(debris.keySet());
+    }
+
+    /** For a stream that has a copy here: the damaged ones that it has replaced become its debris. */
+    void gatherDebris(Assignment assignment) {
+        for (StreamStorage storage : List.copyOf(unclaimed)) {
+            if (storage.failure() != null && isOf(assignment, storage, false)) {
+                unclaimed.remove(storage);
+                addDebris(assignment.id(), storage);
+            }
+        }
+    }
+
+    /** A repair from the segments alone leaves a stream with nothing but its name. */
+    private static boolean isOf(Assignment assignment, StreamStorage storage, boolean isAlone) {
+        return storage.isInCluster()
+                ? storage.replica().group() == assignment.id()
+                : storage.mayBeNamed(assignment.name())
+                        && (storage.failure() != null
+                                || isAlone
+                                || machineOf(storage).createdNanos() == assignment.createdNanos());
+    }
+
     /** What may serve as this server's copy. Whatever is too damaged for that becomes the stream's debris. */
     @Nullable
-    StreamStorage claim(Assignment assignment, String server) {
-        boolean isAlone = assignment.isOnlyOn(server);
-        for (StreamStorage storage : List.copyOf(unclaimed)) {
-            boolean isDamaged = storage.failure() != null;
-            // A repair from the segments alone leaves a stream with nothing but its name.
-            boolean isSame = storage.isInCluster()
-                    ? storage.replica().group() == assignment.id()
-                    : storage.mayBeNamed(assignment.name())
-                            && (isDamaged || isAlone || machineOf(storage).createdNanos() == assignment.createdNanos());
-            if (isSame) {
+    StreamStorage claim(Assignment assignment) {
+        boolean isAlone = assignment.isOnlyOn(self);
+        if (!isAlone) {
+            gatherDebris(assignment);
+        }
+        for (StreamStorage storage : unclaimed) {
+            if (isOf(assignment, storage, isAlone)) {
                 unclaimed.remove(storage);
                 refusals.remove(storage.name());
-                if (isAlone || !isDamaged) {
-                    return storage;
-                }
-                addDebris(assignment.id(), storage);
+                return storage;
             }
         }
         return null;

@@ -341,6 +341,7 @@ public final class MetaGroup implements Replica.Owner {
         }
         Set<Long> changed = directory.follow(ledger);
         if (changed.remove(Directory.REGISTRY_KEY)) {
+            replica.groups().use(directory.registry().format());
             shard.execute(replica::restaff);
         }
         if (!changed.isEmpty()) {

@@ -14,7 +14,7 @@ import java.util.function.BiConsumer;
 
 /** The links to the other servers, by name, shared by all who talk over them. Any thread may use it. */
 public final class Links implements PeerLink.Listener {
-    /** More is not queued for a server that does not read. */
+
     private static final long CROWDED_BYTES = 32 << 20;
 
     /** Whom a frame is for: its first byte. The order is part of the cluster's format. */
@@ -64,10 +64,16 @@ public final class Links implements PeerLink.Listener {
         return server.equals(self) || open.containsKey(server);
     }
 
-    /** Returns false, having sent nothing, if the server is out of reach or far behind with reading. */
+    /** Whether the server is so far behind with reading that whatever will be sent again anyway should be dropped. */
+    public boolean isCrowded(String server) {
+        PeerLink link = open.get(server);
+        return link != null && link.unsentBytes() > CROWDED_BYTES;
+    }
+
+    /** Returns false, having sent nothing, if the server is out of reach. Otherwise it arrives, or the link closes. */
     public boolean send(Shard from, String server, List<Slice> parts) {
         PeerLink link = open.get(server);
-        if (link == null || link.unsentBytes() > CROWDED_BYTES) {
+        if (link == null) {
             return false;
         }
         link.send(from, parts);

@@ -47,7 +47,7 @@ record Append(
      * A replica's answer.
      *
      * @param matched its log is the leader's up to here, and synced
-     * @param leaving whether it is about to stop
+     * @param leaving whether it had better not lead: it is about to stop, or its disk is full
      */
     record Answer(int term, Outcome outcome, long matched, long lastIndex, boolean leaving, Echo echo) {
         private static final Outcome[] OUTCOMES = Outcome.values();

@@ -5,7 +5,6 @@ import static io.millrace.cluster.raft.RaftStorage.MODELS;
 import io.microraft.model.message.PreVoteRequest;
 import io.microraft.model.message.PreVoteResponse;
 import io.microraft.model.message.RaftMessage;
-import io.microraft.model.message.TriggerLeaderElectionRequest;
 import io.microraft.model.message.VoteRequest;
 import io.microraft.model.message.VoteResponse;
 import io.millrace.cluster.raft.GroupFrame.Kind;
@@ -19,9 +18,16 @@ final class Ballots {
     private Ballots() {}
 
     static ByteSink encode(RaftMessage message, Post post, Member to) {
-        Ballot ballot = ballotOf(message);
+        return encode(ballotOf(message), message.getTerm(), post, to);
+    }
+
+    static ByteSink takeOver(Post post, Member to, int term, int lastTerm, long lastIndex) {
+        return encode(new Ballot(Kind.TAKE_OVER, false, lastTerm, lastIndex), term, post, to);
+    }
+
+    private static ByteSink encode(Ballot ballot, int term, Post post, Member to) {
         return post.begin(ballot.kind, to)
-                .putVarint(message.getTerm())
+                .putVarint(term)
                 .putByte(ballot.flag ? 1 : 0)
                 .putVarint(ballot.lastTerm)
                 .putVarint(ballot.lastIndex);
@@ -34,12 +40,19 @@ final class Ballots {
         if (message instanceof VoteRequest request) {
             return new Ballot(Kind.VOTE, request.isSticky(), request.getLastLogTerm(), request.getLastLogIndex());
         }
-        if (message instanceof TriggerLeaderElectionRequest request) {
-            return new Ballot(Kind.TAKE_OVER, false, request.getLastLogTerm(), request.getLastLogIndex());
-        }
+
         return message instanceof PreVoteResponse response
                 ? new Ballot(Kind.PRE_VOTED, response.isGranted(), 0, 0)
                 : new Ballot(Kind.VOTED, ((VoteResponse) message).isGranted(), 0, 0);
+    }
+
+    /** A request for a vote that no log grants, and that only takes its receiver to the ballot's term. */
+    static RaftMessage newsOfTerm(RaftMessage ballot) {
+        return MODELS.createVoteRequestBuilder()
+                .setGroupId(ballot.getGroupId())
+                .setSender(ballot.getSender())
+                .setTerm(ballot.getTerm())
+                .build();
     }
 
     static RaftMessage decode(GroupFrame frame) {

@@ -11,6 +11,7 @@ import io.microraft.model.message.AppendEntriesRequest;
 import io.microraft.model.message.AppendEntriesSuccessResponse;
 import io.microraft.model.message.InstallSnapshotRequest;
 import io.microraft.model.message.PreVoteRequest;
+import io.microraft.model.message.PreVoteResponse;
 import io.microraft.model.message.RaftMessage;
 import io.microraft.report.RaftGroupMembers;
 import io.microraft.transport.Transport;
@@ -195,9 +196,11 @@ final class Consensus implements Transport {
         log.hurry();
     }
 
-    /** Completes when the attempt has ended, either way. */
-    CompletableFuture<?> handOverTo(Member successor) {
-        return node.transferLeadership(successor);
+    /** Has a voter with the whole log stand at once. The library's own way retries, even in a later term. */
+    void handOverTo(Member successor) {
+        long last = log.tail().lastIndex();
+        post.send(
+                successor, Ballots.takeOver(post, successor, term(), log.tail().termAt(last), last));
     }
 
     void prompt(Member follower) {
@@ -237,9 +240,21 @@ final class Consensus implements Transport {
             }
             default -> {
                 if (frame.kind() != GroupFrame.Kind.TAKE_OVER || surroundings.mayCampaign()) {
-                    handle(Ballots.decode(frame));
+                    handleBallot(Ballots.decode(frame));
                 }
             }
+        }
+    }
+
+    /**
+     * The library learns no term from a refused pre-vote, so the voter with the best log could be refused for ever by
+     * one with a later term.
+     */
+    private void handleBallot(RaftMessage ballot) {
+        boolean isBehind = ballot instanceof PreVoteResponse && ballot.getTerm() > term() + 1 && leader() == null;
+        handle(isBehind ? Ballots.newsOfTerm(ballot) : ballot);
+        if (isBehind) {
+            stopWaitingForLeader(0);
         }
     }
 

@@ -10,6 +10,11 @@ final class Followers {
     /** Less than a follower waits before it votes for another, by more than clocks drift. */
     private static final long LEASE_NANOS = Duration.ofMillis(1900).toNanos();
 
+    /** A new leader waits for a little longer than this before it serves. */
+    private static final long SHORT_LEASE_NANOS = Duration.ofMillis(45).toNanos();
+
+    static final long PREDECESSOR_NANOS = Duration.ofMillis(50).toNanos();
+
     private static final long NO_ROOM_PAUSE_NANOS = Duration.ofSeconds(1).toNanos();
 
     static final class Progress {
@@ -29,7 +34,11 @@ final class Followers {
         private long noRoomNanos;
 
         boolean isAlive(long nowNanos) {
-            return isOnline && nowNanos - askedNanos < LEASE_NANOS;
+            return hasAnswered(nowNanos - LEASE_NANOS);
+        }
+
+        boolean hasAnswered(long askedAfterNanos) {
+            return isOnline && askedNanos - askedAfterNanos > 0;
         }
 
         boolean mayLead(long nowNanos) {
@@ -83,11 +92,19 @@ final class Followers {
     }
 
     boolean majorityIsAlive(List<Member> voters, long nowNanos) {
-        int alive = 0;
+        return majorityAnswered(voters, nowNanos - LEASE_NANOS);
+    }
+
+    boolean majorityHasJustAnswered(List<Member> voters, long nowNanos) {
+        return majorityAnswered(voters, nowNanos - SHORT_LEASE_NANOS);
+    }
+
+    private boolean majorityAnswered(List<Member> voters, long askedAfterNanos) {
+        int answered = 0;
         for (Member voter : voters) {
-            alive += isAlive(voter, nowNanos) ? 1 : 0;
+            answered += voter.equals(self) || of(voter).hasAnswered(askedAfterNanos) ? 1 : 0;
         }
-        return alive > voters.size() / 2;
+        return answered > voters.size() / 2;
     }
 
     /** Hollow members get the content itself, and need no entries. */

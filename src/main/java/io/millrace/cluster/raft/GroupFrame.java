@@ -36,9 +36,11 @@ record GroupFrame(long group, long generation, Kind kind, Member from, long toIn
         PIECE
     }
 
-    static ByteSink begin(long group, long generation, Kind kind, long fromIncarnation, long toIncarnation) {
+    static ByteSink begin(
+            int format, long group, long generation, Kind kind, long fromIncarnation, long toIncarnation) {
         return new ByteSink(128)
                 .putCode(Links.Channel.GROUPS)
+                .putByte(format)
                 .putLong(group)
                 .putVarint(generation)
                 .putCode(kind)
@@ -46,8 +48,13 @@ record GroupFrame(long group, long generation, Kind kind, Member from, long toIn
                 .putLong(toIncarnation);
     }
 
+    /** The cluster's format as the sender knows it. Only this much of a frame is the same in all formats. */
+    static int formatOf(byte[] frame) {
+        return frame[1] & 0xff;
+    }
+
     static GroupFrame read(String server, byte[] frame) {
-        ByteSource in = new ByteSource(frame, 1, frame.length - 1);
+        ByteSource in = new ByteSource(frame, 2, frame.length - 2);
         return new GroupFrame(
                 in.getLong(), in.getVarint(), in.getCode(KINDS), new Member(server, in.getLong()), in.getLong(), in);
     }

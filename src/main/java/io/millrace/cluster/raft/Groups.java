@@ -14,9 +14,14 @@ public final class Groups implements Links.Watcher {
     /** A new group's first candidate may ask before this server has heard of the group. */
     private final Map<Long, GroupFrame> early = new ConcurrentHashMap<>();
 
+    private final int newestFormat;
+    private volatile int format;
     private volatile boolean leaving;
 
-    public Groups(Links links) {
+    /** A frame in a format beyond the newest is dropped, so a server that lacks the cluster's takes no part. */
+    public Groups(Links links, int oldestFormat, int newestFormat) {
+        this.format = oldestFormat;
+        this.newestFormat = newestFormat;
         this.links = links;
         links.serve(Links.Channel.GROUPS, this::receive);
         links.watch(this);
@@ -25,6 +30,15 @@ public final class Groups implements Links.Watcher {
     /** From now on no replica here stands for election, or is handed leadership. */
     public void leave() {
         leaving = true;
+    }
+
+    /** The format that the cluster has come to. */
+    public void use(int clusterFormat) {
+        format = Math.max(format, clusterFormat);
+    }
+
+    int format() {
+        return format;
     }
 
     boolean isLeaving() {
@@ -44,6 +58,9 @@ public final class Groups implements Links.Watcher {
     }
 
     private void receive(String server, byte[] bytes) {
+        if (GroupFrame.formatOf(bytes) > newestFormat) {
+            return;
+        }
         GroupFrame frame = GroupFrame.read(server, bytes);
         Replica replica = replicas.get(frame.group());
         if (replica != null) {

@@ -80,6 +80,14 @@ final class Leadership implements StreamLog.Replication {
     }
 
     @Override
+    public boolean isUnrivalled() {
+        return isInForce()
+                && consensus
+                        .followers()
+                        .majorityHasJustAnswered(consensus.members().voters(), post.nowNanos());
+    }
+
+    @Override
     public boolean isCongested() {
         return bytesInFlight > CONGESTED_BYTES;
     }

@@ -182,8 +182,8 @@ final class Office {
                 bestSuccessor().filter(best -> consensus.followers().of(best).matched == last);
         if (successor.isPresent() && log.committed() == last) {
             phase = Phase.ELECTING;
-            successorTimer.stop();
-            var unused = consensus.handOverTo(successor.get()).whenComplete((done, failure) -> giveUpHandingOver());
+            successorTimer.restart(SUCCESSOR_WAIT_NANOS);
+            consensus.handOverTo(successor.get());
         }
     }
 

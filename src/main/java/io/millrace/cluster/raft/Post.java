@@ -8,9 +8,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Sends one incarnation's frames. Any of them may be lost. */
-record Post(Links links, Shard shard, long group, long generation, Member self) {
+record Post(Groups groups, Shard shard, long group, long generation, Member self) {
+    Links links() {
+        return groups.links;
+    }
+
     ByteSink begin(GroupFrame.Kind kind, Member to) {
-        return GroupFrame.begin(group, generation, kind, self.incarnation(), to.incarnation());
+        return GroupFrame.begin(groups.format(), group, generation, kind, self.incarnation(), to.incarnation());
     }
 
     void send(GroupFrame.Kind kind, Member to) {
@@ -21,11 +25,15 @@ record Post(Links links, Shard shard, long group, long generation, Member self) 
         send(to, frame, List.of());
     }
 
+    /** The rest is bulk, which is not queued for a server that does not read. */
     void send(Member to, ByteSink head, List<Slice> rest) {
+        if (!rest.isEmpty() && links().isCrowded(to.server())) {
+            return;
+        }
         List<Slice> parts = new ArrayList<>(rest.size() + 1);
         parts.add(head.viewIn(new Slice()));
         parts.addAll(rest);
-        links.send(shard, to.server(), parts);
+        links().send(shard, to.server(), parts);
     }
 
     long nowNanos() {

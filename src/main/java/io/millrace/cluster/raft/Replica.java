@@ -93,6 +93,10 @@ public final class Replica {
         return interval.handle((ended, failure) -> storage);
     }
 
+    public Groups groups() {
+        return groups;
+    }
+
     public Shard shard() {
         return shard;
     }

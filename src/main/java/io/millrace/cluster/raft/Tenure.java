@@ -4,6 +4,7 @@ import io.millrace.cluster.raft.GroupFrame.Kind;
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Shard;
+import io.millrace.io.Timer;
 import io.millrace.store.ReplicaLog;
 import io.millrace.store.ReplicaLog.Condition;
 import io.millrace.store.StreamStorage;
@@ -28,6 +29,7 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
     private final Post post;
     private final Supplies supplies;
     private final Runnable review = this::review;
+    private final Timer predecessorWait;
     private final long beganNanos;
 
     /** Null for one that has never had content. */
@@ -35,6 +37,7 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
 
     private @Nullable Office office;
     private @Nullable Filling filling;
+    private int electedIn;
     private long commitAskedFor;
     private boolean reviewDue;
     private boolean ended;
@@ -45,8 +48,9 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
         this.log = storage.replica();
         Member self =
                 new Member(replica.groups.links.self(), Vote.decode(log.vote()).incarnation());
-        this.post = new Post(replica.groups.links, replica.shard(), log.group(), log.generation(), self);
+        this.post = new Post(replica.groups, replica.shard(), log.group(), log.generation(), self);
         this.supplies = new Supplies(post, storage, this::onceCommitted);
+        this.predecessorWait = post.shard().newTimer(this::stepped);
         this.beganNanos = post.nowNanos();
     }
 
@@ -163,6 +167,9 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
             replica.interrupt(() -> {});
             return;
         }
+        if (office != null && storage.refusal() != null) {
+            var unused = office.handOver(replica.owner.candidates());
+        }
         knock();
         restaff();
         stepped();
@@ -213,7 +220,7 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
             }
             default -> {
                 if (consensus != null) {
-                    consensus.receive(frame, replica.groups.isLeaving());
+                    consensus.receive(frame, replica.groups.isLeaving() || storage.refusal() != null);
                 }
             }
         }
@@ -318,12 +325,26 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
         }
         if (office != null) {
             office.progressed();
-        } else if (running.isLeader() && isWhole() && log.tail().termAt(log.committed()) == running.term()) {
+        } else if (running.isLeader()
+                && isWhole()
+                && hasOutwaitedPredecessor(running)
+                && log.tail().termAt(log.committed()) == running.term()) {
             office = new Office(running, post, storage, replica.owner, this::stepped);
             office.open();
         }
         log.trim(running.everyoneHas());
         replica.owner.changed();
+    }
+
+    /** A deposed leader may not know it yet, and counts on a moment in which its successor confirms nothing. */
+    private boolean hasOutwaitedPredecessor(Consensus running) {
+        if (electedIn != running.term()) {
+            electedIn = running.term();
+            if (electedIn > 1 && running.members().voters().size() > 1) {
+                predecessorWait.restart(Followers.PREDECESSOR_NANOS);
+            }
+        }
+        return !predecessorWait.isRunning();
     }
 
     private void commit(Consensus running, long index) {

@@ -70,7 +70,9 @@ final class Answers {
     private void sendError(Slice reply, ApiError error, Record body) {
         if (isWanted(reply)) {
             // When the disk is the trouble, waiting for it would leave the client with no answer at all.
-            boolean diskTrouble = stream.storage().refusal() != null
+            // A replica's other refusals still wait, since they may rest on a state that is out of date.
+            boolean diskTrouble = (stream.storage().refusal() != null
+                            && (!stream.storage().isReplicated() || error.is(ErrorCode.STREAM_STORE_FAILED)))
                     || error.is(ErrorCode.STREAM_OFFLINE_REASON)
                     || error.is(ErrorCode.STREAM_TOO_MANY_REQUESTS);
             stream.outbox.send(

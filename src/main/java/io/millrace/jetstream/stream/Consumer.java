@@ -19,6 +19,7 @@ import io.millrace.store.MessageStore;
 import io.millrace.store.record.RecordView;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Delivers a consumer's committed messages, once a turn, as far as its destination and its limits allow. */
 public final class Consumer implements ConsumerState.Observer {
@@ -41,6 +42,7 @@ public final class Consumer implements ConsumerState.Observer {
     private final Backlog backlog;
     private final Redeliveries redeliveries;
     private final Destination destination;
+    private final @Nullable PullGate gate;
     private final Lifetime lifetime;
     private final Timer wakeTimer;
     private final Runnable deliverSafely = this::deliverSafely;
@@ -66,6 +68,7 @@ public final class Consumer implements ConsumerState.Observer {
         this.pause = new Pause(this, stream);
         this.wakeTimer = stream.newTimer(this::wake);
         this.destination = state.config.isPush() ? new PushTarget(this, stream) : new PullQueue(this, stream);
+        this.gate = destination instanceof PullQueue pulls ? new PullGate(this, stream, pulls) : null;
         this.lifetime = new Lifetime(this, stream, destination, redeliveries);
         String path = stream.name() + "." + state.name;
         this.ackPrefix = Slice.of("$JS.ACK." + path + ".").toBytes();
@@ -174,8 +177,8 @@ public final class Consumer implements ConsumerState.Observer {
             return;
         }
         noteActivity();
-        if (destination instanceof PullQueue pulls) {
-            pulls.request(reply, body);
+        if (gate != null) {
+            gate.request(reply, body);
         } else {
             status(reply, 409, "Consumer is push based");
         }
@@ -407,6 +410,9 @@ public final class Consumer implements ConsumerState.Observer {
         stream.host.consumerCount.decrementAndGet();
         listeners.forEach(Bus.Registration::cancel);
         destination.close(reason);
+        if (gate != null) {
+            gate.close(reason);
+        }
         redeliveries.stop();
         lifetime.stop();
         pause.stop();

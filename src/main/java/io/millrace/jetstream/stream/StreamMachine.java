@@ -156,6 +156,7 @@ public final class StreamMachine implements StateMachine {
     void prepareErasure(long sequence) {
         if (storage.isReplicated()) {
             log.command(Command.ERASE).putVarint(sequence);
+            storage.replica().countErasure();
         }
         Slice id = new Slice();
         if (messages.read(sequence, record) && Headers.find(record.headers(), Header.MSG_ID.name, id)) {
