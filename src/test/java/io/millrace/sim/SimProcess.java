@@ -1,5 +1,6 @@
 package io.millrace.sim;
 
+import io.millrace.io.Clock;
 import io.millrace.io.Shard;
 import io.millrace.io.Worker;
 import java.time.Duration;
@@ -11,12 +12,41 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The threads of one run of one program, which end together. */
-public final class SimProcess {
+public final class SimProcess implements Clock {
     private final Simulation simulation;
     private final List<Simulation.Lane> lanes = new ArrayList<>();
+    private final String name;
+    private long skewNanos;
+    private boolean paused;
 
-    SimProcess(Simulation simulation) {
+    SimProcess(Simulation simulation, String name) {
         this.simulation = simulation;
+        this.name = name;
+    }
+
+    @Override
+    public long epochNanos() {
+        return simulation.epochNanos() + skewNanos;
+    }
+
+    @Override
+    public long monotonicNanos() {
+        return simulation.monotonicNanos();
+    }
+
+    /** Sets its wall clock that far ahead of the true time. */
+    public void setSkew(Duration skew) {
+        skewNanos = skew.toNanos();
+    }
+
+    /** Time passes for a paused process, and its tasks pile up. */
+    public void setPaused(boolean next) {
+        paused = next;
+        lanes.forEach(lane -> lane.setPaused(next));
+    }
+
+    public boolean isPaused() {
+        return paused;
     }
 
     /** Shards numbered from 0. Their tasks take no time. */
@@ -54,7 +84,7 @@ public final class SimProcess {
     }
 
     private Simulation.Lane newLane(long mostDelayNanos) {
-        Simulation.Lane lane = simulation.new Lane(mostDelayNanos);
+        Simulation.Lane lane = simulation.new Lane(name, mostDelayNanos);
         lanes.add(lane);
         return lane;
     }
@@ -64,7 +94,7 @@ public final class SimProcess {
         private long wakeUps;
 
         SimShard(int index) {
-            super(index, simulation);
+            super(index, SimProcess.this);
         }
 
         @Override

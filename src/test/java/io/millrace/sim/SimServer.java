@@ -12,10 +12,12 @@ import io.millrace.store.StoreSettings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -34,7 +36,11 @@ public final class SimServer {
     private StoreSettings.Sizes sizes = TINY;
     private Duration syncInterval = Duration.ZERO;
     private JetStreamOptions.Encryption encryption;
+    private List<Integer> workerMillis = List.of(1, 10, 100);
+    private int starts;
     private SimProcess process;
+    private List<Shard> shards;
+    private Mailboxes mailboxes;
     private JetStream jetStream;
     private SimClient client;
 
@@ -87,12 +93,17 @@ public final class SimServer {
     }
 
     public CompletableFuture<Void> beginStart() {
-        process = simulation.newProcess();
-        List<Shard> shards = process.newShards(random.nextInt(1, 4));
-        Mailboxes mailboxes = new Mailboxes(shards);
+        return assemble("sim", account -> {}).start();
+    }
+
+    /** Makes a process whose JetStream is yet to be started. {@code prepare} sees the account while it is unused. */
+    public JetStream assemble(String name, Consumer<Account> prepare) {
+        process = simulation.newProcess(name);
+        shards = process.newShards(random.nextInt(1, 4));
+        mailboxes = new Mailboxes(shards);
         Account account = new Account(Account.GLOBAL, mailboxes);
-        Shard clientShard = shards.get(random.nextInt(shards.size()));
-        client = new SimClient(account, clientShard, mailboxes.of(clientShard), "_INBOX.");
+        prepare.accept(account);
+        client = newClient(account, "_INBOX." + name + "." + ++starts + ".");
         JetStreamOptions options = new JetStreamOptions(
                 STORE,
                 OptionalLong.empty(),
@@ -105,12 +116,36 @@ public final class SimServer {
                 encryption);
         StoreSettings settings = new StoreSettings(
                 options, disk, shards, worker(), worker(), worker(), worker(), random.split()::nextLong, sizes);
-        jetStream = new JetStream(settings, account, "sim", "SIM");
-        return jetStream.start();
+        jetStream = new JetStream(settings, account, name, name.toUpperCase(Locale.ROOT));
+        return jetStream;
+    }
+
+    /** Another account of the present run. */
+    public Account newAccount(String name) {
+        return new Account(name, mailboxes);
+    }
+
+    public SimClient newClient(Account account, String inboxPrefix) {
+        Shard shard = shards.get(random.nextInt(shards.size()));
+        return new SimClient(account, shard, mailboxes.of(shard), inboxPrefix);
+    }
+
+    public SimProcess process() {
+        return process;
+    }
+
+    public List<Shard> shards() {
+        return shards;
+    }
+
+    /** The slowest that a worker's task may be: each worker of each start draws one of these. */
+    public SimServer withWorkerMillis(List<Integer> next) {
+        workerMillis = next;
+        return this;
     }
 
     private Worker worker() {
-        return process.newWorker(Duration.ofMillis(List.of(1, 10, 100).get(random.nextInt(3))));
+        return process.newWorker(Duration.ofMillis(workerMillis.get(random.nextInt(workerMillis.size()))));
     }
 
     /** A clean stop, which must leave no file open. */

@@ -24,14 +24,18 @@ public final class Simulation implements Clock {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final int MOST_STEPS_AT_ONE_INSTANT = 2_000_000;
 
+    private static final boolean TRACES = Boolean.getBoolean("sim.trace");
+
     private final SplittableRandom random;
     private final List<Lane> ready = new ArrayList<>();
     private final PriorityQueue<Event> events =
             new PriorityQueue<>(Comparator.comparingLong(Event::atNanos).thenComparingLong(Event::order));
     private final List<String> log = new ArrayList<>();
     private AssertionError loggedFault;
+    private String running = "";
     private long nowNanos;
     private long eventsMade;
+    private long fingerprint;
     private int stepsAtThisInstant;
 
     private record Event(long atNanos, long order, Runnable action) {}
@@ -52,7 +56,24 @@ public final class Simulation implements Clock {
     }
 
     public SimProcess newProcess() {
-        return new SimProcess(this);
+        return newProcess("");
+    }
+
+    /** The name labels what it logs. */
+    public SimProcess newProcess(String name) {
+        return new SimProcess(this, name);
+    }
+
+    /** With {@code -Dsim.trace=true}, these notes are printed among all that is logged. */
+    public void note(String what) {
+        if (TRACES) {
+            System.out.printf("%9.4f %s%n", nowNanos / 1e9, what);
+        }
+    }
+
+    /** Two runs that agree in this have, all but certainly, taken the same steps at the same times. */
+    public long fingerprint() {
+        return fingerprint;
     }
 
     @Override
@@ -116,6 +137,7 @@ public final class Simulation implements Clock {
     }
 
     private void logged(String line, Throwable cause) {
+        note(running + " " + line);
         if (!line.startsWith("INFO ")) {
             log.add(line);
         }
@@ -138,6 +160,7 @@ public final class Simulation implements Clock {
         if (++stepsAtThisInstant > MOST_STEPS_AT_ONE_INSTANT) {
             throw new AssertionError("the threads keep each other busy without end");
         }
+        fingerprint = 31 * fingerprint + nowNanos + ready.size();
         ready.remove(random.nextInt(ready.size())).runNext();
         return true;
     }
@@ -145,11 +168,14 @@ public final class Simulation implements Clock {
     /** One thread's tasks, in order. Each waits up to {@code mostDelayNanos} for its turn, as if for a disk. */
     final class Lane {
         private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
+        private final String owner;
         private final long mostDelayNanos;
         private boolean scheduled;
         private boolean dead;
+        private boolean paused;
 
-        Lane(long mostDelayNanos) {
+        Lane(String owner, long mostDelayNanos) {
+            this.owner = owner;
             this.mostDelayNanos = mostDelayNanos;
         }
 
@@ -165,8 +191,13 @@ public final class Simulation implements Clock {
             tasks.clear();
         }
 
+        void setPaused(boolean next) {
+            paused = next;
+            schedule();
+        }
+
         private void schedule() {
-            if (scheduled || tasks.isEmpty()) {
+            if (scheduled || paused || tasks.isEmpty()) {
                 return;
             }
             scheduled = true;
@@ -178,11 +209,12 @@ public final class Simulation implements Clock {
         }
 
         private void runNext() {
-            if (!dead) {
+            if (!dead && !paused) {
+                running = owner;
                 tasks.remove().run();
-                scheduled = false;
-                schedule();
             }
+            scheduled = false;
+            schedule();
         }
     }
 }

@@ -1,0 +1,159 @@
+package io.millrace.sim.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.sim.SimClient;
+import io.millrace.sim.Simulation;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import tools.jackson.databind.JsonNode;
+
+/** The real clustered JetStream on simulated threads, disks and network. Each server has a tag for every other. */
+final class SimCluster {
+    static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration LOOK_EVERY = Duration.ofMillis(100);
+
+    final Simulation simulation;
+    final SimNetwork network;
+    final List<SimMember> members;
+    final Clients clients;
+
+    /** Its servers are all down. */
+    SimCluster(Simulation simulation, int size) {
+        List<String> names =
+                IntStream.rangeClosed(1, size).mapToObj(number -> "s" + number).toList();
+        this.simulation = simulation;
+        this.network = new SimNetwork(simulation, names);
+        this.members = names.stream()
+                .map(name -> new SimMember(
+                        simulation,
+                        network,
+                        name,
+                        names.stream()
+                                .filter(other -> !other.equals(name))
+                                .map(SimCluster::tagAvoiding)
+                                .toList()))
+                .toList();
+        this.clients = new Clients(simulation, members);
+    }
+
+    /** The tag that all but that server have. */
+    static String tagAvoiding(String server) {
+        return "not-" + server;
+    }
+
+    /** Starts the servers that are down, and returns once all is well. */
+    SimCluster start() {
+        members.stream()
+                .filter(member -> member.state() == SimMember.State.DOWN)
+                .forEach(SimMember::start);
+        awaitHealth();
+        return this;
+    }
+
+    void stop(SimMember member) {
+        member.stop(false, () -> {});
+        await(() -> member.state() == SimMember.State.DOWN ? null : member + " has not stopped");
+    }
+
+    void awaitHealth() {
+        await(this::ailment);
+    }
+
+    /** Runs until nothing is amiss, which the supplier says with null. */
+    void await(Supplier<String> amiss) {
+        Duration deadline = simulation.elapsed().plus(PATIENCE);
+        for (String reason = amiss.get(); reason != null; reason = amiss.get()) {
+            if (simulation.elapsed().compareTo(deadline) > 0) {
+                throw new AssertionError("after " + PATIENCE + ", " + reason + "\n" + Checkup.describe(members));
+            }
+            simulation.runFor(LOOK_EVERY);
+        }
+    }
+
+    /** Why the cluster is not at full strength, or null if it is. */
+    String ailment() {
+        return Checkup.ailment(members);
+    }
+
+    SimMember member(String name) {
+        return members.stream()
+                .filter(member -> member.name.equals(name))
+                .findAny()
+                .orElseThrow();
+    }
+
+    List<SimMember> holdersOf(String stream) {
+        return members.stream()
+                .filter(member -> member.isUp() && member.copyOf(stream) != null)
+                .toList();
+    }
+
+    /** One that serves the stream, or null. */
+    SimMember leaderOf(String stream) {
+        return holdersOf(stream).stream()
+                .filter(member -> member.copyOf(stream).serves(0))
+                .findFirst()
+                .orElse(null);
+    }
+
+    List<SimMember> followersOf(String stream) {
+        return holdersOf(stream).stream()
+                .filter(member -> !member.copyOf(stream).serves(0))
+                .toList();
+    }
+
+    /** Returns once the cluster is well and the copies of every stream hold the same. */
+    void awaitAgreement() {
+        await(() -> Optional.ofNullable(ailment()).orElseGet(() -> Checkup.disagreement(members, clients.messageIds)));
+    }
+
+    /** The API's answer, which must in the end be no error. It is asked again while the cluster cannot say. */
+    JsonNode call(String subject, Map<String, ?> body) {
+        JsonNode answer = ask("$JS.API." + subject, "", body.isEmpty() ? "" : SimClient.json(body));
+        assertThat(answer.get("error")).as(subject).isNull();
+        return answer;
+    }
+
+    /** With three replicas, on the subjects under its name, unless the settings say otherwise. */
+    void create(String stream, Map<String, ?> settings) {
+        Map<String, Object> config = new TreeMap<>(Map.of(
+                "name",
+                stream,
+                "subjects",
+                List.of(stream + ".>"),
+                "num_replicas",
+                3,
+                "duplicate_window",
+                Duration.ofHours(1).toNanos()));
+        config.putAll(settings);
+        call("STREAM.CREATE." + stream, config);
+    }
+
+    /** The sequence under which it is stored. The payload is also its id. */
+    long publish(String subject, String payload) {
+        JsonNode answer = ask(subject, clients.withId(payload.strip()), payload);
+        assertThat(answer.get("error")).as(subject).isNull();
+        return answer.get("seq").asLong();
+    }
+
+    /** The first definite answer. */
+    JsonNode ask(String subject, String headers, String payload) {
+        CompletableFuture<Reply> answer = new CompletableFuture<>();
+        clients.insist(subject, headers, payload, answer::complete);
+        await(() -> simulation.runUntil(answer::isDone, LOOK_EVERY) ? null : subject + " has no answer");
+        return answer.join().json();
+    }
+
+    /** The payloads in a copy of the stream, by sequence. */
+    NavigableMap<Long, String> payloadsOf(String stream) {
+        return Checkup.payloads(leaderOf(stream).copyOf(stream).storage());
+    }
+}
