@@ -78,6 +78,11 @@ public final class Account {
         return add(new Subscription(this, filter.getBytes(UTF_8), null, NO_SID, receiver, Scope.FALLBACK, false));
     }
 
+    /** As {@link #subscribeLocally}, but for messages that nobody else, on any server, subscribes to. */
+    public Subscription subscribeAsLastResort(String filter, Receiver receiver) {
+        return add(new Subscription(this, filter.getBytes(UTF_8), null, NO_SID, receiver, Scope.LAST_RESORT, false));
+    }
+
     /** Notes what another server has told of its subscriptions. */
     public Subscription subscribeRemotely(Interest interest, RemoteServer server) {
         return add(new Subscription(

@@ -75,7 +75,9 @@ final class Audience extends Matches<Subscription> {
             formGroups();
         }
         for (int i = 0; i < size; i++) {
-            boolean needless = anyStream && get(i).scope() == Subscription.Scope.FALLBACK;
+            Subscription.Scope scope = get(i).scope();
+            boolean needless = (anyStream && scope == Subscription.Scope.FALLBACK)
+                    || (size > 1 && scope == Subscription.Scope.LAST_RESORT);
             routes[i] = needless ? Router.SKIPPED : chooseRoute.applyAsInt(get(i));
             lastRounds[i] = 0;
         }

@@ -17,6 +17,8 @@ public final class Subscription {
         LOCAL,
         /** As {@link #LOCAL}, but only for those that match no stream. */
         FALLBACK,
+        /** As {@link #LOCAL}, but only for those that match nothing else. */
+        LAST_RESORT,
         /** Stands for the subscriptions of a {@link RemoteServer}. */
         REMOTE
     }

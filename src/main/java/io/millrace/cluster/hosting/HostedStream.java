@@ -299,8 +299,15 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
 
     @Override
     public CompletableFuture<Void> withdraw() {
-        service.withdraw();
-        return all.fabric().interestKnownEverywhere().thenRunAsync(() -> {}, shard());
+        // The other servers have to be ready to hold what their clients send before they stop sending it here.
+        return all.resign(id)
+                .thenComposeAsync(
+                        resigned -> {
+                            service.withdraw();
+                            return all.fabric().interestKnownEverywhere();
+                        },
+                        shard())
+                .thenRunAsync(() -> {}, shard());
     }
 
     @Override

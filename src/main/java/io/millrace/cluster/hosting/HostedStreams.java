@@ -397,6 +397,13 @@ public final class HostedStreams {
         });
     }
 
+    CompletableFuture<Void> resign(long id) {
+        return Futures.begin(shard, () -> {
+            leaders.resign(id);
+            return fabric().interestKnownEverywhere();
+        });
+    }
+
     void notServing(long id, StreamHandle handle) {
         shard.execute(() -> {
             parts.catalog().remove(handle);

@@ -8,6 +8,7 @@ import io.millrace.cluster.meta.Assignment;
 import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
+import io.millrace.jetstream.stream.Stream;
 import io.millrace.protocol.Message;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -16,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Holds what this server's clients publish to a stream that is between two leaders, so that they need not notice. A
+ * Holds what this server's clients send to a stream that is between two leaders, so that they need not notice. A
  * client whose message is held is not read meanwhile, which keeps its order. A stream that stays without a leader has
  * no responders. It belongs to the first shard.
  */
@@ -55,26 +56,36 @@ public final class Waitroom {
             room.close();
         } else if (isLed) {
             room.closing.stop();
-            room.open(assignment.config().subjects());
+            room.open(assignment.config().subjects(), List.of());
         } else if (!room.wasGivenUp) {
             room.closing.startWithin(PATIENCE_NANOS);
-            room.open(assignment.config().subjects());
+            room.open(assignment.config().subjects(), Stream.requestSubjects(assignment.name()));
         }
     }
+
+    private record Held(Message message, boolean isPublish) {}
 
     private final class Room implements Receiver {
         final Timer closing = shard.newTimer(this::close);
         boolean wasGivenUp;
 
         private final Timer retry = shard.newTimer(this::release);
-        private final ArrayDeque<Message> held = new ArrayDeque<>(0);
+        private final ArrayDeque<Held> held = new ArrayDeque<>(0);
         private List<String> subjects = List.of();
         private List<Subscription> subscriptions = List.of();
+        private List<Subscription> requests = List.of();
         private long heldSinceNanos;
         private volatile boolean isHolding;
 
-        void open(List<String> next) {
+        /** With a leader, a request that nobody takes is for a consumer that is not there, and must not wait. */
+        void open(List<String> next, List<String> requestSubjects) {
             wasGivenUp = false;
+            if (requestSubjects.size() != requests.size()) {
+                requests.forEach(account::unsubscribe);
+                requests = requestSubjects.stream()
+                        .map(subject -> account.subscribeAsLastResort(subject, this))
+                        .toList();
+            }
             if (!next.equals(subjects)) {
                 subscriptions.forEach(account::unsubscribe);
                 subjects = next;
@@ -85,7 +96,7 @@ public final class Waitroom {
         }
 
         void close() {
-            open(List.of());
+            open(List.of(), List.of());
             closing.stop();
             wasGivenUp = true;
             release();
@@ -98,7 +109,7 @@ public final class Waitroom {
                 return;
             }
             heldSinceNanos = held.isEmpty() ? shard.clock().monotonicNanos() : heldSinceNanos;
-            held.add(message.copy());
+            held.add(new Held(message.copy(), !requests.contains(subscription)));
             heldBytes += bytesOf(message);
             isHolding = true;
             retry.startWithin(RETRY_NANOS);
@@ -113,14 +124,18 @@ public final class Waitroom {
             }
             retry.restart(RETRY_NANOS);
             while (!held.isEmpty()) {
-                Message message = held.element();
-                if (!router.deliverToStreams(message.subject(), message)) {
-                    if (!givesUp) {
+                Message message = held.element().message;
+                boolean isPublish = held.element().isPublish;
+                boolean mayWait = isPublish ? !givesUp : !requests.isEmpty();
+                if (isPublish
+                        ? !router.deliverToStreams(message.subject(), message)
+                        : mayWait || !router.publish(message)) {
+                    if (mayWait) {
                         return;
                     }
                     refuse(message);
                 }
-                heldBytes -= bytesOf(held.remove());
+                heldBytes -= bytesOf(held.remove().message);
             }
         }
 

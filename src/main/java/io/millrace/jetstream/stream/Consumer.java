@@ -403,6 +403,10 @@ public final class Consumer implements ConsumerState.Observer {
         return outlet.deliver(to, message);
     }
 
+    void withdraw() {
+        listeners.forEach(Bus.Registration::withdraw);
+    }
+
     void close(String reason) {
         closed = true;
         pendingSlots.shrinkTo(0);

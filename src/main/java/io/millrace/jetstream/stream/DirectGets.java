@@ -49,6 +49,10 @@ final class DirectGets {
         return stream.listen(filter, QUEUE, this::receive, stream.storage()::isBackedUp);
     }
 
+    void withdraw() {
+        listeners.forEach(Bus.Registration::withdraw);
+    }
+
     void close() {
         listeners.forEach(Bus.Registration::cancel);
     }

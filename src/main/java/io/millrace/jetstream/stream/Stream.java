@@ -113,6 +113,15 @@ public final class Stream {
         });
     }
 
+    /** Where clients send what a stream of that name and its consumers answer by themselves. */
+    public static List<String> requestSubjects(String name) {
+        return List.of(
+                "$JS.ACK." + name + ".>",
+                "$JS.API.CONSUMER.MSG.NEXT." + name + ".*",
+                "$JS.API.DIRECT.GET." + name,
+                "$JS.API.DIRECT.GET." + name + ".>");
+    }
+
     public void announceCreation() {
         advise(Advisory.streamCreated(name));
     }
@@ -122,9 +131,13 @@ public final class Stream {
         directGets = new DirectGets(this, name);
     }
 
-    /** Tells other servers to send it no more publishes. It still takes those that come. */
+    /** Tells other servers to send it no more publishes, acks, pulls or gets. It still takes those that come. */
     public void withdraw() {
         captured.values().forEach(Bus.Registration::withdraw);
+        consumers.all().forEach(Consumer::withdraw);
+        if (directGets != null) {
+            directGets.withdraw();
+        }
     }
 
     /** What its {@link Siting} says of its origin may have changed. */
