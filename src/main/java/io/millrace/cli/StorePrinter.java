@@ -45,6 +45,10 @@ final class StorePrinter {
             table(rows);
             out.println(findings.isEmpty() ? "\nNo damage found." : "");
             findings.forEach(finding -> out.println(describe(finding, repaired)));
+            streams.stream()
+                    .filter(Summary::incomplete)
+                    .forEach(stream -> out.println("INCOMPLETE  " + LogFormat.escape(stream.name())
+                            + ": a replica, which its cluster fills once this server runs"));
         }
         flush();
     }

@@ -4,6 +4,7 @@ import static io.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.testing.BackupClient;
+import java.io.ByteArrayOutputStream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -35,6 +36,24 @@ class ClusterRestoreTest extends WithJetStreamCluster {
         untilAsserted(() -> assertThat(user.sequences("S")).containsExactly(1L, 2L, 3L));
         assertThat(done(user, "CONSUMER.INFO.S.c", "").path("num_pending").asInt())
                 .isEqualTo(3);
+    }
+
+    @Test
+    void aSnapshotWaitsForAClientThatSubscribesAfterTheReplyBesideAWildcard() {
+        start(3);
+        createFilled(user(0), "S", "'num_replicas':3");
+
+        for (int node = 0; node < 3; node++) {
+            BackupClient client = user(node);
+            client.wire().sub("inbox" + node + ".*");
+            done(client, "STREAM.SNAPSHOT.S", "{'deliver_subject':'inbox" + node + ".chunks'}");
+            publish(client, "S");
+            ByteArrayOutputStream archive = new ByteArrayOutputStream();
+
+            client.collect(client.wire().sub("inbox" + node + ".chunks"), archive);
+
+            assertThat(archive.size()).isPositive();
+        }
     }
 
     @Test

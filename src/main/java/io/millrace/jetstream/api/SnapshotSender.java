@@ -20,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 final class SnapshotSender {
     private static final long PATIENCE_NANOS = Duration.ofSeconds(5).toNanos();
     private static final long RETRY_NANOS = Duration.ofMillis(2).toNanos();
+    private static final long SUBSCRIBING_NANOS = Duration.ofSeconds(2).toNanos();
     private static final int BYTES_PER_TURN = 128 * 1024;
     private static final int MIN_CHUNK_BYTES = 1024;
     private static final int DEFAULT_CHUNK_BYTES = 128 * 1024;
@@ -29,7 +30,7 @@ final class SnapshotSender {
 
     private final StreamSnapshot snapshot;
     private final Iterator<Map.Entry<String, SavedConsumer>> consumers;
-    private final Bus bus;
+    private final AccountBus bus;
     private final Bus.Outlet outlet;
     private final Slice to;
     private final String ackPrefix;
@@ -40,6 +41,7 @@ final class SnapshotSender {
     private final Timer retry;
     private final Timer deadline;
     private final CompletableFuture<Void> done = new CompletableFuture<>();
+    private final long beganNanos;
     private int sentBytes;
     private long sentChunks;
     private long ackedChunks;
@@ -62,6 +64,7 @@ final class SnapshotSender {
         this.archive = new ArchiveWriter(unsent, snapshot.state(), bus.shard().now());
         this.retry = bus.shard().newTimer(this::advance);
         this.deadline = bus.shard().newTimer(this::giveUp);
+        this.beganNanos = bus.shard().clock().monotonicNanos();
     }
 
     /** Completes, on the shard, when the last message has been sent. */
@@ -124,11 +127,17 @@ final class SnapshotSender {
     }
 
     private boolean canSend(int waiting) {
-        if (!outlet.hasInterest(to) || outlet.isCongested(to)) {
+        if (!isListenedTo() || outlet.isCongested(to)) {
             retry.restart(RETRY_NANOS);
             return false;
         }
         return waiting == 0 || sentChunks - ackedChunks < windowChunks;
+    }
+
+    /** The nats CLI subscribes after the reply, to a subject that its wildcard for replies matches, and drops. */
+    private boolean isListenedTo() {
+        return outlet.hasLiteralInterest(to, null)
+                || (bus.shard().clock().monotonicNanos() - beganNanos >= SUBSCRIBING_NANOS && outlet.hasInterest(to));
     }
 
     /** Only full chunks ask for an ack, and an empty one is the end. */

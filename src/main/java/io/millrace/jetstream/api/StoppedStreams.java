@@ -3,6 +3,7 @@ package io.millrace.jetstream.api;
 import io.millrace.account.Account;
 import io.millrace.io.Futures;
 import io.millrace.io.Slice;
+import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamState;
@@ -33,14 +34,15 @@ public final class StoppedStreams {
     private final Host host;
     private final List<StreamMachine> machines = new ArrayList<>();
 
-    /** An offline stream has only its name, folder and the reason. */
+    /** An offline stream has only its name, folder and the reason. An incomplete one is a replica for its peers to fill. */
     public record Summary(
             String name,
             String folder,
             @Nullable String offline,
             @Nullable StreamConfig config,
             @Nullable StreamState state,
-            long lostMessages) {}
+            long lostMessages,
+            @OmitEmpty boolean incomplete) {}
 
     public StoppedStreams(StoreSettings settings, Account account) {
         if (!Store.exists(settings)) {
@@ -81,7 +83,7 @@ public final class StoppedStreams {
         String folder = machine.storage().path().toString();
         String failure = machine.storage().failure();
         if (failure != null) {
-            return new Summary(name, folder, failure, null, null, 0);
+            return new Summary(name, folder, failure, null, null, 0, false);
         }
         StreamState state = new Stream(machine, host)
                 .report(new Requests.StreamDetails(0, false, ""))
@@ -92,7 +94,8 @@ public final class StoppedStreams {
                 null,
                 machine.config(),
                 state,
-                machine.storage().damage().lost().size());
+                machine.storage().damage().lost().size(),
+                machine.storage().isHollow());
     }
 
     /** Reads every message, and with {@code mend} waits until what can be written anew has been. */
