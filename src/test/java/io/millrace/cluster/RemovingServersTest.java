@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.jetstream.model.PeerInfo;
 import io.millrace.testing.BackupClient;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RemovingServersTest extends WithJetStreamCluster {
@@ -43,6 +45,25 @@ class RemovingServersTest extends WithJetStreamCluster {
 
         assertThat(messages(settled(user, "ALL", 3))).isEqualTo(3);
         assertThat(messages(settled(user, "PINNED", 1))).isEqualTo(3);
+    }
+
+    @Test
+    void aStreamWhoseServersWereAllRemovedComesBackWithAnyOfThem() {
+        start(5);
+        List<String> holders = members(createFilled(user(0), "S", "'num_replicas':2"));
+        int other = IntStream.range(0, 5)
+                .filter(node -> !holders.contains("n" + node))
+                .findFirst()
+                .orElseThrow();
+        BackupClient user = user(other);
+        holders.forEach(server -> cluster.stop(numberOf(server)));
+        untilAsserted(() -> assertThat(refusal(user, "STREAM.NAMES", "")).isZero());
+        holders.forEach(server -> done(admin(other), "SERVER.REMOVE", "{'peer':'" + server + "'}"));
+
+        cluster.start(numberOf(holders.get(0)));
+        untilAsserted(() -> done(user, "STREAM.PEER.REMOVE.S", "{'peer':'" + holders.get(1) + "'}"));
+
+        assertThat(messages(settled(user, "S", 2))).isEqualTo(3);
     }
 
     @Test

@@ -56,11 +56,6 @@ public record Assignment(
         return change == null ? servers : change.earlierServers;
     }
 
-    /** Whether anything would be left of it without that server. */
-    public boolean outlives(String server) {
-        return settledServers().stream().anyMatch(other -> !other.equals(server));
-    }
-
     public boolean isLeaving(String server) {
         return holders.contains(server) && !servers.contains(server);
     }

@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Takes streams off servers, as edits of the metadata's leader. A server that is online keeps its copy until the others
- * have caught up. One that is down is given up only by a removal, and never if it has the only copy.
+ * have caught up. One that is down is given up only by a removal, and only while another copy is online.
  */
 public final class Reassigner {
     private static final Logger LOG = LoggerFactory.getLogger(Reassigner.class);
@@ -42,7 +42,7 @@ public final class Reassigner {
     /** Needs a replacement, unless only this can bring the stream back. */
     public void replacePeer(MetaLeader.Edit edit, Assignment stream, String peer, Departure departure) {
         boolean givesUp = givesUp(peer, departure);
-        ErrorCode.PEER_REMAP.throwIf(givesUp && !stream.outlives(peer));
+        ErrorCode.PEER_REMAP.throwIf(givesUp && !hasOtherCopyOnline(stream));
         List<String> servers = replacing(stream, peer);
         boolean unsticks = givesUp && !hasMajorityOnline(stream) && !servers.isEmpty();
         ErrorCode.PEER_REMAP.throwIf(servers.size() < stream.servers().size() && !unsticks);
@@ -94,14 +94,14 @@ public final class Reassigner {
                 .toList();
         spreading(held, stream -> {
                     List<String> servers = replacing(stream, server);
-                    if (servers.isEmpty() || (givesUp && !stream.outlives(server))) {
+                    if (servers.isEmpty() || (givesUp && stream.settledServers().equals(List.of(server)))) {
                         LOG.warn(
-                                "Stream '{}' stays assigned to server {}, which has its only copy",
+                                "Stream '{}' stays assigned to server {}, since it cannot be moved off it",
                                 stream.name(),
                                 server);
                         return stream;
                     }
-                    return leaving(stream, server, servers, givesUp);
+                    return leaving(stream, server, servers, givesUp && hasOtherCopyOnline(stream));
                 })
                 .forEach(edit::put);
         Roster.Status status = roster.of(server);
@@ -172,6 +172,10 @@ public final class Reassigner {
                 loads.count(directory.named(next.name()), 1);
             }
         }
+    }
+
+    private boolean hasOtherCopyOnline(Assignment stream) {
+        return stream.settledServers().stream().anyMatch(roster::isOnline);
     }
 
     private boolean givesUp(String server, Departure departure) {
