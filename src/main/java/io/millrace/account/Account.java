@@ -6,6 +6,7 @@ import io.millrace.account.Subscription.Scope;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.subject.SubjectTree;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A space of subjects and the subscriptions in it. Any thread may use it, and all shards see a change on return. */
@@ -35,6 +36,7 @@ public final class Account {
     private final Mailboxes mailboxes;
     private final SubjectTree<Subscription> subscriptions = new SubjectTree<>();
     private final SubjectTree<Watch> watches = new SubjectTree<>();
+    private final AtomicLong streamSubscriptions = new AtomicLong();
     private volatile @Nullable SharedInterest shared;
 
     public Account(String name, Mailboxes mailboxes) {
@@ -140,6 +142,10 @@ public final class Account {
     /** A router for the messages that a route brings to that shard. See {@link Router#deliverRouted}. */
     public Router newRouteRouter(Shard shard) {
         return new Router(subscriptions, mailboxes.of(shard), Router.Role.ROUTE, null);
+    }
+
+    long nextStreamSubscription() {
+        return streamSubscriptions.incrementAndGet();
     }
 
     Router newForwarder(Mailbox mailbox, @Nullable Receiver excluded, boolean routed) {

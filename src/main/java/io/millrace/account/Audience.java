@@ -81,6 +81,23 @@ final class Audience extends Matches<Subscription> {
             routes[i] = needless ? Router.SKIPPED : chooseRoute.applyAsInt(get(i));
             lastRounds[i] = 0;
         }
+        if (anyRemote && anyStream) {
+            keepNewestStream();
+        }
+    }
+
+    /** Two servers claim a stream while one has yet to learn that it is deposed. Both might store the message. */
+    private void keepNewestStream() {
+        int newest = -1;
+        for (int i = 0; i < plainCount; i++) {
+            if (get(i).isStream() && routes[i] != Router.SKIPPED) {
+                boolean isNewer = newest < 0 || get(i).number() > get(newest).number();
+                if (newest >= 0) {
+                    routes[isNewer ? newest : i] = Router.SKIPPED;
+                }
+                newest = isNewer ? i : newest;
+            }
+        }
     }
 
     private void formGroups() {

@@ -34,6 +34,7 @@ public final class Subscription {
     private final byte[] queueBytes;
     private final Scope scope;
     private final boolean stream;
+    private final long number;
     private volatile int members = 1;
     private volatile boolean active = true;
     private volatile boolean withdrawn;
@@ -56,6 +57,7 @@ public final class Subscription {
         this.queueBytes = queue == null ? NO_QUEUE : queue.getBytes(UTF_8);
         this.scope = scope;
         this.stream = stream && queue == null;
+        this.number = this.stream ? account.nextStreamSubscription() : 0;
     }
 
     public Slice filter() {
@@ -106,6 +108,11 @@ public final class Subscription {
 
     public void members(int count) {
         members = count;
+    }
+
+    /** Of two subscriptions of streams, the later one has the greater. */
+    long number() {
+        return number;
     }
 
     Scope scope() {

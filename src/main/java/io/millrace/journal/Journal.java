@@ -137,14 +137,18 @@ public final class Journal {
     /** Commits and syncs what was submitted, then takes no more. Gives the last epoch. */
     public CompletableFuture<Long> close() {
         return onWorker(() -> {
-            try (JournalFile current = file) {
+            try {
                 writeQueued();
                 commit();
-                if (current != null && !stopped) {
+                if (!stopped) {
                     settle();
                 }
             } finally {
                 stopped = true;
+                // Writing may have begun another file.
+                if (file != null) {
+                    file.close();
+                }
             }
             return lastEpoch;
         });

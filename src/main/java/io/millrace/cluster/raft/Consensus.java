@@ -129,6 +129,11 @@ final class Consensus implements Transport {
         return post.self().equals(leader()) && !hasEnded();
     }
 
+    /** The library stays in office on the answers of learners, who commit nothing. */
+    boolean leadsWithoutMajority() {
+        return isLeader() && !followers().majorityIsAlive(members().voters(), post.nowNanos());
+    }
+
     long committed() {
         return Math.max(storage.committed(), committedMembersIndex());
     }

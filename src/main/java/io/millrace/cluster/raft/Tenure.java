@@ -23,6 +23,8 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
     /** In a new group only the first founder stands for this long, which spreads leaders as placement chose. */
     private static final long FIRST_FOUNDER_NANOS = Duration.ofSeconds(1).toNanos();
 
+    private static final int MOST_TICKS_WITHOUT_MAJORITY = 4;
+
     private final Replica replica;
     private final StreamStorage storage;
     private final ReplicaLog log;
@@ -38,6 +40,7 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
     private @Nullable Office office;
     private @Nullable Filling filling;
     private int electedIn;
+    private int ticksWithoutMajority;
     private long commitAskedFor;
     private boolean reviewDue;
     private boolean ended;
@@ -162,8 +165,9 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
         if (filling != null && filling.hasStalled()) {
             stopFilling();
         }
-        if (office != null && office.isStuck()) {
-            LOG.warn("The leader of '{}' steps down, since its followers take nothing", storage.name());
+        ticksWithoutMajority = consensus != null && consensus.leadsWithoutMajority() ? ticksWithoutMajority + 1 : 0;
+        if (ticksWithoutMajority > MOST_TICKS_WITHOUT_MAJORITY || (office != null && office.isStuck())) {
+            LOG.warn("The leader of '{}' steps down, since too few followers take its entries", storage.name());
             replica.interrupt(() -> {});
             return;
         }
