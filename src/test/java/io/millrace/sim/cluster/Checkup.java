@@ -29,6 +29,9 @@ final class Checkup {
             if (!meta.hasSynced() || !isAtFullStrength(meta.view(), members.size())) {
                 return member + " is no full member of the metadata's group";
             }
+            if (member.isDismissed() || meta.directory().registry().isBeingRemoved(member.name)) {
+                return member + " is being taken out";
+            }
             if (!meta.mark().equals(members.get(0).meta().mark())) {
                 return member + " differs in how much metadata it has";
             }
@@ -46,7 +49,9 @@ final class Checkup {
     private static String ailment(List<SimMember> members, Assignment assignment) {
         String stream = assignment.name();
         int size = assignment.servers().size();
-        if (assignment.change() != null || assignment.holders().size() != size) {
+        if (assignment.change() != null
+                || assignment.holders().size() != size
+                || assignment.config().numReplicas() != size) {
             return stream + " is changing servers";
         }
         int leaders = 0;

@@ -3,6 +3,7 @@ package io.millrace.sim.cluster;
 import io.millrace.sim.SimClient;
 import io.millrace.sim.Simulation;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +22,7 @@ final class Clients {
     private final Simulation simulation;
     private final SplittableRandom random;
     private final List<SimMember> members;
+    private final ArrayDeque<Consumer<String>> ambushes = new ArrayDeque<>();
 
     Clients(Simulation simulation, List<SimMember> members) {
         this.simulation = simulation;
@@ -35,6 +37,11 @@ final class Clients {
             member = members.get(random.nextInt(members.size()));
         }
         return member.client();
+    }
+
+    /** The action is given the stream's name at the very moment at which a publish or an ack is next confirmed. */
+    void atNextAck(Consumer<String> action) {
+        ambushes.add(action);
     }
 
     /** A header block. */
@@ -60,7 +67,11 @@ final class Clients {
                                 ? "timeout"
                                 : messages.get(0).status() + " "
                                         + brief(messages.get(0).payload())));
-                then.accept(new Reply(messages));
+                Reply reply = new Reply(messages);
+                then.accept(reply);
+                if (!subject.startsWith("$JS.API.") && reply.isSuccess() && !ambushes.isEmpty()) {
+                    ambushes.remove().accept(subject.replace("$JS.ACK.", "").split("\\.", -1)[0]);
+                }
             }
         };
         var unused = client.request(subject, headers, payload)

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 
 /** Does harm to a cluster at random, until it is told to mend what an operator would. */
 final class Faults {
@@ -21,6 +22,9 @@ final class Faults {
 
     /** The one server whose files may be bad. */
     private SimMember damaged;
+
+    /** Its caches may hide the damage. */
+    private SimProcess damagedUnder;
 
     private SimMember lastEnded;
     private boolean mayHaveLostMemory;
@@ -43,13 +47,24 @@ final class Faults {
                 this::crash,
                 this::restart,
                 this::cutAllPower,
+                this::cutAllPowerAtAck,
                 this::fillDisk);
         while (kinds.size() < 2) {
             all.stream().filter(kind -> random.nextBoolean()).forEach(kinds::add);
         }
         if (damages) {
-            kinds.addAll(List.of(this::damageAtRest, this::damageAtRest, this::damageInUse));
+            kinds.addAll(
+                    List.of(this::damageAtRest, this::damageAtRest, this::damageInUse, this::damageBesideStaleServer));
         }
+    }
+
+    /** For servers that have never run: the first faults come while they look for each other. */
+    void beginWithFounding() {
+        cluster.members.forEach(SimMember::start);
+        for (int fault = 0; fault < 3; fault++) {
+            within(500, () -> kinds.get(random.nextInt(kinds.size())).run());
+        }
+        begin();
     }
 
     void begin() {
@@ -184,13 +199,36 @@ final class Faults {
     }
 
     private void cutAllPower() {
+        cutAllPower(null);
+    }
+
+    /** The followers have to do without their leader, so the ack holds only if they had synced. */
+    private void cutAllPowerAtAck() {
+        atNextAck(this::cutAllPower);
+    }
+
+    private void atNextAck(Consumer<SimMember> withLeader) {
+        cluster.clients.atNextAck(stream -> {
+            SimMember leader = cluster.leaderOf(stream);
+            if (!stopped && leader != null) {
+                withLeader.accept(leader);
+            }
+        });
+    }
+
+    /** {@code late} stays down for longer, unless it is null. */
+    private void cutAllPower(SimMember late) {
         mayHaveLostMemory = true;
         for (SimMember member : cluster.members) {
             if (member.state() != SimMember.State.DOWN) {
                 member.cutPower();
-                within(2000, () -> startIfDown(member));
+                startLater(member, member.equals(late));
             }
         }
+    }
+
+    private void startLater(SimMember member, boolean muchLater) {
+        simulation.after(muchLater ? 3_000_000_000L : 0, () -> within(1500, () -> startIfDown(member)));
     }
 
     private void fillDisk() {
@@ -216,27 +254,53 @@ final class Faults {
         }
     }
 
+    /** One server misses an ack, another loses it to damage, and the leader that still has it stays away. */
+    private void damageBesideStaleServer() {
+        SimMember stale = any();
+        simulation.note("isolate " + stale + " to make it stale");
+        cluster.network.isolate(stale.name);
+        within(5000, this::healNetwork);
+        SimMember victim = victimOfDamage();
+        within(
+                1000,
+                () -> atNextAck(leader -> {
+                    if (victim.equals(damaged) && victim.isUp() && !victim.equals(leader)) {
+                        noteEnd(leader);
+                        leader.kill();
+                        startLater(leader, true);
+                        noteEnd(victim);
+                        victim.kill();
+                        FileDamage.toJournal(victim, random, simulation);
+                        victim.start();
+                        healNetwork();
+                    }
+                }));
+    }
+
     private void damageInUse() {
         FileDamage.inUse(victimOfDamage(), random, simulation);
+        damagedUnder = damaged.server.process();
     }
 
     /** Another only once every copy has been read and found good. */
     private SimMember victimOfDamage() {
         if (damaged == null
-                || (cluster.ailment() == null && Checkup.isReadable(damaged) && cluster.ailment() == null)) {
-            damaged = victim();
+                || (!damaged.server.process().equals(damagedUnder)
+                        && cluster.ailment() == null
+                        && Checkup.isReadable(damaged)
+                        && cluster.ailment() == null)) {
+            damaged = random.nextBoolean() ? victim() : any();
         }
         return damaged;
     }
 
-    private void noteEnd(SimMember victim) {
+    void noteEnd(SimMember victim) {
         mayHaveLostMemory |= lastEnded != null && !lastEnded.equals(victim) && cluster.ailment() != null;
         lastEnded = victim;
     }
 
     private void startIfDown(SimMember member) {
         if (member.state() == SimMember.State.DOWN) {
-            member.disk().setCapacity(Long.MAX_VALUE);
             member.start();
         }
     }

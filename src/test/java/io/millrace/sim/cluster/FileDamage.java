@@ -27,6 +27,13 @@ final class FileDamage {
         }
     }
 
+    /** To several files of the journal, of a server that is down. */
+    static void toJournal(SimMember member, SplittableRandom random, Simulation simulation) {
+        for (int times = random.nextInt(2, 8); times > 0; times--) {
+            harmOne(member, path -> path.toString().contains("/journal/"), random.nextInt(3), random, simulation);
+        }
+    }
+
     /** To a segment or an index, under a server that may be running. */
     static void inUse(SimMember member, SplittableRandom random, Simulation simulation) {
         harmOne(member, path -> Segment.isFileName(path.getFileName().toString()), 0, random, simulation);

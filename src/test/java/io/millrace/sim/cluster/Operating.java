@@ -34,10 +34,12 @@ final class Operating extends Workload {
                 }
                 done.run();
             };
-            switch (random.nextInt(6)) {
+            switch (random.nextInt(8)) {
                 case 0 -> clients.request(member.operator(), "$JS.API.META.LEADER.STEPDOWN", "", "", then);
                 case 1, 2 -> clients.api("STREAM.LEADER.STEPDOWN." + stream, Map.of(), then);
                 case 3, 4 -> update(stream, config -> scale(config), then);
+                case 5 -> clients.api("ACCOUNT.STREAM.MOVE.$G." + stream, Map.of("server", member.name), then);
+                case 6 -> clients.api("STREAM.CANCEL_MOVE." + stream, Map.of(), then);
                 default ->
                     update(
                             stream,

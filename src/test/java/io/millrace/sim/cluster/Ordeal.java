@@ -3,6 +3,7 @@ package io.millrace.sim.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.cluster.meta.Directory;
+import io.millrace.config.JetStreamOptions;
 import io.millrace.sim.SimServer;
 import io.millrace.sim.Simulation;
 import io.millrace.store.StoreCharges;
@@ -19,24 +20,31 @@ import java.util.regex.Pattern;
 final class Ordeal {
     private static final Duration FAULTS_LAST = Duration.ofSeconds(15);
 
-    /** What a cluster may log as an error while none of its files is damaged. */
-    private static final Pattern EXPECTED =
-            Pattern.compile("No space left|disk is full|Stream '(MEM|T\\d+)' has lost most|anything of stream 'T");
-
-    private static final Pattern EXPECTED_OF_DAMAGE = Pattern.compile("damaged|missing");
+    /** Parts of the errors that may be logged. A stream whose creation was never acknowledged may be formed anew. */
+    private final List<String> expected =
+            new ArrayList<>(List.of("No space left", "'(MEM|T\\d+)' has lost most", "anything of stream 'T"));
 
     private final Simulation simulation;
     private final SimCluster cluster;
-    private final boolean damages;
+
     private final Faults faults;
+    private final Duration troubledFounding;
     private final List<Workload> workloads = new ArrayList<>();
 
     Ordeal(long seed) {
         simulation = new Simulation(seed);
         SplittableRandom random = simulation.newRandom();
         cluster = new SimCluster(simulation, random.nextInt(3) == 0 ? 5 : 3);
-        damages = random.nextInt(5) < 2;
+        boolean damages = random.nextInt(5) < 2;
+        if (damages) {
+            expected.add("damaged|missing");
+        }
         faults = new Faults(cluster, damages);
+        troubledFounding = Duration.ofMillis(random.nextInt(6) == 0 ? random.nextInt(15_000) : 0);
+        if (!damages && random.nextInt(10) == 0) {
+            cluster.members.forEach(member ->
+                    member.server.withKey(new JetStreamOptions.Encryption("key", null, JetStreamOptions.Cipher.AES)));
+        }
         // Damage to the only copy is a loss.
         int fewestReplicas = damages ? 3 : 1;
         Map<String, Workload> byStream = new TreeMap<>(Map.of(
@@ -50,17 +58,24 @@ final class Ordeal {
             streams.remove(random.nextInt(streams.size()));
         }
         streams.forEach(stream -> workloads.add(byStream.get(stream)));
+        if (streams.contains("EVENTS") && random.nextInt(3) == 0) {
+            workloads.add(new Copying(cluster, "EVENTS"));
+        }
         if (random.nextBoolean()) {
             workloads.add(new Churn(cluster, streams.contains("LOG") ? "LOG" : "", fewestReplicas));
         }
         if (random.nextInt(3) > 0) {
             workloads.add(new Operating(cluster, streams, fewestReplicas));
         }
+        if (!damages && random.nextInt(3) == 0) {
+            workloads.add(new Removing(cluster, streams, faults));
+            expected.add("has lost most of its replicas");
+        }
     }
 
     /** Returns the simulation's fingerprint. */
     long run() {
-        cluster.start();
+        found();
         workloads.forEach(Workload::begin);
         faults.begin();
         simulation.runFor(FAULTS_LAST);
@@ -73,12 +88,24 @@ final class Ordeal {
         clearAway();
         assertThat(simulation.log())
                 .as("errors")
-                .filteredOn(line ->
-                        line.startsWith("ERROR") && !EXPECTED.matcher(line).find())
-                .filteredOn(
-                        line -> !damages || !EXPECTED_OF_DAMAGE.matcher(line).find())
+                .filteredOn(line -> line.startsWith("ERROR")
+                        && !Pattern.compile(String.join("|", expected))
+                                .matcher(line)
+                                .find())
                 .isEmpty();
         return simulation.fingerprint();
+    }
+
+    private void found() {
+        if (!troubledFounding.isZero()) {
+            Faults early = new Faults(cluster, false);
+            early.beginWithFounding();
+            simulation.runFor(troubledFounding);
+            early.mend();
+        }
+        cluster.start();
+        // Metadata without streams may have been formed anew, which is logged as an error.
+        simulation.log().removeIf(line -> line.contains("lost the cluster's metadata"));
     }
 
     private void clearAway() {

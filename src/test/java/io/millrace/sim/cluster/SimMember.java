@@ -9,6 +9,7 @@ import io.millrace.cluster.meta.Assignment;
 import io.millrace.cluster.meta.Formats;
 import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.cluster.peer.Links;
+import io.millrace.cluster.raft.Member;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.sim.SimClient;
 import io.millrace.sim.SimDisk;
@@ -54,6 +55,8 @@ final class SimMember {
     void start() {
         simulation.note("start " + name);
         state = State.STARTING;
+        // What is free at the start is a server's limit until the next.
+        disk().setCapacity(Long.MAX_VALUE);
         JetStream jetStream = server.assemble(
                 name,
                 account -> run =
@@ -153,6 +156,12 @@ final class SimMember {
     /** The streams of which it has something that it cannot use. */
     Set<String> troubles() {
         return clustering.hosted().strays().troubles().keySet();
+    }
+
+    /** Whether it has been removed or evacuated, and takes no streams until it restarts. */
+    boolean isDismissed() {
+        return clustering.isRemoved()
+                || meta().directory().registry().evacuated().contains(new Member(name, meta().process()));
     }
 
     MetaGroup meta() {
