@@ -5,6 +5,7 @@ import io.millrace.io.Encryption;
 import io.millrace.io.Slice;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -80,7 +81,10 @@ public final class Epoch {
             }
             boolean runsOffTheFile =
                     end + Frame.HEADER_BYTES + (frame != null && isOurs ? frame.bodyLength() : 0L) > content.length;
-            if (runsOffTheFile && (content.length < syncedSize || syncedEnd > end)) {
+            boolean isCutOff = content.length < syncedSize;
+            // What would have vouched for a flawed frame may be in the part that is gone.
+            boolean mayHaveBeenSynced = isCutOff && syncedEnd <= end && !runsOffTheFile && !isBlankAtEnd(content);
+            if (mayHaveBeenSynced || (runsOffTheFile && (isCutOff || syncedEnd > end))) {
                 takeRest(content, Journal.MAX_FILE_BYTES, keystream);
                 return;
             }
@@ -97,6 +101,11 @@ public final class Epoch {
             int length = Math.min(next, syncedEnd) - end;
             take(content, end, length, length, keystream);
         }
+    }
+
+    private boolean isBlankAtEnd(byte[] content) {
+        return Arrays.equals(
+                content, end, end + Frame.HEADER_BYTES, new byte[Frame.HEADER_BYTES], 0, Frame.HEADER_BYTES);
     }
 
     private void takeRest(byte[] content, long missingBytes, Encryption.Keystream keystream) {

@@ -8,6 +8,7 @@ import io.millrace.store.StoreCharges;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -34,6 +35,36 @@ class HealingTest extends WithCluster {
 
         assertThat(agreedPayloads("S")).containsExactly("before0", "after0");
         assertThat(simulation.log()).noneMatch(line -> line.startsWith("ERROR"));
+    }
+
+    @Test
+    void aReplicaWhoseJournalIsCutOffBehindAFlawElectsNoStaleServer() {
+        cluster.create("S", Map.of());
+        SimMember leader = cluster.leaderOf("S");
+        SimMember stale = cluster.followersOf("S").get(0);
+        SimMember damaged = cluster.followersOf("S").get(1);
+        cluster.stop(stale);
+        cluster.stop(damaged);
+        damaged.start();
+        cluster.publish("S.a", "a-secret");
+        leader.kill();
+        damaged.kill();
+        damaged.disk().edit(filesWithSecret(damaged).get(0), HealingTest::flawAndCutOff);
+
+        damaged.start();
+        stale.start();
+        runFor(10);
+
+        assertThat(cluster.leaderOf("S")).isNull();
+        cluster.start();
+        assertThat(agreedPayloads("S")).containsExactly("a-secret");
+    }
+
+    /** Keeps the frame with the secret, and less than a header of the next. */
+    private static byte[] flawAndCutOff(byte[] journal) {
+        int at = new String(journal, ISO_8859_1).lastIndexOf("a-secret");
+        journal[at] ^= 1;
+        return Arrays.copyOf(journal, at + "a-secret".length() + 20);
     }
 
     @Test
