@@ -107,6 +107,15 @@ final class Followers {
         return answered > voters.size() / 2;
     }
 
+    /** The library commits on half of an even number of voters, which is less than an ack promises. */
+    boolean majorityHolds(List<Member> voters, long index) {
+        int holding = 0;
+        for (Member voter : voters) {
+            holding += voter.equals(self) || of(voter).matched >= index ? 1 : 0;
+        }
+        return holding > voters.size() / 2;
+    }
+
     /** Hollow members get the content itself, and need no entries. */
     long leastMatched(Members members, long most) {
         long least = most;

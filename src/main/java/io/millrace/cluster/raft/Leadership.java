@@ -10,6 +10,7 @@ import io.millrace.store.StreamStorage;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * A leader's time of service. What its stream logs in a turn becomes one entry. A turn that only has replies to send
@@ -166,6 +167,11 @@ final class Leadership implements StreamLog.Replication {
     }
 
     private boolean isDone(Proposal proposal) {
-        return proposal.isConfirmed || (proposal.index != 0 && proposal.index <= log.committed());
+        if (proposal.index == 0) {
+            return proposal.isConfirmed;
+        }
+        List<Member> voters = consensus.members().voters();
+        return proposal.index <= log.committed()
+                && (voters.size() % 2 == 1 || consensus.followers().majorityHolds(voters, proposal.index));
     }
 }
