@@ -4,28 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.testing.ManualClock;
+import io.millrace.testing.ReleasedStores;
 import io.millrace.testing.TestServer;
 import io.millrace.testing.WireClient;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/**
- * Stores that released versions wrote, which every later version must open whole. Never regenerate them. In each, the
- * first half of everything is in checkpoints and segments, and the second half only in the journal of a killed server.
- */
 class ReleasedFormatTest {
     @TempDir
     Path store;
@@ -36,7 +30,7 @@ class ReleasedFormatTest {
     @ParameterizedTest
     @CsvSource({"format-1.zip, ''", "format-1-encrypted.zip, 'key: \"fixture key\"'"})
     void aReleasedStoreOpensWhole(String fixture, String key) throws IOException {
-        unpack(fixture);
+        ReleasedStores.unpack(fixture, store);
         try (TestServer server =
                 TestServer.start(store, 2, clock, "ping_interval: \"1000000h\"\njetstream { " + key + " }")) {
             client = server.wire();
@@ -130,15 +124,5 @@ class ReleasedFormatTest {
     private JsonNode api(String operation, String body) {
         return JsonMapper.shared()
                 .readTree(client.request("$JS.API." + operation, body).payload());
-    }
-
-    private void unpack(String fixture) throws IOException {
-        try (ZipInputStream zip = new ZipInputStream(getClass().getResourceAsStream("/stores/" + fixture))) {
-            for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-                Path file = store.resolve(entry.getName());
-                Files.createDirectories(file.getParent());
-                Files.copy(zip, file);
-            }
-        }
     }
 }
