@@ -184,21 +184,24 @@ final class Consensus implements Transport {
         return node.query(post, QueryPolicy.LINEARIZABLE, Optional.empty(), Optional.empty());
     }
 
-    void addLearner(Member member) {
-        change(member, MembershipChangeMode.ADD_LEARNER);
+    /** The library takes in nobody who was a member when it began. Each change returns whether it was proposed. */
+    boolean addLearner(Member member) {
+        return change(member, MembershipChangeMode.ADD_LEARNER);
     }
 
-    void promote(Member member) {
-        change(member, MembershipChangeMode.ADD_OR_PROMOTE_TO_FOLLOWER);
+    boolean promote(Member member) {
+        return change(member, MembershipChangeMode.ADD_OR_PROMOTE_TO_FOLLOWER);
     }
 
-    void remove(Member member) {
-        change(member, MembershipChangeMode.REMOVE_MEMBER);
+    boolean remove(Member member) {
+        return change(member, MembershipChangeMode.REMOVE_MEMBER);
     }
 
-    private void change(Member member, MembershipChangeMode mode) {
+    private boolean change(Member member, MembershipChangeMode mode) {
+        long before = log.tail().lastIndex();
         var unused = node.changeMembership(member, mode, committedMembersIndex());
         log.hurry();
+        return log.tail().lastIndex() > before;
     }
 
     /** Has a voter with the whole log stand at once. The library's own way retries, even in a later term. */

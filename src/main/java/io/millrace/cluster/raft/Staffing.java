@@ -17,6 +17,8 @@ final class Staffing {
 
     enum Outcome {
         UNDER_WAY,
+        /** The library has refused a change, and asking again in this turn would never end. */
+        REFUSED,
         /** All that is left is for the leader itself to go. */
         LEADER_MUST_GO,
         SETTLED
@@ -27,6 +29,8 @@ final class Staffing {
     private final ReplicaLog log;
     /** Whole replicas that have asked to be taken in. */
     private final Map<String, Member> applicants = new TreeMap<>();
+
+    private boolean wasRefused;
 
     Staffing(Consensus consensus, Post post, ReplicaLog log) {
         this.consensus = consensus;
@@ -43,6 +47,12 @@ final class Staffing {
     }
 
     Outcome step(List<String> wanted) {
+        wasRefused = false;
+        Outcome outcome = changeOne(wanted);
+        return wasRefused ? Outcome.REFUSED : outcome;
+    }
+
+    private Outcome changeOne(List<String> wanted) {
         if (consensus.isChangingMembers()) {
             return Outcome.UNDER_WAY;
         }
@@ -77,11 +87,11 @@ final class Staffing {
         for (Member learner : members.learners()) {
             Followers.Progress progress = consensus.followers().of(learner);
             if (!wanted.contains(learner.server())) {
-                consensus.remove(learner);
+                wasRefused = !consensus.remove(learner);
                 return true;
             }
             if (isAlive(learner) && !progress.isHollow && hasCaughtUp(progress, log)) {
-                consensus.promote(learner);
+                wasRefused = !consensus.promote(learner);
                 return true;
             }
         }
@@ -101,7 +111,12 @@ final class Staffing {
                 return removeIfSafe(members, earlier.get());
             }
             if (members.learners().size() < MOST_LEARNERS) {
-                consensus.addLearner(applicant);
+                wasRefused = !consensus.addLearner(applicant);
+                if (wasRefused) {
+                    // It was a member once, and has to apply as another.
+                    applicants.remove(applicant.server());
+                    post.send(GroupFrame.Kind.RETIRE, applicant);
+                }
                 return true;
             }
         }
@@ -115,7 +130,7 @@ final class Staffing {
                 .toList();
         boolean isSafe = consensus.followers().majorityIsAlive(staying, post.nowNanos());
         if (isSafe) {
-            consensus.remove(leaving);
+            wasRefused = !consensus.remove(leaving);
         }
         return isSafe;
     }
