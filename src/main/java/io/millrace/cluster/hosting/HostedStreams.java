@@ -157,7 +157,10 @@ public final class HostedStreams {
     public CompletableFuture<?> close() {
         closed = true;
         tick.stop();
-        return askEach(hosted -> hosted.end(Service.Ending.SHUTDOWN)).thenCompose(Futures::all);
+        // A removal needs the journal, so the store must not close under it.
+        return CompletableFuture.allOf(
+                removalsDone(),
+                askEach(hosted -> hosted.end(Service.Ending.SHUTDOWN)).thenCompose(Futures::all));
     }
 
     private void tick() {

@@ -99,7 +99,7 @@ final class Staffing {
     }
 
     private boolean takeInApplicant(Members members, List<String> wanted) {
-        for (Member applicant : applicants.values()) {
+        for (Member applicant : List.copyOf(applicants.values())) {
             if (!wanted.contains(applicant.server())
                     || applicant.server().equals(post.self().server())) {
                 continue;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.sim.SimClient;
 import io.millrace.sim.Simulation;
+import io.millrace.store.StreamStorage;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -154,6 +155,13 @@ final class SimCluster {
 
     /** The payloads in a copy of the stream, by sequence. */
     NavigableMap<Long, String> payloadsOf(String stream) {
-        return Checkup.payloads(leaderOf(stream).copyOf(stream).storage());
+        StreamStorage storage = leaderOf(stream).copyOf(stream).storage();
+        NavigableMap<Long, String> payloads = Checkup.payloads(storage);
+        if (storage.isHollow()) {
+            // This reading has found damage that a cache had hidden.
+            awaitAgreement();
+            return payloadsOf(stream);
+        }
+        return payloads;
     }
 }
