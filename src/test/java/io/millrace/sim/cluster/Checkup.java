@@ -4,6 +4,7 @@ import io.millrace.cluster.hosting.HostedStream;
 import io.millrace.cluster.meta.Assignment;
 import io.millrace.cluster.meta.Directory;
 import io.millrace.cluster.meta.MetaGroup;
+import io.millrace.cluster.meta.Registry;
 import io.millrace.cluster.raft.GroupView;
 import io.millrace.jetstream.stream.ReplicaContent;
 import io.millrace.store.MessageStore;
@@ -29,7 +30,8 @@ final class Checkup {
             if (!meta.hasSynced() || !isAtFullStrength(meta.view(), members.size())) {
                 return member + " is no full member of the metadata's group";
             }
-            if (member.isDismissed() || meta.directory().registry().isBeingRemoved(member.name)) {
+            Registry registry = meta.directory().registry();
+            if (member.isDismissed() || !registry.has(member.name) || registry.isBeingRemoved(member.name)) {
                 return member + " is being taken out";
             }
             if (!meta.mark().equals(members.get(0).meta().mark())) {
