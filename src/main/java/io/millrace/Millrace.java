@@ -1,6 +1,8 @@
 package io.millrace;
 
 import io.millrace.account.Account;
+import io.millrace.account.Accounts;
+import io.millrace.auth.Access;
 import io.millrace.cluster.ClusteredJetStream;
 import io.millrace.cluster.MeshFabric;
 import io.millrace.cluster.meta.Formats;
@@ -16,7 +18,6 @@ import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.monitor.HttpMonitor;
 import io.millrace.monitor.MonitoredServer;
-import io.millrace.net.Accounts;
 import io.millrace.net.ClientListener;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
@@ -66,9 +67,11 @@ public final class Millrace implements AutoCloseable {
         announce(info, options);
 
         shards = started(new Shards(shardCount, clock));
-        Accounts accounts = new Accounts(options.systemAccount(), shards.mailboxes());
+        Accounts accounts =
+                new Accounts(shards.mailboxes(), options.access().systemAccount(), options.cluster() != null);
+        Access access = started(new Access(options.access(), accounts));
         Account account = accounts.global();
-        mesh = options.cluster() == null ? null : started(new Mesh(options, info, accounts.all(), shards));
+        mesh = options.cluster() == null ? null : started(new Mesh(options, info, accounts, shards));
         ProcessFiles files = started(new ProcessFiles());
         ClusteredJetStream.Setting cluster = mesh == null || storing == null
                 ? null
@@ -87,7 +90,7 @@ public final class Millrace implements AutoCloseable {
         }
         // Clients are served from here on, so whatever they need is started above.
         Topology topology = mesh == null ? Topology.ALONE : mesh.topology();
-        clients = started(ClientListener.bind(options.client(), info, accounts, topology, shards));
+        clients = started(ClientListener.bind(options.client(), info, accounts, access.gate(), topology, shards));
         if (mesh != null) {
             mesh.watchTopology(clients::announce);
             mesh.advertise(clients.urls());

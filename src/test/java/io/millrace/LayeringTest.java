@@ -22,6 +22,7 @@ class LayeringTest {
             "io.millrace.jetstream.stream..",
             "io.millrace.jetstream.backup..",
             "io.millrace.account..",
+            "io.millrace.auth..",
             "io.millrace.net..",
             "io.millrace.cluster.route..",
             "io.millrace.jetstream.api..",

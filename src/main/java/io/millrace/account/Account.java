@@ -3,16 +3,18 @@ package io.millrace.account;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.account.Subscription.Scope;
+import io.millrace.config.AccountOptions;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.subject.SubjectTree;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** A space of subjects and the subscriptions in it. Any thread may use it, and all shards see a change on return. */
 public final class Account {
     /** The account of clients that name none. */
-    public static final String GLOBAL = "$G";
+    public static final String GLOBAL = AccountOptions.GLOBAL;
 
     private static final byte[] NO_SID = new byte[0];
 
@@ -37,15 +39,37 @@ public final class Account {
     private final SubjectTree<Subscription> subscriptions = new SubjectTree<>();
     private final SubjectTree<Watch> watches = new SubjectTree<>();
     private final AtomicLong streamSubscriptions = new AtomicLong();
-    private volatile @Nullable SharedInterest shared;
+    private final @Nullable SharedInterest shared;
+    private volatile @Nullable AccountOptions options;
 
     public Account(String name, Mailboxes mailboxes) {
+        this(name, mailboxes, false);
+    }
+
+    Account(String name, Mailboxes mailboxes, boolean sharesInterest) {
+        this.shared = sharesInterest ? new SharedInterest() : null;
         this.name = name;
         this.mailboxes = mailboxes;
     }
 
     public String name() {
         return name;
+    }
+
+    /** Null while it is undefined. */
+    public @Nullable AccountOptions options() {
+        return options;
+    }
+
+    public boolean isDefined() {
+        return options != null;
+    }
+
+    /** Returns whether that made a difference. */
+    boolean setOptions(@Nullable AccountOptions next) {
+        boolean differs = !Objects.equals(options, next);
+        options = next;
+        return differs;
     }
 
     /** Counts the server's own subscriptions too, and those that stand for other servers'. */
@@ -91,14 +115,9 @@ public final class Account {
                 this, interest.filter(), interest.queue(), NO_SID, server, Scope.REMOTE, interest.stream()));
     }
 
-    /** Starts to keep count for other servers. Call it once, before anyone subscribes. */
-    public SharedInterest shareInterest() {
-        if (shared != null || !subscriptions.isEmpty()) {
-            throw new IllegalStateException("account " + name + " is already in use");
-        }
-        SharedInterest interest = new SharedInterest();
-        shared = interest;
-        return interest;
+    /** Only for an account of a server in a cluster. */
+    public SharedInterest sharedInterest() {
+        return Objects.requireNonNull(shared);
     }
 
     /** Called on the receiver's shard, nothing more arrives after it. It does no harm to call it twice. */

@@ -1,6 +1,7 @@
 package io.millrace.account;
 
 import io.millrace.io.Shard;
+import io.millrace.io.Slice;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,11 @@ public interface Receiver {
 
     /** Called on {@link #shard}. Other receivers are shown the same message, so it must be left as it is. */
     void receive(Subscription subscription, Message message);
+
+    /** Asked on {@link #shard} before {@link #receive}, for a subscription that is screened. */
+    default boolean admits(Subscription subscription, Slice to, Message message) {
+        return true;
+    }
 
     /** Whether senders that can wait should do so. Called from any thread. */
     boolean isCongested();

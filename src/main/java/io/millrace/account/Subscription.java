@@ -38,6 +38,7 @@ public final class Subscription {
     private volatile int members = 1;
     private volatile boolean active = true;
     private volatile boolean withdrawn;
+    private boolean screened;
     private long delivered;
     private long limit = Long.MAX_VALUE;
 
@@ -81,6 +82,15 @@ public final class Subscription {
     public void endAfter(long messages) {
         limit = messages;
         endIfLimitReached();
+    }
+
+    /** Whether the receiver is asked if it {@link Receiver#admits} each message. Call on the receiver's shard. */
+    public void setScreened(boolean screened) {
+        this.screened = screened;
+    }
+
+    public long delivered() {
+        return delivered;
     }
 
     public Account account() {
@@ -133,7 +143,7 @@ public final class Subscription {
 
     /** Hands the message over on the receiver's shard, unless this has ended. */
     boolean offer(Slice to, Message message, long stamp) {
-        if (!active) {
+        if (!active || (screened && !receiver.admits(this, to, message))) {
             return false;
         }
         // Ending first means that a client cannot see the last message while others still see the interest.

@@ -12,6 +12,9 @@ enum Flag {
     HTTP_PORT("m http_port", "port", "Port for HTTP monitoring", Key.HTTP_PORT),
     NAME("n name server_name", "name", "Name of the server (default: its id)", Key.SERVER_NAME),
     CLIENT_ADVERTISE("client_advertise", "host:port", "Address that clients are told", Key.CLIENT_ADVERTISE),
+    USER("user", "name", "The one user who may connect", Key.AUTH_USER),
+    PASSWORD("pass", "password", "That user's password, plain or a bcrypt hash", Key.AUTH_PASSWORD),
+    TOKEN("auth", "token", "The token that clients must give", Key.AUTH_TOKEN),
     JETSTREAM("js jetstream", "", "Turn JetStream on", Key.JETSTREAM_ENABLED),
     STORE_DIR("sd store_dir", "folder", "JetStream's store (default: ~/.local/share/millrace)", Key.STORE_DIR),
     CLUSTER("cluster cluster_listen", "url", "Listen for routes, as in nats://0.0.0.0:6222", Key.CLUSTER_URL),
@@ -38,8 +41,7 @@ enum Flag {
     HELP("h help", "", "Print this text and exit");
 
     /** Refused by name. To implement one, move it to the table above. */
-    static final List<String> UNSUPPORTED = words("user pass auth"
-            + " tls tlscert tlskey tlsverify tlscacert help_tls ms https_port"
+    static final List<String> UNSUPPORTED = words("tls tlscert tlskey tlsverify tlscacert help_tls ms https_port"
             + " s syslog r remote_syslog profile test_reload");
 
     private final String names;

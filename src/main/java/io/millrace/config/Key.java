@@ -52,8 +52,28 @@ public enum Key {
     ACCOUNTS(Section.TOP, "accounts"),
     SYSTEM_ACCOUNT(Section.TOP, "system_account system"),
     USERS(Section.ACCOUNT, "users"),
+    DEFAULT_PERMISSIONS(Section.ACCOUNT, "default_permissions"),
     USER(Section.USER, "user username"),
     PASSWORD(Section.USER, "password pass"),
+    USER_PERMISSIONS(Section.USER, "permissions permission authorization"),
+    CONNECTION_TYPES(Section.USER, "allowed_connection_types connection_types clients"),
+
+    NO_AUTH_USER(Section.TOP, "no_auth_user"),
+    AUTHORIZATION(Section.TOP, "authorization"),
+    AUTH_USER(Section.AUTHORIZATION, "user username"),
+    AUTH_PASSWORD(Section.AUTHORIZATION, "password pass"),
+    AUTH_TOKEN(Section.AUTHORIZATION, "token"),
+    AUTH_TIMEOUT(Section.AUTHORIZATION, "timeout"),
+    AUTH_USERS(Section.AUTHORIZATION, "users"),
+    AUTH_DEFAULT_PERMISSIONS(Section.AUTHORIZATION, "default_permissions default_permission permissions"),
+
+    PUBLISH(Section.PERMISSIONS, "publish pub import"),
+    SUBSCRIBE(Section.PERMISSIONS, "subscribe sub export"),
+    ALLOW_RESPONSES(Section.PERMISSIONS, "allow_responses publish_allow_responses"),
+    ALLOW(Section.RULES, "allow"),
+    DENY(Section.RULES, "deny"),
+    RESPONSES_MAX(Section.RESPONSES, "max max_msgs max_messages max_responses"),
+    RESPONSES_EXPIRE(Section.RESPONSES, "expires expiration ttl"),
 
     CLUSTER(Section.TOP, "cluster"),
     /** Only a flag sets it: the listener's address and credentials as one URL. */

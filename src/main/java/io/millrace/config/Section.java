@@ -8,7 +8,7 @@ import java.util.List;
  */
 enum Section {
     TOP("at the top level", """
-            authorization no_auth_user default_sentinel
+            default_sentinel
             operator operators root roots root_operator root_operators trusted trusted_keys
             resolver account_resolver accounts_resolver resolver_preload resolver_tls resolver_pinned_accounts
             tls https https_port allow_non_tls ocsp ocsp_cache proxies proxy_protocol
@@ -17,14 +17,12 @@ enum Section {
             disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports max_closed_clients
             prof_port prof_block_rate no_system_account no_system no_sys_acc
             """),
-    ACCOUNT(
-            "in an account",
-            "nkey default_permissions imports exports mappings maps jetstream msg_trace trace_dest limits",
-            ""),
-    USER(
-            "in a user",
-            "nkey permissions permission authorization allowed_connection_types connection_types clients proxy_required",
-            ""),
+    ACCOUNT("in an account", "nkey imports exports mappings maps jetstream msg_trace trace_dest limits", ""),
+    USER("in a user", "nkey proxy_required", ""),
+    AUTHORIZATION("in the authorization block", "auth_callout auth_hook proxy_required", ""),
+    PERMISSIONS("in permissions", "", ""),
+    RULES("in permissions to publish or subscribe", "", ""),
+    RESPONSES("in allow_responses", "", ""),
     CLUSTER("in the cluster block", "tls permissions", "pool_size accounts compression connect_backoff write_timeout"),
     CLUSTER_AUTHORIZATION(
             "in the cluster's authorization block",

@@ -19,7 +19,7 @@ public record ServerOptions(
         List<String> tags,
         Map<String, String> metadata,
         ClientOptions client,
-        SystemAccount systemAccount,
+        AccessOptions access,
         @Nullable MonitorOptions monitor,
         @Nullable ClusterOptions cluster,
         @Nullable JetStreamOptions jetStream,

@@ -37,7 +37,7 @@ final class ServerOptionsReader {
                 tags(),
                 metadata(),
                 client,
-                new AccountsReader(settings).read(),
+                new AccessOptionsReader(settings).read(),
                 monitor(client.host()),
                 new ClusterOptionsReader(settings, client).read(),
                 new JetStreamOptionsReader(settings).read(),

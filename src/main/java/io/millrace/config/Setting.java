@@ -71,7 +71,7 @@ record Setting(String name, Node node, Position position) {
         String text = scalar(expectation).text();
         long nanos;
         try {
-            nanos = GoDuration.parseNanos(endOfInteger(text) == text.length() ? text + "s" : text);
+            nanos = GoDuration.parseNanos(text.matches("-?[0-9]+(\\.[0-9]+)?") ? text + "s" : text);
         } catch (IllegalArgumentException e) {
             throw mustBe(expectation);
         }
@@ -103,6 +103,16 @@ record Setting(String name, Node node, Position position) {
             throw password.position.error("bcrypt passwords are not supported yet");
         }
         return new Credentials(text(), password.text());
+    }
+
+    /** A secret that failed to reach its variable must not leave the door open. */
+    String secret() {
+        if (text().isEmpty()) {
+            throw mustBe("a secret that is not empty");
+        } else if (text().matches("\\$2[abxy]?\\$[0-9]{2}\\$.*") && !Credentials.isBcrypt(text())) {
+            throw mustBe("a whole bcrypt hash, of 60 characters");
+        }
+        return text();
     }
 
     Block block() {

@@ -93,6 +93,7 @@ public final class Settings {
             case CLUSTER_LISTEN -> setAddress(Key.CLUSTER_HOST, Key.CLUSTER_PORT, setting);
             case CLUSTER_URL -> setClusterUrl(setting);
             case CLUSTER_AUTHORIZATION -> read(Section.CLUSTER_AUTHORIZATION, setting.block());
+            case AUTHORIZATION -> readUnlessFalse(Section.AUTHORIZATION, setting);
             case LIMITS -> read(Section.LIMITS, setting.block());
             case BATCH -> read(Section.BATCH, setting.block());
             case FEATURE_FLAGS -> read(Section.FEATURE_FLAGS, setting.block());

@@ -51,8 +51,8 @@ final class Varz {
         fields.put("server_name", info.name());
         fields.put("version", ServerInfo.COMPATIBLE_VERSION);
         fields.put("proto", 1);
-        fields.put("system_account", options.systemAccount().name());
-        if (!options.systemAccount().users().isEmpty()) {
+        fields.put("system_account", options.access().systemAccount());
+        if (!options.access().users().isEmpty() || options.access().token() != null) {
             fields.put("auth_required", true);
         }
         if (!options.tags().isEmpty()) {

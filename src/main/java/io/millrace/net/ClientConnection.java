@@ -125,6 +125,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         if (admitted) {
             listener.stats().totalConnections.incrementAndGet();
             keepAlive.start();
+            session.begin();
         } else {
             fail(Violation.TOO_MANY_CONNECTIONS);
         }
@@ -145,6 +146,26 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         if (closed) {
             return;
         }
+        act(input, length);
+    }
+
+    /** Reads nothing more, and acts on nothing more that has been read, until {@link #resume}. */
+    void suspend() {
+        pacer.setHeld(true);
+    }
+
+    void resume(byte[] kept) {
+        if (!closed) {
+            pacer.setHeld(false);
+            act(kept, kept.length);
+        }
+    }
+
+    void review() {
+        session.review();
+    }
+
+    private void act(byte[] input, int length) {
         home.mailbox.drain();
         chargeForInput(session.read(input, length));
         home.inputBudget.enforce();

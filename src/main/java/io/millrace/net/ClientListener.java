@@ -2,6 +2,8 @@ package io.millrace.net;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.millrace.account.Accounts;
+import io.millrace.auth.Gate;
 import io.millrace.config.ClientOptions;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -60,6 +62,7 @@ public final class ClientListener implements AutoCloseable {
             ClientOptions options,
             ServerInfo server,
             Accounts accounts,
+            Gate gate,
             Topology topology,
             Shards shards,
             MemoryLimits memory)
@@ -68,13 +71,15 @@ public final class ClientListener implements AutoCloseable {
         this.context = new ListenerContext(
                 options,
                 accounts,
-                new InfoLine(json, server, options, accounts, topology),
+                gate,
+                new InfoLine(json, server, options, accounts, gate, topology),
                 json,
                 new ClientStats(),
                 new AtomicLong(memory.subscriptions()),
                 new Tracer(server, options));
         this.shards = shards;
         makeHomes(memory);
+        gate.onReview(() -> tellEachClient(ClientConnection::review));
         acceptor = Listening.bind(bootstrap(), options.host(), options.port());
         address = (InetSocketAddress) acceptor.localAddress();
         LOG.info("Listening for client connections on {}", NetUtil.toSocketAddressString(options.host(), port()));
@@ -82,9 +87,9 @@ public final class ClientListener implements AutoCloseable {
 
     /** Starts to accept clients into their accounts, and logs where. */
     public static ClientListener bind(
-            ClientOptions options, ServerInfo server, Accounts accounts, Topology topology, Shards shards)
+            ClientOptions options, ServerInfo server, Accounts accounts, Gate gate, Topology topology, Shards shards)
             throws IOException {
-        return new ClientListener(options, server, accounts, topology, shards, MemoryLimits.ofThisJvm());
+        return new ClientListener(options, server, accounts, gate, topology, shards, MemoryLimits.ofThisJvm());
     }
 
     public InetSocketAddress address() {
@@ -105,9 +110,13 @@ public final class ClientListener implements AutoCloseable {
     /** Tells the clients that take news. It waits for nothing, so a shard may call it. */
     public void announce(Topology topology) {
         if (context.info().update(old -> lameDuckBegun.get() ? topology.without(ownUrls) : topology)) {
-            for (ClientShard home : homes.values()) {
-                home.shard.execute(() -> List.copyOf(home.connections).forEach(ClientConnection::sendInfo));
-            }
+            tellEachClient(ClientConnection::sendInfo);
+        }
+    }
+
+    private void tellEachClient(Consumer<ClientConnection> action) {
+        for (ClientShard home : homes.values()) {
+            home.shard.execute(() -> List.copyOf(home.connections).forEach(action));
         }
     }
 

@@ -8,6 +8,13 @@ import io.millrace.account.Backpressure;
 import io.millrace.account.Receiver;
 import io.millrace.account.Router;
 import io.millrace.account.Subscription;
+import io.millrace.auth.Applicant;
+import io.millrace.auth.Clearance;
+import io.millrace.auth.Grant;
+import io.millrace.auth.Refusal;
+import io.millrace.auth.Rulebook;
+import io.millrace.config.ConnectionType;
+import io.millrace.config.Permissions;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
@@ -16,19 +23,24 @@ import io.millrace.protocol.ClientOperations;
 import io.millrace.protocol.ClientParser;
 import io.millrace.protocol.ConnectOptions;
 import io.millrace.protocol.Headers;
+import io.millrace.protocol.Login;
 import io.millrace.protocol.Message;
 import io.millrace.protocol.ServerEncoder;
 import io.millrace.protocol.Trace;
 import io.millrace.protocol.Violation;
 import io.millrace.subject.Subjects;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
 /** What a client's operations mean, and how messages reach it. The socket's life is {@link ClientConnection}'s. */
-final class ClientSession implements ClientOperations, Receiver {
+final class ClientSession implements ClientOperations, Receiver, Admission.Holder {
     private static final byte[] NATS_SUBJECT = "Nats-Subject".getBytes(US_ASCII);
     private static final int NO_RESPONDERS = 503;
     private static final String FORBIDDEN = "Permissions Violation for ";
+
+    private static final Permissions.Rules NONE = new Permissions.Rules(List.of(), List.of());
+    private static final Rulebook NOTHING_ALLOWED = Rulebook.of(new Permissions(NONE, NONE, null));
 
     private final ClientConnection connection;
     private final ListenerContext listener;
@@ -38,6 +50,7 @@ final class ClientSession implements ClientOperations, Receiver {
     private final ClientLog log;
     private final ClientParser parser;
     private final ClientSubscriptions subscriptions;
+    private final Admission admission;
     private final Slice headerValue = new Slice();
 
     /** Other shards read it for a trace. */
@@ -46,9 +59,12 @@ final class ClientSession implements ClientOperations, Receiver {
     private ConnectOptions options = ConnectOptions.DEFAULTS;
     private Account account;
     private Router router;
+    private Rulebook rules = NOTHING_ALLOWED;
+    private Clearance clearance;
     private boolean connected;
     private boolean headers;
     private boolean takesInfo;
+    private boolean isSuspended;
     private boolean ended;
     private long uncountedMessages;
     private long uncountedBytes;
@@ -66,10 +82,25 @@ final class ClientSession implements ClientOperations, Receiver {
                 this, listener.options().maxControlLine(), listener.options().maxPayload());
         account = listener.accounts().global();
         router = account.newClientRouter(this, options.echo());
+        clearance = new Clearance(rules, shard);
+        admission = new Admission(listener.gate(), shard, this);
+    }
+
+    /** The connection has been greeted, and counts against the server's limit. */
+    void begin() {
+        admission.begin(applicant(Login.NONE));
+    }
+
+    void review() {
+        admission.review();
+    }
+
+    private Applicant applicant(Login login) {
+        return new Applicant(identity, ConnectionType.STANDARD, login, admission.nonce(), List.of());
     }
 
     void greet() {
-        outbound.writeLine(listener.info().render(identity, connection.localPort(), null, false));
+        outbound.writeLine(listener.info().render(identity, connection.localPort(), admission.nonce(), null, false));
     }
 
     /** Acts on one read from the socket, and returns whether it completed any operation. */
@@ -96,13 +127,15 @@ final class ClientSession implements ClientOperations, Receiver {
 
     void sendInfo() {
         if (takesInfo && !ended) {
-            outbound.writeLine(listener.info().render(identity, connection.localPort(), null, connection.isLameDuck()));
+            outbound.writeLine(
+                    listener.info().render(identity, connection.localPort(), "", null, connection.isLameDuck()));
         }
     }
 
     void end() {
         ended = true;
         parser.stop();
+        admission.end();
         subscriptions.removeAll();
     }
 
@@ -116,18 +149,70 @@ final class ClientSession implements ClientOperations, Receiver {
         if (log.isTracing()) {
             log.trace(ClientLog.IN, "CONNECT " + asked);
         }
-        boolean agreedHeaders = asked.headers() && !listener.options().noHeaderSupport();
-        Account admitted = listener.accounts().admit(asked.login());
-        if (admitted == null || asked.picksAccount()) {
+        if (asked.picksAccount()) {
             violation(Violation.NOT_AUTHORIZED);
-        } else if (asked.protocol() < 0 || asked.protocol() > 1) {
-            violation(Violation.UNKNOWN_PROTOCOL_VERSION);
-        } else if (asked.noResponders() && !agreedHeaders) {
-            violation(Violation.NO_RESPONDERS_WITHOUT_HEADERS);
-        } else {
-            adopt(asked, admitted, agreedHeaders);
-            acknowledge();
+            return;
         }
+        identity = new ClientIdentity(
+                identity.id(),
+                identity.host(),
+                identity.port(),
+                identity.connectedAt(),
+                asked.name(),
+                asked.language(),
+                asked.version());
+        // A second CONNECT drops the subscriptions, as with nats-server.
+        if (connected) {
+            subscriptions.removeAll();
+        }
+        if (!admission.apply(applicant(asked.login()), () -> adopt(asked))) {
+            isSuspended = true;
+            parser.suspend();
+            connection.suspend();
+        }
+    }
+
+    @Override
+    public void granted(Grant grant) {
+        if (grant.account() != account) {
+            subscriptions.removeAll();
+            account = grant.account();
+            log.joined(account == listener.accounts().system());
+            router = account.newClientRouter(this, options.echo());
+        }
+        parser.admit();
+        if (!grant.rules().equals(rules)) {
+            rules = grant.rules();
+            Clearance earlier = clearance;
+            clearance = new Clearance(rules, shard);
+            clearance.takeOver(earlier);
+            subscriptions.all().forEach(this::recheck);
+        }
+    }
+
+    private void recheck(Subscription subscription) {
+        if (rules.maySubscribe(subscription.filter(), subscription.queue())) {
+            subscription.setScreened(rules.needsScreening(subscription.filter(), subscription.queue()));
+        } else {
+            subscription.endAfter(0);
+            forbid("Subscription to " + quote(subscription.filter()) + " (sid " + quote(Slice.of(subscription.sid()))
+                    + ")");
+        }
+    }
+
+    @Override
+    public void refused(Refusal refusal) {
+        log.log(Level.ERROR, "authentication error: " + refusal.getMessage());
+        Violation told = refusal.told();
+        if (told != null) {
+            outbound.writeLine(ServerEncoder.error(told.text()));
+        }
+        connection.close(told != null ? told.text() : "Authentication Failure");
+    }
+
+    @Override
+    public void internalError(Throwable cause) {
+        log.internalError(cause);
     }
 
     @Override
@@ -146,9 +231,9 @@ final class ClientSession implements ClientOperations, Receiver {
         }
         message.sender(identity);
         Trace trace = message.headers().isEmpty() ? null : Trace.askedBy(message.headers(), headerValue);
-        if (trace != null && ReservedSubjects.forbidsSubject(trace.destination())) {
+        if (trace != null && !mayPublish(trace.destination())) {
             forbid("Publish to " + quote(trace.destination()));
-        } else if (ReservedSubjects.forbidsSubject(message.subject())) {
+        } else if (!mayPublish(message.subject())) {
             forbidPublish(message, trace, "Publish to " + quote(message.subject()));
         } else if (ReservedSubjects.forbidsReply(message.reply())) {
             forbidPublish(message, trace, "Publish with Reply of " + quote(message.reply()));
@@ -161,6 +246,10 @@ final class ClientSession implements ClientOperations, Receiver {
                 answerNoResponders(message);
             }
         }
+    }
+
+    private boolean mayPublish(Slice subject) {
+        return !ReservedSubjects.forbidsSubject(subject) && clearance.mayPublish(subject);
     }
 
     @Override
@@ -183,8 +272,10 @@ final class ClientSession implements ClientOperations, Receiver {
             acknowledge();
         } else if (!Subjects.isValidFilter(filter)) {
             outbound.writeLine(ServerEncoder.error("Invalid Subject"));
+        } else if (!rules.maySubscribe(filter, queue)) {
+            forbid("Subscription to " + quote(filter) + (queue == null ? "" : " using queue " + quote(queueName)));
         } else {
-            subscriptions.add(account, filter, queue, sid, this);
+            subscriptions.add(account, filter, queue, sid, this).setScreened(rules.needsScreening(filter, queue));
             acknowledge();
         }
     }
@@ -211,7 +302,7 @@ final class ClientSession implements ClientOperations, Receiver {
         if (!takesInfo && options.protocol() >= 1) {
             takesInfo = true;
             outbound.writeLine(
-                    listener.info().render(identity, connection.localPort(), account, connection.isLameDuck()));
+                    listener.info().render(identity, connection.localPort(), "", account, connection.isLameDuck()));
         }
     }
 
@@ -244,7 +335,14 @@ final class ClientSession implements ClientOperations, Receiver {
             String opening = "MSG " + message.subject() + " " + Slice.of(subscription.sid());
             log.traceMessage(ClientLog.OUT, opening, message, withHeaders);
         }
+        clearance.received(message.reply());
         outbound.writeMessage(message, subscription.sid(), withHeaders);
+    }
+
+    @Override
+    public boolean admits(Subscription subscription, Slice to, Message message) {
+        return clearance.mayReceive(to, subscription.queue())
+                && (to == message.subject() || clearance.mayReceive(message.subject(), subscription.queue()));
     }
 
     @Override
@@ -272,29 +370,29 @@ final class ClientSession implements ClientOperations, Receiver {
         subscriptions.forget(subscription);
     }
 
-    private void adopt(ConnectOptions asked, Account admitted, boolean agreedHeaders) {
-        // A second CONNECT drops the subscriptions, as with nats-server.
-        if (connected || admitted != account) {
-            subscriptions.removeAll();
+    /** It has been admitted. */
+    private void adopt(ConnectOptions asked) {
+        boolean agreedHeaders = asked.headers() && !listener.options().noHeaderSupport();
+        if (asked.protocol() < 0 || asked.protocol() > 1) {
+            violation(Violation.UNKNOWN_PROTOCOL_VERSION);
+            return;
+        } else if (asked.noResponders() && !agreedHeaders) {
+            violation(Violation.NO_RESPONDERS_WITHOUT_HEADERS);
+            return;
         }
-        if (asked.echo() != options.echo() || admitted != account) {
-            account = admitted;
-            log.joined(account == listener.accounts().system());
+        if (asked.echo() != options.echo()) {
             router = account.newClientRouter(this, asked.echo());
         }
         connected = true;
         options = asked;
         headers = agreedHeaders;
         parser.agreeHeaders(agreedHeaders);
-        identity = new ClientIdentity(
-                identity.id(),
-                identity.host(),
-                identity.port(),
-                identity.connectedAt(),
-                asked.name(),
-                asked.language(),
-                asked.version());
         keepAlive.connected();
+        acknowledge();
+        if (isSuspended) {
+            isSuspended = false;
+            connection.resume(parser.resume());
+        }
     }
 
     /** The status goes only to the requester itself, and does not count towards an UNSUB limit. */

@@ -8,6 +8,7 @@ import io.millrace.account.Subscription;
 import io.millrace.io.Slice;
 import io.millrace.subject.Subjects;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -42,11 +43,16 @@ final class ClientSubscriptions {
         return bySid.get(key(sid));
     }
 
-    void add(Account account, Slice filter, @Nullable String queue, Slice sid, Receiver receiver) {
+    Subscription add(Account account, Slice filter, @Nullable String queue, Slice sid, Receiver receiver) {
         Subscription subscription = account.subscribe(filter, queue, sid.toBytes(), receiver);
         bySid.put(key(sid), subscription);
         charge(heapBytesOf(subscription));
         stats.subscriptions.increment();
+        return subscription;
+    }
+
+    List<Subscription> all() {
+        return List.copyOf(bySid.values());
     }
 
     /** For one that has already left the account. */

@@ -1,6 +1,8 @@
 package io.millrace.net;
 
 import io.millrace.account.Account;
+import io.millrace.account.Accounts;
+import io.millrace.auth.Gate;
 import io.millrace.config.ClientOptions;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.ServerEncoder;
@@ -17,14 +19,22 @@ final class InfoLine {
     private final ServerInfo server;
     private final ClientOptions options;
     private final Accounts accounts;
+    private final Gate gate;
     private final Advertised address;
     private volatile Topology topology;
 
-    InfoLine(JsonFactory json, ServerInfo server, ClientOptions options, Accounts accounts, Topology topology) {
+    InfoLine(
+            JsonFactory json,
+            ServerInfo server,
+            ClientOptions options,
+            Accounts accounts,
+            Gate gate,
+            Topology topology) {
         this.json = json;
         this.server = server;
         this.options = options;
         this.accounts = accounts;
+        this.gate = gate;
         this.topology = topology;
         String given = options.clientAdvertise();
         address = given != null ? Advertised.parse(given) : new Advertised(options.host(), 0);
@@ -38,7 +48,7 @@ final class InfoLine {
     }
 
     /** With an account, it is the INFO that tells a client which one it has joined. */
-    String render(ClientIdentity client, int boundPort, @Nullable Account account, boolean lameDuck) {
+    String render(ClientIdentity client, int boundPort, String nonce, @Nullable Account account, boolean lameDuck) {
         StringWriter text = new StringWriter();
         try (JsonGenerator out = json.createGenerator(ObjectWriteContext.empty(), text)) {
             out.writeStartObject()
@@ -51,7 +61,7 @@ final class InfoLine {
                     .writeNumberProperty("port", address.portOr(boundPort))
                     .writeBooleanProperty("headers", !options.noHeaderSupport())
                     .writeNumberProperty("max_payload", options.maxPayload());
-            if (accounts.hasUsers()) {
+            if (gate.authenticator().asksForCredentials()) {
                 out.writeBooleanProperty("auth_required", true);
             }
             if (server.jetStream()) {
@@ -60,6 +70,9 @@ final class InfoLine {
             out.writeNumberProperty("client_id", client.id()).writeStringProperty("client_ip", client.host());
             if (server.domain() != null && !server.domain().isEmpty()) {
                 out.writeStringProperty("domain", server.domain());
+            }
+            if (!nonce.isEmpty()) {
+                out.writeStringProperty("nonce", nonce);
             }
             writeTopology(out, topology);
             if (lameDuck) {

@@ -1,5 +1,7 @@
 package io.millrace.net;
 
+import io.millrace.account.Accounts;
+import io.millrace.auth.Gate;
 import io.millrace.config.ClientOptions;
 import java.util.concurrent.atomic.AtomicLong;
 import tools.jackson.core.json.JsonFactory;
@@ -8,6 +10,7 @@ import tools.jackson.core.json.JsonFactory;
 record ListenerContext(
         ClientOptions options,
         Accounts accounts,
+        Gate gate,
         InfoLine info,
         JsonFactory json,
         ClientStats stats,

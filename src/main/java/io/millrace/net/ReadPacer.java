@@ -21,6 +21,7 @@ final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
     private int readSize = SMALLEST_READ;
     private int stallPollsLeft;
     private boolean paused;
+    private boolean held;
 
     ReadPacer(Channel channel, PausedReaders pausedReaders) {
         this.channel = channel;
@@ -40,7 +41,13 @@ final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
     }
 
     boolean isPaused() {
-        return paused;
+        return paused || held;
+    }
+
+    /** While it is held, as during a slow authentication, nothing is read. */
+    void setHeld(boolean held) {
+        this.held = held;
+        channel.config().setAutoRead(!isPaused());
     }
 
     void afterRead(int bytes, Backpressure backpressure, boolean stall) {
@@ -62,7 +69,7 @@ final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
             return false;
         }
         paused = false;
-        channel.config().setAutoRead(true);
+        channel.config().setAutoRead(!held);
         return true;
     }
 }

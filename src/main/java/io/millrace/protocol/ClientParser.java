@@ -1,5 +1,6 @@
 package io.millrace.protocol;
 
+import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.subject.ByteScan;
 import java.util.Arrays;
@@ -23,6 +24,9 @@ public final class ClientParser {
     private final Message message = new Message();
     private boolean headersAgreed;
     private boolean stopped;
+    private boolean admitted;
+    private boolean suspended;
+    private byte[] deferred = NOTHING;
 
     private byte[] unfinished = NOTHING;
     private int unfinishedSize;
@@ -41,16 +45,34 @@ public final class ClientParser {
         headersAgreed = agreed;
     }
 
+    /** Until this, any operation but CONNECT is a violation, before anything of it is kept. */
+    public void admit() {
+        admitted = true;
+    }
+
+    /** Keeps the rest of the input as it is, even in the middle of a {@link #feed}, until {@link #resume}. */
+    public void suspend() {
+        suspended = true;
+    }
+
+    /** Returns the input that has been kept, which is to be fed again. */
+    public byte[] resume() {
+        byte[] kept = deferred;
+        deferred = NOTHING;
+        suspended = false;
+        return kept;
+    }
+
     /** Ignores all further input, even in the middle of a {@link #feed}. */
     public void stop() {
         stopped = true;
-        unfinished = NOTHING;
+        unfinished = deferred = NOTHING;
         unfinishedSize = 0;
     }
 
     /** The memory that an unfinished operation takes. */
     public int heldBytes() {
-        return unfinished.length;
+        return unfinished.length + deferred.length;
     }
 
     /** Returns whether any operation was completed. */
@@ -64,6 +86,13 @@ public final class ClientParser {
             return false;
         }
         while (at < to && !stopped) {
+            if (suspended) {
+                deferred = new ByteSink(deferred.length + to - at)
+                        .put(deferred)
+                        .put(array, at, to - at)
+                        .array();
+                break;
+            }
             int next = parseOperation(array, at, to);
             if (next == at) {
                 keep(array, at, to);
@@ -117,6 +146,9 @@ public final class ClientParser {
         }
         if (verb == Verb.UNKNOWN) {
             return fail(Violation.UNKNOWN_OPERATION);
+        }
+        if (!admitted && verb != Verb.CONNECT) {
+            return fail(Violation.NOT_AUTHORIZED);
         }
         boolean publishes = verb == Verb.PUB || verb == Verb.HPUB;
         long furthestEnd = (long) from + maxControlLine + LINE_OVERHEAD;

@@ -10,6 +10,8 @@ public enum Violation {
     NO_RESPONDERS_WITHOUT_HEADERS("no responders requires headers support"),
     UNKNOWN_PROTOCOL_VERSION("invalid client protocol"),
     NOT_AUTHORIZED("Authorization Violation"),
+    AUTHENTICATION_TIMEOUT("Authentication Timeout"),
+    USER_EXPIRED("User Authentication Expired"),
     TOO_MANY_CONNECTIONS("maximum connections exceeded"),
     TOO_MUCH_UNFINISHED_INPUT("maximum unfinished input exceeded"),
     STALE("Stale Connection");

@@ -94,8 +94,8 @@ class ArgumentsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            --user ann --pass hunter2 | flag --user is not supported yet
-            -js -auth=hunter2         | flag -auth is not supported yet
+            --pass hunter2            | command line: --pass must be given together with a user
+            -js -profile=hunter2      | flag -profile is not supported yet
             --cluster u:hunter2@h:1   | command line: --cluster must be a URL such as nats://host:6222 or nats://user:password@host:6222
             -ms 8222                  | flag -ms is not supported yet
             --pas hunter2             | unknown flag --pas; did you mean --pass?

@@ -208,14 +208,14 @@ class ServerOptionsTest {
             jetstream { StoreDri: /s }          | 1:13: unknown field "StoreDri"; did you mean "storedir"?
             max_file_store: 1G                  | 1:1: unknown field "max_file_store"; it belongs in the jetstream block
             zzzzzz: 1                           | 1:1: unknown field "zzzzzz"
-            Authorization { token: t }          | 1:1: "authorization" is not supported yet
-            accounts { A {} }                   | 1:12: account "A" is not supported yet; only the system account is
-            system: "$G", accounts { $G {} }    | 1:26: account "$G" is not supported yet; only the system account is
+            Gateway { name: g }                 | 1:1: "gateway" is not supported yet
+            accounts { "A.B" {} }               | 1:12: an account's name must be one token of a subject, without spaces, dots or wildcards
+            system: "$G", accounts { $G {} }    | 1:26: "$G" is a reserved account
             system_account: S                   | 1:17: system_account must be the name of an account in the accounts block
             accounts { $SYS { jetstream: on } } | 1:19: "jetstream" is not supported yet
             accounts { $SYS { users: [{nkey: U}] } } | 1:28: "nkey" is not supported yet
-            accounts { $SYS { users: [{user: a}] } } | 1:34: user must be given together with a password that is not empty
-            accounts { $SYS { users: [{user: a, pass: $2a$11$x}] } } | 1:43: bcrypt passwords are not supported yet
+            accounts { $SYS { users: [{user: a, pass: ""}] } } | 1:43: pass must be a secret that is not empty
+            accounts { $SYS { users: [{user: a, pass: $2a$11$x}] } } | 1:43: pass must be a whole bcrypt hash, of 60 characters
             accounts { $SYS { users: [{user: a, pass: b}, {user: a, pass: c}] } } | 1:54: user must be different for each user
             tls {}                              | 1:1: "tls" is not supported yet
             gateway { name: c }, port: 1        | 1:1: "gateway" is not supported yet

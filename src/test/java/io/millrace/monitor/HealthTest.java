@@ -3,6 +3,9 @@ package io.millrace.monitor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.account.Accounts;
+import io.millrace.auth.Access;
+import io.millrace.auth.Gate;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Disk;
@@ -12,7 +15,6 @@ import io.millrace.io.ThreadWorker;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Timestamp;
-import io.millrace.net.Accounts;
 import io.millrace.net.ClientListener;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
@@ -90,7 +92,8 @@ class HealthTest {
 
     private void start() throws IOException {
         ServerOptions options = ServerOptions.parse("port: -1, jetstream { store_dir: '" + store + "' }", Map.of());
-        Accounts accounts = new Accounts(options.systemAccount(), shards.mailboxes());
+        Accounts accounts = new Accounts(shards.mailboxes(), options.access().systemAccount(), false);
+        Gate gate = new Access(options.access(), accounts).gate();
         StoreSettings settings = new StoreSettings(
                 options.jetStream(),
                 ailing(Disk.class, new LocalDisk()),
@@ -104,7 +107,7 @@ class HealthTest {
         JetStream jetStream = new JetStream(settings, accounts.global(), "test", "TEST");
         jetStream.start().join();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "test", true, null, 1);
-        ClientListener clients = ClientListener.bind(options.client(), info, accounts, Topology.ALONE, shards);
+        ClientListener clients = ClientListener.bind(options.client(), info, accounts, gate, Topology.ALONE, shards);
         server = new MonitoredServer(info, options, clients, null, jetStream, () -> 0, Clock.SYSTEM, Timestamp.ZERO);
         client = WireClient.connect(clients.port());
         client.request("$JS.API.STREAM.CREATE.ON_DISK", "{\"name\":\"ON_DISK\"}");

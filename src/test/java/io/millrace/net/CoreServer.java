@@ -1,6 +1,9 @@
 package io.millrace.net;
 
 import io.millrace.account.Account;
+import io.millrace.account.Accounts;
+import io.millrace.auth.Access;
+import io.millrace.auth.Gate;
 import io.millrace.config.ServerOptions;
 import io.millrace.net.ClientListener.MemoryLimits;
 import io.millrace.testing.ManualClock;
@@ -27,11 +30,12 @@ final class CoreServer implements AutoCloseable {
         shards = new Shards(shardCount, clock);
         clock.drive(shards.all());
         ServerOptions options = ServerOptions.parse("listen: \"127.0.0.1:-1\"\n" + config, Map.of());
-        Accounts accounts = new Accounts(options.systemAccount(), shards.mailboxes());
+        Accounts accounts = new Accounts(shards.mailboxes(), options.access().systemAccount(), false);
+        Gate gate = new Access(options.access(), accounts).gate();
         account = accounts.global();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "core", false, null, 5);
         try {
-            listener = new ClientListener(options.client(), info, accounts, Topology.ALONE, shards, memory);
+            listener = new ClientListener(options.client(), info, accounts, gate, Topology.ALONE, shards, memory);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -155,6 +155,7 @@ class ClientParserTest {
         final ClientParser parser = new ClientParser(this, MAX_LINE, MAX_PAYLOAD);
 
         Recorder() {
+            parser.admit();
             parser.agreeHeaders(true);
         }
 

@@ -3,7 +3,9 @@ package io.millrace.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.account.Account;
+import io.millrace.account.Accounts;
 import io.millrace.account.Mailboxes;
+import io.millrace.config.AccountOptions;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Shard;
 import io.millrace.io.Worker;
@@ -101,7 +103,8 @@ public final class SimServer {
         process = simulation.newProcess(name);
         shards = process.newShards(random.nextInt(1, 4));
         mailboxes = new Mailboxes(shards);
-        Account account = new Account(Account.GLOBAL, mailboxes);
+        Account account = new Accounts(mailboxes, AccountOptions.SYSTEM, true)
+                .define(AccountOptions.plain(Account.GLOBAL, AccountOptions.JetStreamLimits.NONE));
         prepare.accept(account);
         client = newClient(account, "_INBOX." + name + "." + ++starts + ".");
         JetStreamOptions options = new JetStreamOptions(

@@ -2,24 +2,16 @@ package io.millrace.cluster.route;
 
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
-import java.util.List;
 
 /**
  * How a server introduces itself. The range of versions comes first, and will in every version.
  *
  * @param forLink the dialling end wants a link, not a route
  * @param hasLinks it takes part in consensus
- * @param accounts their names, in the order by which its frames number them
  * @param nonce for the other end to sign with its password
  */
-record Hello(
-        String id,
-        String name,
-        ClusterName cluster,
-        boolean forLink,
-        boolean hasLinks,
-        List<String> accounts,
-        String nonce) {
+record Hello(String id, String name, ClusterName cluster, boolean forLink, boolean hasLinks, String nonce) {
+
     static final int OLDEST_VERSION = 1;
     static final int NEWEST_VERSION = 1;
 
@@ -46,13 +38,12 @@ record Hello(
                 ClusterName.read(in),
                 in.getByte() != 0,
                 in.getByte() != 0,
-                Lists.read(in, ByteSource::getSizedText),
                 in.getSizedText());
     }
 
     ByteSink writeTo(ByteSink out) {
         out.putVarint(OLDEST_VERSION).putVarint(NEWEST_VERSION).putSized(id).putSized(name);
         cluster.writeTo(out).putByte(forLink ? 1 : 0).putByte(hasLinks ? 1 : 0);
-        return Lists.write(out, accounts, out::putSized).putSized(nonce);
+        return out.putSized(nonce);
     }
 }

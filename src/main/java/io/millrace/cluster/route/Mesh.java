@@ -2,7 +2,7 @@ package io.millrace.cluster.route;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.millrace.account.Account;
+import io.millrace.account.Accounts;
 import io.millrace.cluster.route.Gossip.Contact;
 import io.millrace.config.ClusterOptions;
 import io.millrace.config.ServerOptions;
@@ -46,12 +46,12 @@ public final class Mesh implements AutoCloseable {
     private volatile @Nullable Channel acceptor;
     private volatile InetSocketAddress address;
 
-    /** Make it before anyone subscribes in the accounts. It connects to nobody until it is started. */
-    public Mesh(ServerOptions options, ServerInfo server, List<Account> accounts, Shards shards) {
+    /** The accounts must share their interest. It connects to nobody until it is started. */
+    public Mesh(ServerOptions options, ServerInfo server, Accounts accounts, Shards shards) {
         this(options, server, accounts, shards, InetAddress::getAllByName);
     }
 
-    Mesh(ServerOptions options, ServerInfo server, List<Account> accounts, Shards shards, Dialler.Resolver resolver) {
+    Mesh(ServerOptions options, ServerInfo server, Accounts accounts, Shards shards, Dialler.Resolver resolver) {
         ClusterOptions cluster = Objects.requireNonNull(options.cluster());
         address = InetSocketAddress.createUnresolved(cluster.host(), cluster.port());
         context = MeshContext.of(

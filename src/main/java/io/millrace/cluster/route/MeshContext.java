@@ -2,8 +2,7 @@ package io.millrace.cluster.route;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.millrace.account.Account;
-import io.millrace.account.SharedInterest;
+import io.millrace.account.Accounts;
 import io.millrace.config.ClusterOptions;
 import io.millrace.io.PeerLink;
 import io.millrace.io.Shard;
@@ -13,26 +12,20 @@ import io.millrace.net.Shards;
 import io.netty.channel.Channel;
 import io.netty.util.internal.PlatformDependent;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Future;
 
 /** What all the connections of a mesh share. Any thread may use each part. */
 record MeshContext(
         ClusterOptions options,
         ServerInfo server,
-        Map<Account, SharedInterest> accounts,
+        Accounts accounts,
         Shards shards,
         RouteStats stats,
         Outflow.Limits routeLimits,
         Outflow.Limits linkLimits) {
     private static final long STALLED_ROUTE_BYTES = 64 << 20;
 
-    static MeshContext of(
-            ClusterOptions options, ServerInfo server, List<Account> accounts, Shards shards, int maxPayload) {
-        Map<Account, SharedInterest> shared = new LinkedHashMap<>();
-        accounts.forEach(account -> shared.put(account, account.shareInterest()));
+    static MeshContext of(ClusterOptions options, ServerInfo server, Accounts accounts, Shards shards, int maxPayload) {
         long share = PlatformDependent.maxDirectMemory() / 8;
         // However little memory there is, a message or a frame of the largest size must get through.
         long messages = 2L * maxPayload;
@@ -40,7 +33,7 @@ record MeshContext(
         return new MeshContext(
                 options,
                 server,
-                shared,
+                accounts,
                 shards,
                 new RouteStats(),
                 new Outflow.Limits(

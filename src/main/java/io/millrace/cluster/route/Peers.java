@@ -1,6 +1,5 @@
 package io.millrace.cluster.route;
 
-import io.millrace.account.Account;
 import io.millrace.cluster.route.Gossip.Contact;
 import io.millrace.io.Nuid;
 import io.millrace.io.PeerLink;
@@ -114,16 +113,7 @@ final class Peers {
     }
 
     Hello hello(boolean forLink, String nonce) {
-        List<String> accounts =
-                context.accounts().keySet().stream().map(Account::name).toList();
-        return new Hello(
-                context.server().id(),
-                context.server().name(),
-                cluster,
-                forLink,
-                linkListener != null,
-                accounts,
-                nonce);
+        return new Hello(context.server().id(), context.server().name(), cluster, forLink, linkListener != null, nonce);
     }
 
     boolean lacksRoute(@Nullable String id) {

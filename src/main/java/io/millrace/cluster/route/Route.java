@@ -1,6 +1,7 @@
 package io.millrace.cluster.route;
 
 import io.millrace.account.Account;
+import io.millrace.account.Accounts;
 import io.millrace.account.Interest;
 import io.millrace.account.Mailbox;
 import io.millrace.account.Router;
@@ -24,10 +25,11 @@ import org.jspecify.annotations.Nullable;
 final class Route implements Wire.Traffic {
     private static final int LARGEST_KEPT_FRAME = 2 << 20;
 
-    /** One of the peer's accounts that this server has too. */
+    /** One of the peer's accounts. */
     private record Destination(Account account, Router router) {}
 
     private final long id;
+    private final Accounts accounts;
     private final Handshake origin;
     private final Wire wire;
     private final Mailbox mailbox;
@@ -36,7 +38,7 @@ final class Route implements Wire.Traffic {
     private final Consumer<Gossip> onGossip;
     private final long startEpochNanos;
     private final Tally tally;
-    private final List<@Nullable Destination> destinations = new ArrayList<>();
+    private final List<Destination> destinations = new ArrayList<>();
     private final Map<Interest, Subscription> subscriptions = new HashMap<>();
     private final ArrayDeque<CompletableFuture<Void>> barriers = new ArrayDeque<>();
     private final ByteSink room = new ByteSink(1024);
@@ -58,11 +60,7 @@ final class Route implements Wire.Traffic {
         this.onGossip = onGossip;
         this.startEpochNanos = wire.shard().clock().epochNanos();
         this.tally = new Tally(context.stats().inMessages, context.stats().inBytes, wire.shard());
-        Map<String, Destination> byName = new HashMap<>();
-        for (Account account : context.accounts().keySet()) {
-            byName.put(account.name(), new Destination(account, account.newRouteRouter(wire.shard())));
-        }
-        origin.hello().accounts().forEach(name -> destinations.add(byName.get(name)));
+        this.accounts = context.accounts();
     }
 
     /** Any thread may call the methods from here to {@link #report}. */
@@ -137,6 +135,10 @@ final class Route implements Wire.Traffic {
         switch (type) {
             case RouteFrames.MESSAGE -> deliver();
             case RouteFrames.INTEREST -> applyInterest();
+            case RouteFrames.ACCOUNT -> {
+                Account account = accounts.open(in.getSizedText());
+                destinations.add(new Destination(account, account.newRouteRouter(wire.shard())));
+            }
             case RouteFrames.GOSSIP -> onGossip.accept(Gossip.read(in));
             case RouteFrames.BARRIER -> sender.signal(RouteFrames.BARRIER_PASSED);
             case RouteFrames.BARRIER_PASSED -> barriers.remove().complete(null);
@@ -186,7 +188,7 @@ final class Route implements Wire.Traffic {
         message.sender((flags & (RouteFrames.NEW_SENDER | RouteFrames.SAME_SENDER)) != 0 ? lastSender : null);
         message.routesCrossed((flags & RouteFrames.PASSED_ON) != 0 ? 2 : 1);
         tally.count(message);
-        if (destination != null) {
+        if (destination.account().isDefined()) {
             Router router = destination.router();
             router.deliverRouted(
                     to, message, (flags & RouteFrames.FOR_STREAMS) != 0, (flags & RouteFrames.FOR_OTHERS) != 0);
@@ -198,9 +200,7 @@ final class Route implements Wire.Traffic {
 
     private void applyInterest() {
         Destination destination = destinations.get(in.getVarintAsInt());
-        if (destination == null) {
-            return;
-        }
+
         Account account = destination.account();
         String filter = in.getSized(address).toKey();
         String group = in.getSized(queue).isEmpty() ? null : queue.toString();

@@ -1,8 +1,8 @@
 package io.millrace.cluster.route;
 
 /**
- * The frames of a route. Each starts with its type; numbers are varints, and texts follow their length. An account is
- * its place in the sender's {@link Hello}.
+ * The frames of a route. Each starts with its type; numbers are varints, and texts follow their length. An account
+ * is a number, counted from 0.
  */
 final class RouteFrames {
     /**
@@ -20,6 +20,8 @@ final class RouteFrames {
     static final int BARRIER = 4;
 
     static final int BARRIER_PASSED = 5;
+    /** The name of the account that takes the next number. */
+    static final int ACCOUNT = 6;
 
     // The flags of a message. Without the first two it is only for queue groups.
     static final int FOR_STREAMS = 1;

@@ -14,8 +14,11 @@ import io.millrace.net.EventLoopShard;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
 import io.millrace.protocol.Trace;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The sending half of a route: this server's interest and messages, written once a turn. Used on the wire's shard. */
@@ -29,7 +32,8 @@ final class RouteSender implements RemoteServer {
     private final EventLoopShard shard;
     private final Mailbox mailbox;
     private final Outflow outflow;
-    private final List<Account> accounts;
+    private final Map<Account, Integer> accountNumbers = new HashMap<>();
+    private final Set<Account> attached = ConcurrentHashMap.newKeySet();
     private final InterestFeed interest = new InterestFeed(this::interestChanged);
     private final Runnable flushSoon = this::flushSoon;
     private final Runnable endTurn = this::endTurn;
@@ -41,6 +45,7 @@ final class RouteSender implements RemoteServer {
     private long openStamp = NO_STAMP;
 
     private @Nullable ClientIdentity lastSender;
+    private Runnable endWatch = () -> {};
     private boolean flushDue;
 
     RouteSender(MeshContext context, Wire wire) {
@@ -48,16 +53,21 @@ final class RouteSender implements RemoteServer {
         this.shard = wire.shard();
         this.mailbox = context.shards().mailboxes().of(shard);
         this.outflow = wire.outflow();
-        this.accounts = List.copyOf(context.accounts().keySet());
+
         this.tally = new Tally(context.stats().outMessages, context.stats().outBytes, shard);
     }
 
     void start() {
-        context.accounts().values().forEach(shared -> shared.attach(interest));
+        endWatch = context.accounts().watch(account -> {
+            if (attached.add(account)) {
+                account.sharedInterest().attach(interest);
+            }
+        });
     }
 
     void stop() {
-        context.accounts().values().forEach(shared -> shared.detach(interest));
+        endWatch.run();
+        attached.forEach(account -> account.sharedInterest().detach(interest));
     }
 
     Tally tally() {
@@ -117,9 +127,10 @@ final class RouteSender implements RemoteServer {
     private void writeMessage(Account account, Slice to, Message message) {
         // The reply to this message may be for a subscription that was made just before it.
         writeInterest();
+        int number = numberOf(account);
         beginFrame(RouteFrames.MESSAGE)
                 .putByte(message.cameByRoute() ? RouteFrames.PASSED_ON : 0)
-                .putVarint(accounts.indexOf(account))
+                .putVarint(number)
                 .putSized(message.subject())
                 .putSized(message.reply())
                 // A trace ends at the route.
@@ -143,8 +154,9 @@ final class RouteSender implements RemoteServer {
     private void writeInterest() {
         if (interest.hasChanges()) {
             interest.take().forEach((changed, members) -> {
+                int number = numberOf(changed.account());
                 beginFrame(RouteFrames.INTEREST)
-                        .putVarint(accounts.indexOf(changed.account()))
+                        .putVarint(number)
                         .putSized(changed.filter())
                         .putSized(Objects.requireNonNullElse(changed.queue(), ""))
                         .putByte(changed.stream() ? 1 : 0)
@@ -152,6 +164,17 @@ final class RouteSender implements RemoteServer {
                 endFrame();
             });
         }
+    }
+
+    private int numberOf(Account account) {
+        Integer number = accountNumbers.get(account);
+        if (number != null) {
+            return number;
+        }
+        beginFrame(RouteFrames.ACCOUNT).putSized(account.name());
+        endFrame();
+        accountNumbers.put(account, accountNumbers.size());
+        return accountNumbers.size() - 1;
     }
 
     private ByteSink beginFrame(int type) {

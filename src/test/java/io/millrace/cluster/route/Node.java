@@ -3,9 +3,11 @@ package io.millrace.cluster.route;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.account.Account;
+import io.millrace.account.Accounts;
 import io.millrace.account.Receiver;
 import io.millrace.account.Router;
 import io.millrace.account.Subscription;
+import io.millrace.config.AccountOptions;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.PeerLink;
 import io.millrace.io.Shard;
@@ -32,7 +34,8 @@ import java.util.function.Function;
 final class Node implements AutoCloseable, PeerLink.Listener {
     final ManualClock clock = new ManualClock();
     final Shards shards = new Shards(2, clock);
-    final Account account = new Account(Account.GLOBAL, shards.mailboxes());
+    final Accounts accounts = new Accounts(shards.mailboxes(), AccountOptions.SYSTEM, true);
+    final Account account = accounts.define(AccountOptions.plain(Account.GLOBAL, null));
     final Map<String, List<String>> names = new ConcurrentHashMap<>();
     final Map<String, PeerLink> links = new ConcurrentHashMap<>();
     final Queue<String> linkEvents = new ConcurrentLinkedQueue<>();
@@ -85,11 +88,7 @@ final class Node implements AutoCloseable, PeerLink.Listener {
         ServerOptions options =
                 ServerOptions.parse("cluster { host: 127.0.0.1, port: -1\n" + settings + " }", Map.of());
         mesh = new Mesh(
-                options,
-                new ServerInfo(ServerInfo.newId(), name, false, null, 5),
-                List.of(account),
-                shards,
-                this::resolve);
+                options, new ServerInfo(ServerInfo.newId(), name, false, null, 5), accounts, shards, this::resolve);
     }
 
     static Message message(String subject, String text) {

@@ -60,7 +60,7 @@ final class SimMember {
         JetStream jetStream = server.assemble(
                 name,
                 account -> run =
-                        new Run(server.process(), server.shards(), account, account.shareInterest(), new Links(name)));
+                        new Run(server.process(), server.shards(), account, account.sharedInterest(), new Links(name)));
         server.process().setSkew(skew);
         Account system = server.newAccount("$SYS");
         operator = server.newClient(system, "_INBOX.");

@@ -1,0 +1,29 @@
+package io.millrace.auth;
+
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One way of deciding who comes in. It is called on any shard and never waits there: slow work completes the result
+ * later, on any thread. It refuses by failing with a {@link Refusal}.
+ */
+public interface Authenticator {
+    CompletableFuture<Grant> admit(Applicant applicant);
+
+    /** Decides anew on one who is in already, after a change. */
+    default CompletableFuture<Grant> review(Applicant applicant, Grant earlier) {
+        return admit(applicant);
+    }
+
+    /** What a client is that sends no CONNECT at all, if it may do that. */
+    @Nullable
+    Grant anonymous();
+
+    /** Whether INFO says {@code auth_required}. */
+    boolean asksForCredentials();
+
+    /** Whether INFO gives a nonce to sign. */
+    default boolean asksForSignature() {
+        return false;
+    }
+}

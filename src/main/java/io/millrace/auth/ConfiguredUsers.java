@@ -1,0 +1,98 @@
+package io.millrace.auth;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.millrace.account.Accounts;
+import io.millrace.config.AccessOptions;
+import io.millrace.config.Credentials;
+import io.millrace.config.Permissions;
+import io.millrace.config.UserOptions;
+import io.millrace.jetstream.model.Json;
+import io.millrace.protocol.Login;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Admits the users, or the token, that the config names. */
+public final class ConfiguredUsers implements Authenticator {
+    private record Known(UserOptions options, Grant grant) {}
+
+    private final AccessOptions options;
+    private final Secrets secrets;
+    private final Map<String, Known> byName = new HashMap<>();
+    private final Grant nobody;
+    /** What an unknown user's password is compared with, so that the time taken does not tell which users exist. */
+    private final String decoy;
+
+    /** The accounts must have been defined. */
+    public ConfiguredUsers(AccessOptions options, Accounts accounts, Secrets secrets) {
+        this.options = options;
+        this.secrets = secrets;
+        this.nobody = new Grant(accounts.global(), "", Rulebook.of(Permissions.ALL), null);
+        Map<Permissions, Rulebook> rulebooks = new HashMap<>();
+        for (UserOptions user : options.users()) {
+            Rulebook rules = rulebooks.computeIfAbsent(user.permissions(), Rulebook::of);
+            byName.put(
+                    user.name(), new Known(user, new Grant(accounts.open(user.account()), user.name(), rules, null)));
+        }
+        this.decoy = options.users().stream()
+                .map(UserOptions::password)
+                .filter(Credentials::isBcrypt)
+                .findFirst()
+                .orElse("");
+    }
+
+    @Override
+    public CompletableFuture<Grant> admit(Applicant applicant) {
+        Login login = applicant.login();
+        String token = options.token();
+        if (token != null) {
+            return check(token, login.token(), nobody, "wrong token");
+        }
+        if (byName.isEmpty() || (login.equals(Login.NONE) && options.noAuthUser() == null && options.isOpen())) {
+            return completedFuture(nobody);
+        }
+        boolean isAnonymous = login.equals(Login.NONE) && options.noAuthUser() != null;
+        String name = isAnonymous ? options.noAuthUser() : login.user();
+        Known user = byName.get(name);
+        String who = "user " + Json.quote(String.valueOf(name));
+        if (user == null) {
+            return secrets.matches(decoy, login.password())
+                    .thenCompose(any -> failedFuture(new Refusal("unknown " + who)));
+        }
+        if (!user.options.connectionTypes().isEmpty()
+                && !user.options.connectionTypes().contains(applicant.type())) {
+            return failedFuture(new Refusal(who + " may not connect by " + applicant.type()));
+        }
+        return isAnonymous
+                ? completedFuture(user.grant)
+                : check(user.options.password(), login.password(), user.grant, "wrong password for " + who);
+    }
+
+    private CompletableFuture<Grant> check(String expected, String given, Grant grant, String otherwise) {
+        return secrets.matches(expected, given)
+                .thenCompose(matches -> matches ? completedFuture(grant) : failedFuture(new Refusal(otherwise)));
+    }
+
+    @Override
+    public CompletableFuture<Grant> review(Applicant applicant, Grant earlier) {
+        boolean isGone = !earlier.user().isEmpty() && !byName.containsKey(earlier.user()) && !byName.isEmpty();
+        return isGone ? failedFuture(new Refusal(null, "its user has been removed")) : admit(applicant);
+    }
+
+    @Override
+    public @Nullable Grant anonymous() {
+        Known user = byName.get(options.noAuthUser());
+        if (user != null) {
+            return user.options.connectionTypes().isEmpty() ? user.grant : null;
+        }
+        return options.isOpen() ? nobody : null;
+    }
+
+    @Override
+    public boolean asksForCredentials() {
+        return options.noAuthUser() == null && (options.token() != null || !byName.isEmpty());
+    }
+}

@@ -1,0 +1,5 @@
+/** Who may connect, into which account, and what they may do there. */
+@NullMarked
+package io.millrace.auth;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,36 @@
+package io.millrace.config;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who may connect, and the accounts that there are.
+ *
+ * @param accounts the global and the system account among them
+ * @param token plain or a bcrypt hash
+ * @param noAuthUser the name of the user that a client without credentials becomes
+ * @param timeout how long a client has to authenticate
+ */
+public record AccessOptions(
+        List<AccountOptions> accounts,
+        String systemAccount,
+        List<UserOptions> users,
+        @Nullable String token,
+        @Nullable String noAuthUser,
+        Duration timeout) {
+
+    /** Users in the system account alone do not close the server to others. */
+    public boolean isOpen() {
+        return token == null
+                && (users.isEmpty()
+                        || (accounts.size() == 2
+                                && users.stream()
+                                        .allMatch(user -> user.account().equals(systemAccount))));
+    }
+
+    @Override
+    public String toString() {
+        return "AccessOptions[accounts=" + accounts + ", users=" + users + "]";
+    }
+}

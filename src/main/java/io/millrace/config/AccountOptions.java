@@ -1,0 +1,51 @@
+package io.millrace.config;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An account as the config, or its JWT, describes it.
+ *
+ * @param jetStream null if the account may not use it
+ */
+public record AccountOptions(
+        String name, Limits limits, @Nullable JetStreamLimits jetStream) {
+    /** The account of users that are given none. */
+    public static final String GLOBAL = "$G";
+
+    /** The system account's name, unless the config gives another. */
+    public static final String SYSTEM = "$SYS";
+
+    public static final int NO_LIMIT = -1;
+
+    public static AccountOptions plain(String name, @Nullable JetStreamLimits jetStream) {
+        return new AccountOptions(name, Limits.NONE, jetStream);
+    }
+
+    /** {@code subscriptions} is for each connection. */
+    public record Limits(long connections, long subscriptions, long payloadBytes, long leafNodes) {
+        public static final Limits NONE = new Limits(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT);
+    }
+
+    /** Either one set of limits, under the empty name, or one for each number of replicas, under {@code R1} and so on. */
+    public record JetStreamLimits(Map<String, Tier> tiers) {
+        public static final JetStreamLimits NONE = of(Tier.UNLIMITED);
+
+        public static JetStreamLimits of(Tier only) {
+            return new JetStreamLimits(Map.of("", only));
+        }
+    }
+
+    public record Tier(
+            long memoryBytes,
+            long fileBytes,
+            long streams,
+            long consumers,
+            long ackPending,
+            long memoryBytesPerStream,
+            long fileBytesPerStream,
+            boolean maxBytesRequired) {
+        public static final Tier UNLIMITED =
+                new Tier(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT, false);
+    }
+}
