@@ -9,6 +9,7 @@ import io.millrace.cluster.meta.Formats;
 import io.millrace.cluster.peer.Links;
 import io.millrace.cluster.route.Mesh;
 import io.millrace.config.JetStreamOptions;
+import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
@@ -44,6 +45,7 @@ public final class Millrace implements AutoCloseable {
     /** What has been started, latest first, which is the order of stopping. */
     private final Deque<AutoCloseable> parts;
 
+    private final LiveConfig config;
     private final Shards shards;
     private final @Nullable Mesh mesh;
     private final @Nullable Clustering clustering;
@@ -65,11 +67,13 @@ public final class Millrace implements AutoCloseable {
                 storing == null ? null : storing.domain(),
                 ApiLevel.CURRENT);
         announce(info, options);
+        config = new LiveConfig(options, clock);
 
         shards = started(new Shards(shardCount, clock));
         Accounts accounts =
                 new Accounts(shards.mailboxes(), options.access().systemAccount(), options.cluster() != null);
         Access access = started(new Access(options.access(), accounts));
+        config.add(next -> () -> access.reload(next.access()));
         Account account = accounts.global();
         mesh = options.cluster() == null ? null : started(new Mesh(options, info, accounts, shards));
         ProcessFiles files = started(new ProcessFiles());
@@ -91,7 +95,10 @@ public final class Millrace implements AutoCloseable {
         // Clients are served from here on, so whatever they need is started above.
         Topology topology = mesh == null ? Topology.ALONE : mesh.topology();
         clients = started(ClientListener.bind(options.client(), info, accounts, access.gate(), topology, shards));
+        config.add(next -> () -> clients.reload(next.client()));
         if (mesh != null) {
+            Mesh routes = mesh;
+            config.add(next -> () -> routes.reload(Objects.requireNonNull(next.cluster())));
             mesh.watchTopology(clients::announce);
             mesh.advertise(clients.urls());
         }
@@ -114,7 +121,7 @@ public final class Millrace implements AutoCloseable {
             JetStream service = jetStream == null ? null : jetStream.service();
             monitor.listen(
                     options.monitor(),
-                    new MonitoredServer(info, options, clients, mesh, service, monitor::port, clock, start));
+                    new MonitoredServer(info, config, clients, mesh, service, monitor::port, clock, start));
             urls.put("monitoring", ProcessFiles.url("http", monitor.address()));
         }
         files.write(options, urls);
@@ -142,6 +149,11 @@ public final class Millrace implements AutoCloseable {
             stop(parts);
             throw e;
         }
+    }
+
+    /** The options in force, which can be reloaded. */
+    public LiveConfig config() {
+        return config;
     }
 
     public int clientPort() {

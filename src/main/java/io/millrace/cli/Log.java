@@ -35,18 +35,32 @@ final class Log implements ILoggerFactory, Closeable {
         this.format = new LogFormat(pid, null);
     }
 
-    synchronized void configure(LogOptions options) throws IOException {
-        debug = options.debug();
-        trace = options.trace();
-        if (options.time()) {
-            format = new LogFormat(format.pid(), options.utc() ? TimeZone.getTimeZone("UTC") : TimeZone.getDefault());
-        }
+    void configure(LogOptions options) throws IOException {
+        prepare(options).run();
+    }
+
+    /** Opens the file, which is all that can fail. The result puts the options in force. */
+    Runnable prepare(LogOptions options) throws IOException {
         Path path = options.file();
         try {
-            file = path == null ? null : new LogFile(path, options.sizeLimit(), options.maxFiles());
+            LogFile opened = path == null ? null : new LogFile(path, options.sizeLimit(), options.maxFiles());
+            return () -> adopt(options, opened);
         } catch (IOException e) {
             throw new IOException("cannot open the log file " + e.getMessage(), e);
         }
+    }
+
+    private synchronized void adopt(LogOptions options, @Nullable LogFile opened) {
+        debug = options.debug();
+        trace = options.trace();
+        TimeZone zone = options.utc() ? TimeZone.getTimeZone("UTC") : TimeZone.getDefault();
+        format = new LogFormat(format.pid(), options.time() ? zone : null);
+        try {
+            close();
+        } catch (IOException e) {
+            write("ERR", "Cannot close the log file: " + e, null);
+        }
+        file = opened;
     }
 
     /** For a command that reports in its own way. */

@@ -76,7 +76,7 @@ public final class Main {
         if (arguments.isOn(Flag.TEST)) {
             return check(arguments);
         }
-        return new ServeCommand(arguments.toOptions(environment), environment).run(arguments.value(Flag.CONFIG));
+        return new ServeCommand(() -> arguments.toOptions(environment), environment).run(arguments.value(Flag.CONFIG));
     }
 
     private int help() {

@@ -1,13 +1,16 @@
 package io.millrace.cli;
 
 import io.millrace.Millrace;
+import io.millrace.config.ConfigException;
 import io.millrace.config.ServerOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.UnknownHostException;
+import java.nio.file.InvalidPathException;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,19 +28,20 @@ final class ServeCommand {
         TERMINATED
     }
 
-    private final ServerOptions options;
+    private final Supplier<ServerOptions> source;
     private final boolean jvmSparesUsr2;
     private final Log log = (Log) LoggerFactory.getILoggerFactory();
     private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
     private boolean lameDuck;
 
-    ServeCommand(ServerOptions options, Map<String, String> environment) {
-        this.options = options;
+    ServeCommand(Supplier<ServerOptions> source, Map<String, String> environment) {
+        this.source = source;
         this.jvmSparesUsr2 = environment.containsKey("_JAVA_SR_SIGNUM");
     }
 
     /** Returns the exit status. */
     int run(@Nullable String configFile) throws IOException {
+        ServerOptions options = source.get();
         for (Event event : Event.values()) {
             if (event != Event.TERMINATED) {
                 trap(event);
@@ -48,6 +52,10 @@ final class ServeCommand {
             LOG.info("Using configuration file: {}", configFile);
         }
         try (Millrace server = Millrace.start(options)) {
+            if (configFile != null) {
+                server.config().readFrom(source);
+            }
+            server.config().addFirst(next -> log.prepare(next.log()));
             server.onTermination(() -> events.add(Event.TERMINATED));
             boolean serving = true;
             while (serving) {
@@ -84,7 +92,7 @@ final class ServeCommand {
         }
         LOG.info("Trapped SIG{}", event);
         switch (event) {
-            case HUP -> LOG.warn("Reloading the config is not supported yet; restart the server to apply it");
+            case HUP -> reload(server);
             case USR1 -> log.reopen();
             case USR2 -> enterLameDuck(server);
             default -> {
@@ -92,6 +100,16 @@ final class ServeCommand {
             }
         }
         return true;
+    }
+
+    private static void reload(Millrace server) {
+        try {
+            server.config().reload();
+            server.config().options().notices().forEach(notice -> LOG.warn("{}", notice));
+            LOG.info("Reloaded server configuration");
+        } catch (ConfigException | InvalidPathException | IOException e) {
+            LOG.error("Failed to reload server configuration, and nothing has changed: {}", e.getMessage());
+        }
     }
 
     /** Unless told otherwise, HotSpot sends itself SIGUSR2 to pause threads, and a profiler must not stop the server. */

@@ -1,6 +1,7 @@
 package io.millrace.config;
 
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -29,4 +30,20 @@ public record ClusterOptions(
         int connectRetries,
         Duration pingInterval,
         int pingMax,
-        Duration writeDeadline) {}
+        Duration writeDeadline) {
+    /** All that a reload cannot change. */
+    List<@Nullable Object> fixedPart() {
+        return Arrays.asList(
+                name,
+                host,
+                port,
+                credentials,
+                handshakeTimeout,
+                advertise,
+                noAdvertise,
+                connectRetries,
+                pingInterval,
+                pingMax,
+                writeDeadline);
+    }
+}

@@ -1,6 +1,7 @@
 package io.millrace.monitor;
 
 import io.millrace.cluster.route.Mesh;
+import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.jetstream.api.Clustering;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record MonitoredServer(
         ServerInfo info,
-        ServerOptions options,
+        LiveConfig config,
         ClientListener clients,
         @Nullable Mesh mesh,
         @Nullable JetStream jetStream,
@@ -33,6 +34,10 @@ public record MonitoredServer(
     JetStream enabledJetStream() {
         Clustering cluster = jetStream == null ? null : jetStream.clustering();
         return cluster != null && cluster.isRemoved() ? null : jetStream;
+    }
+
+    ServerOptions options() {
+        return config.options();
     }
 
     Timestamp now() {

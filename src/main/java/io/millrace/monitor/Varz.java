@@ -15,6 +15,8 @@ import io.millrace.net.ClientStats;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Topology;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -113,7 +115,10 @@ final class Varz {
         fields.put(
                 "uptime",
                 uptime(Duration.ofNanos(now.epochNanos() - server.start().epochNanos())));
-        fields.put("config_load_time", server.start());
+        fields.put(
+                "config_load_time",
+                Timestamp.of(
+                        ChronoUnit.NANOS.between(Instant.EPOCH, server.config().loadedAt())));
         fields.put("cores", Runtime.getRuntime().availableProcessors());
         ProcessLoad.residentBytes().ifPresent(bytes -> fields.put("mem", bytes));
         fields.put("cpu", ProcessLoad.cpuPercent());

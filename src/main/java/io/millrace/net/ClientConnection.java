@@ -161,6 +161,12 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         }
     }
 
+    void reload() {
+        outbound.reload(listener.options());
+        log.reload(listener.options().trace());
+        session.reload();
+    }
+
     void review() {
         session.review();
     }

@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,7 +70,7 @@ public final class ClientListener implements AutoCloseable {
             throws IOException {
         JsonFactory json = new JsonFactory();
         this.context = new ListenerContext(
-                options,
+                new AtomicReference<>(options),
                 accounts,
                 gate,
                 new InfoLine(json, server, options, accounts, gate, topology),
@@ -112,6 +113,13 @@ public final class ClientListener implements AutoCloseable {
         if (context.info().update(old -> lameDuckBegun.get() ? topology.without(ownUrls) : topology)) {
             tellEachClient(ClientConnection::sendInfo);
         }
+    }
+
+    /** Connections take the new limits at once, but keep their ping settings. None is closed for being one too many. */
+    public void reload(ClientOptions next) {
+        context.inForce().set(next);
+        context.info().reload(next);
+        tellEachClient(ClientConnection::reload);
     }
 
     private void tellEachClient(Consumer<ClientConnection> action) {

@@ -17,7 +17,8 @@ final class ClientLog {
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
 
     private final ClientIdentity client;
-    private final ClientOptions.Trace trace;
+    private ClientOptions.Trace trace;
+    private boolean isSystem;
     private boolean tracing;
 
     ClientLog(ClientIdentity client, ClientOptions.Trace trace) {
@@ -28,7 +29,13 @@ final class ClientLog {
 
     /** The system account's traffic is traced only on request. */
     void joined(boolean systemAccount) {
-        tracing = trace.enabled() && LOG.isTraceEnabled() && (trace.verbose() || !systemAccount);
+        isSystem = systemAccount;
+        reload(trace);
+    }
+
+    void reload(ClientOptions.Trace next) {
+        trace = next;
+        tracing = next.enabled() && LOG.isTraceEnabled() && (next.verbose() || !isSystem);
     }
 
     /** In double quotes, with escapes for all that could end the quotes or the line. */

@@ -91,6 +91,10 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         admission.begin(applicant(Login.NONE));
     }
 
+    void reload() {
+        parser.limit(listener.options().maxControlLine(), listener.options().maxPayload());
+    }
+
     void review() {
         admission.review();
     }

@@ -17,10 +17,9 @@ import tools.jackson.core.json.JsonFactory;
 final class InfoLine {
     private final JsonFactory json;
     private final ServerInfo server;
-    private final ClientOptions options;
     private final Accounts accounts;
     private final Gate gate;
-    private final Advertised address;
+    private volatile ClientOptions options;
     private volatile Topology topology;
 
     InfoLine(
@@ -36,8 +35,10 @@ final class InfoLine {
         this.accounts = accounts;
         this.gate = gate;
         this.topology = topology;
-        String given = options.clientAdvertise();
-        address = given != null ? Advertised.parse(given) : new Advertised(options.host(), 0);
+    }
+
+    void reload(ClientOptions next) {
+        options = next;
     }
 
     /** Changes the topology, and returns whether that made a difference. */
@@ -49,6 +50,8 @@ final class InfoLine {
 
     /** With an account, it is the INFO that tells a client which one it has joined. */
     String render(ClientIdentity client, int boundPort, String nonce, @Nullable Account account, boolean lameDuck) {
+        String given = options.clientAdvertise();
+        Advertised address = given != null ? Advertised.parse(given) : new Advertised(options.host(), 0);
         StringWriter text = new StringWriter();
         try (JsonGenerator out = json.createGenerator(ObjectWriteContext.empty(), text)) {
             out.writeStartObject()

@@ -30,7 +30,7 @@ final class Outbound implements BufferBudget.Holder {
 
     private final Channel channel;
     private final ClientShard home;
-    private final ClientOptions options;
+    private ClientOptions options;
     private final ClientStats stats;
     private final ClientLog log;
     private final Runnable onTooSlow;
@@ -194,6 +194,10 @@ final class Outbound implements BufferBudget.Holder {
         if (closing && batchBytes == 0) {
             channel.close();
         }
+    }
+
+    void reload(ClientOptions next) {
+        options = next;
     }
 
     private void writeBatch() {

@@ -18,8 +18,8 @@ public final class ClientParser {
     private static final byte[] NOTHING = new byte[0];
 
     private final ClientOperations operations;
-    private final int maxControlLine;
-    private final int maxPayload;
+    private int maxControlLine;
+    private int maxPayload;
     private final ControlLine line = new ControlLine();
     private final Message message = new Message();
     private boolean headersAgreed;
@@ -38,6 +38,11 @@ public final class ClientParser {
         this.operations = operations;
         this.maxControlLine = maxControlLine;
         this.maxPayload = maxPayload;
+    }
+
+    public void limit(int nextMaxControlLine, int nextMaxPayload) {
+        maxControlLine = nextMaxControlLine;
+        maxPayload = nextMaxPayload;
     }
 
     /** HPUB is a violation until this allows it. */

@@ -42,7 +42,7 @@ class ServeCommandTest {
                 .matches("\\[" + process.pid() + "] \\d{4}/\\d\\d/\\d\\d \\d\\d:\\d\\d:\\d\\d\\.\\d{6} \\[INF] .*");
 
         SignalCommand.run("reload=" + pidFile);
-        process.awaitLine("not supported yet");
+        process.awaitLine("not started with a config file");
         SignalCommand.run("reopen=" + pidFile);
         process.awaitLine("not a file logger");
         SignalCommand.run("ldm=" + pidFile);
@@ -51,6 +51,24 @@ class ServeCommandTest {
 
         assertThat(process.exitStatus()).isZero();
         assertThat(pidFile).doesNotExist();
+    }
+
+    @Test
+    void aReloadTakesAGoodFileAndSaysWhatIsWrongWithABadOne() throws IOException {
+        Path config = Files.writeString(folder.resolve("a.conf"), "port: -1");
+        process = new ChildJvm(Map.of(), Main.class, "-c", config.toString());
+        int port = process.awaitClientPort();
+        process.awaitLine("Server is ready");
+
+        Files.writeString(config, "port: -1\nmax_paylod: 1");
+        SignalCommand.run("reload=" + process.pid());
+        assertThat(process.awaitLine("nothing has changed")).contains("a.conf:2", "max_paylod");
+
+        Files.writeString(config, "port: -1, trace: true");
+        SignalCommand.run("reload=" + process.pid());
+        process.awaitLine("Reloaded server configuration");
+        WireClient.connect(port).close();
+        process.awaitLine("<<- [PING]");
     }
 
     @Test

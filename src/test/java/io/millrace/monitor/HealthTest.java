@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.account.Accounts;
 import io.millrace.auth.Access;
 import io.millrace.auth.Gate;
+import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Disk;
@@ -108,7 +109,15 @@ class HealthTest {
         jetStream.start().join();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "test", true, null, 1);
         ClientListener clients = ClientListener.bind(options.client(), info, accounts, gate, Topology.ALONE, shards);
-        server = new MonitoredServer(info, options, clients, null, jetStream, () -> 0, Clock.SYSTEM, Timestamp.ZERO);
+        server = new MonitoredServer(
+                info,
+                new LiveConfig(options, Clock.SYSTEM),
+                clients,
+                null,
+                jetStream,
+                () -> 0,
+                Clock.SYSTEM,
+                Timestamp.ZERO);
         client = WireClient.connect(clients.port());
         client.request("$JS.API.STREAM.CREATE.ON_DISK", "{\"name\":\"ON_DISK\"}");
         client.request("$JS.API.STREAM.CREATE.IN_MEMORY", "{\"name\":\"IN_MEMORY\",\"storage\":\"memory\"}");

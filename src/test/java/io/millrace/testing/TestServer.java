@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /** A whole server in this JVM, with JetStream, on a free loopback port. Its clients close when it stops. */
 public final class TestServer implements AutoCloseable {
@@ -26,15 +27,21 @@ public final class TestServer implements AutoCloseable {
 
     private final CapturedLog log = new CapturedLog();
     private final Deque<AutoCloseable> clients = new ArrayDeque<>();
-    private final ServerOptions options;
+    private final Path store;
     private final int shardCount;
     private final Clock clock;
+    private ServerOptions options;
     private Millrace running;
 
     private TestServer(Path store, int shardCount, Clock clock, String config) {
         this.shardCount = shardCount;
         this.clock = clock;
-        this.options = ServerOptions.parse(
+        this.store = store;
+        this.options = parse(config);
+    }
+
+    private ServerOptions parse(String config) {
+        return ServerOptions.parse(
                 "listen: \"127.0.0.1:-1\"\n" + (config.contains("jetstream") ? "" : "jetstream: true\n")
                         + "store_dir: '" + store + "'\n" + config,
                 Map.of());
@@ -94,6 +101,13 @@ public final class TestServer implements AutoCloseable {
     }
 
     /** Stops cleanly, if it is running, and starts on the same store. */
+    /** The config takes the place of the one given at the start, for restarts too. */
+    public void reload(String config) throws IOException {
+        running.config().reload(parse(config));
+        options = running.config().options();
+        running.shards().forEach(shard -> Await.result(CompletableFuture.runAsync(() -> {}, shard)));
+    }
+
     public void restart() throws IOException {
         stop();
         running = Millrace.start(options, clock, shardCount);

@@ -244,6 +244,17 @@ final class Dialler {
         return seedState;
     }
 
+    /** The routes that a dropped seed led to stay. */
+    void setSeeds(List<RouteUrl> urls) {
+        seeds.removeIf(seed -> !urls.contains(seed.url));
+        for (RouteUrl url : urls) {
+            if (seeds.stream().noneMatch(seed -> seed.url.equals(url))) {
+                seeds.add(new Target(url, null));
+            }
+        }
+        seedState = countSeeds();
+    }
+
     void tick() {
         if (!stopped) {
             context.after(TICK, this::tick);

@@ -84,6 +84,10 @@ public final class Mesh implements AutoCloseable {
         return address;
     }
 
+    public void reload(ClusterOptions next) {
+        context.first().execute(() -> dialler.setSeeds(next.routes()));
+    }
+
     public SeedState seeds() {
         return dialler.seedState();
     }
