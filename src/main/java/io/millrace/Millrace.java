@@ -106,7 +106,7 @@ public final class Millrace implements AutoCloseable {
             // It stops before the clients do, so that they get their last acks and hear why their pulls end.
             started(jetStream);
         }
-        if (options.client().hostIsDefault()) {
+        if (options.client().hostIsDefault() && !options.access().isGuarded()) {
             LOG.info("Only this machine can connect. To let others in, give an address: -a 0.0.0.0, or MILLRACE_HOST");
         }
         Map<String, String> urls = new LinkedHashMap<>();

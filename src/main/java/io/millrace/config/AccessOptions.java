@@ -29,6 +29,13 @@ public record AccessOptions(
                                         .allMatch(user -> user.account().equals(systemAccount))));
     }
 
+    /** Whether nobody gets in without a secret. */
+    public boolean isGuarded() {
+        return !isOpen()
+                && noAuthUser == null
+                && users.stream().noneMatch(user -> user.password().isEmpty());
+    }
+
     @Override
     public String toString() {
         return "AccessOptions[accounts=" + accounts + ", users=" + users + "]";

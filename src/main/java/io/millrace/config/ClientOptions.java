@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param host a name or an address, without brackets
  * @param port 0 picks a free one
- * @param hostIsDefault nobody gave an address, so the host is loopback
+ * @param hostIsDefault nobody gave an address, so the host is loopback unless every client must authenticate
  * @param clientAdvertise the host, or host:port, that clients are told in place of the bound address
  * @param maxConnections 0 admits nobody
  * @param maxSubscriptions per connection; 0 means no limit
@@ -35,6 +35,13 @@ public record ClientOptions(
         boolean noHeaderSupport,
         boolean noFastProducerStall,
         Trace trace) {
+
+    static final String LOOPBACK = "127.0.0.1";
+
+    /** The default for a listener that asks for no credentials. */
+    public String unguardedHost() {
+        return hostIsDefault ? LOOPBACK : host;
+    }
 
     /** What happens to a client whose socket accepts nothing for a whole write deadline. */
     public enum WriteTimeout {

@@ -114,7 +114,7 @@ final class ClusterOptionsReader {
         if (!given.isEmpty()) {
             return given;
         }
-        if (LOOPBACK.matcher(client.host()).matches()) {
+        if (LOOPBACK.matcher(client.unguardedHost()).matches()) {
             for (RouteUrl route : routes) {
                 if (!LOOPBACK.matcher(route.host()).matches()
                         && !ANY_ADDRESS.matcher(route.host()).matches()) {
@@ -124,7 +124,7 @@ final class ClusterOptionsReader {
                 }
             }
         }
-        return client.host();
+        return client.unguardedHost();
     }
 
     private @Nullable Credentials credentials() {

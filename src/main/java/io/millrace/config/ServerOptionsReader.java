@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The defaults and rules of every setting outside the jetstream block. */
 final class ServerOptionsReader {
-    private static final String LOOPBACK = "127.0.0.1";
     private static final int DEFAULT_PORT = 4222;
     private static final int MIB = 1 << 20;
     private static final int MAX_MESSAGE_BYTES = 64 * MIB;
@@ -29,7 +28,8 @@ final class ServerOptionsReader {
     }
 
     ServerOptions read() {
-        ClientOptions client = client();
+        AccessOptions access = new AccessOptionsReader(settings).read();
+        ClientOptions client = client(access.isGuarded() ? "0.0.0.0" : ClientOptions.LOOPBACK);
         checkPayloadFits(client);
         checkLameDuck(client);
         return new ServerOptions(
@@ -37,8 +37,8 @@ final class ServerOptionsReader {
                 tags(),
                 metadata(),
                 client,
-                new AccessOptionsReader(settings).read(),
-                monitor(client.host()),
+                access,
+                monitor(client.unguardedHost()),
                 new ClusterOptionsReader(settings, client).read(),
                 new JetStreamOptionsReader(settings).read(),
                 log(client.trace()),
@@ -80,11 +80,11 @@ final class ServerOptionsReader {
         return Collections.unmodifiableMap(metadata);
     }
 
-    private ClientOptions client() {
+    private ClientOptions client(String defaultHost) {
         String host = settings.host(Key.HOST, settings.environmentVariable("MILLRACE_HOST"));
         int port = settings.port(Key.PORT);
         return new ClientOptions(
-                host.isEmpty() ? LOOPBACK : host,
+                host.isEmpty() ? defaultHost : host,
                 port == 0 ? DEFAULT_PORT : Math.max(port, 0),
                 host.isEmpty(),
                 settings.hostAndPort(Key.CLIENT_ADVERTISE),
