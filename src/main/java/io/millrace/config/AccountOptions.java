@@ -1,5 +1,6 @@
 package io.millrace.config;
 
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,12 @@ import org.jspecify.annotations.Nullable;
  * @param jetStream null if the account may not use it
  */
 public record AccountOptions(
-        String name, Limits limits, @Nullable JetStreamLimits jetStream) {
+        String name,
+        Limits limits,
+        @Nullable JetStreamLimits jetStream,
+        List<Export> exports,
+        List<Import> imports,
+        List<Mapping> mappings) {
     /** The account of users that are given none. */
     public static final String GLOBAL = "$G";
 
@@ -18,8 +24,21 @@ public record AccountOptions(
 
     public static final int NO_LIMIT = -1;
 
+    /** An account that shares nothing. */
+    public AccountOptions(String name, Limits limits, @Nullable JetStreamLimits jetStream) {
+        this(name, limits, jetStream, List.of(), List.of(), List.of());
+    }
+
     public static AccountOptions plain(String name, @Nullable JetStreamLimits jetStream) {
         return new AccountOptions(name, Limits.NONE, jetStream);
+    }
+
+    public AccountOptions withJetStream(@Nullable JetStreamLimits next) {
+        return new AccountOptions(name, limits, next, exports, imports, mappings);
+    }
+
+    public AccountOptions withImports(List<Import> next) {
+        return new AccountOptions(name, limits, jetStream, exports, next, mappings);
     }
 
     /** {@code subscriptions} is for each connection. */

@@ -59,6 +59,6 @@ final class AccountsReader {
     private AccountOptions account(Entry entry) {
         Settings account = settings.nested(Section.ACCOUNT, Setting.of(entry));
         users.readList(account, Key.USERS, Key.DEFAULT_PERMISSIONS, entry.key());
-        return new AccountOptions(entry.key(), AccountOptions.Limits.NONE, null);
+        return new AccountOptions(entry.key(), AccountOptions.Limits.NONE, AccountJetStreamReader.read(account));
     }
 }
