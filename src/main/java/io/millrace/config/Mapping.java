@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 public record Mapping(String source, List<Destination> destinations) {
 
     /**
+     * Where a share of the messages goes.
+     *
      * @param subject may use the wildcards of the source, as {@code $1} or through the functions of a subject transform
      * @param weight the percentage of messages, from 0 to 100
      * @param cluster the only cluster in which it applies; null for those that have no destination of their own
