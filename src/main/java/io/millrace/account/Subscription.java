@@ -93,6 +93,11 @@ public final class Subscription {
         return delivered;
     }
 
+    /** 0 unless it is to end after that many messages. */
+    public long limit() {
+        return limit == Long.MAX_VALUE ? 0 : limit;
+    }
+
     public Account account() {
         return account;
     }

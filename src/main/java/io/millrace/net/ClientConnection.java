@@ -1,5 +1,6 @@
 package io.millrace.net;
 
+import io.millrace.auth.Grant;
 import io.millrace.io.Shard;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.ServerEncoder;
@@ -14,6 +15,7 @@ import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
 /** The life of a client's socket, from greeting to close. It is the last handler, so others may decode before it. */
@@ -23,6 +25,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
     private final ListenerContext listener;
     private final int localPort;
     private final ClientLog log;
+    private final ClientMeter meter;
     private final Outbound outbound;
     private final KeepAlive keepAlive;
     private final ReadPacer pacer;
@@ -42,7 +45,8 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         ClientIdentity identity =
                 new ClientIdentity(id, NetUtil.toAddressString(remote.getAddress()), remote.getPort(), now, "", "", "");
         log = new ClientLog(identity, listener.options().trace());
-        outbound = new Outbound(channel, home, listener, log, () -> close("Slow Consumer"));
+        meter = new ClientMeter(home.shard, listener.stats());
+        outbound = new Outbound(channel, home, listener, log, meter, this::close);
         keepAlive = new KeepAlive(home.shard, listener.options(), this);
         pacer = new ReadPacer(channel, home.pausedReaders);
         session = new ClientSession(this, listener, identity);
@@ -69,6 +73,31 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         return log;
     }
 
+    ClientMeter meter() {
+        return meter;
+    }
+
+    long id() {
+        return session.identity().id();
+    }
+
+    boolean isOpen() {
+        return !closed;
+    }
+
+    boolean isIn(String account) {
+        Grant grant = session.grant();
+        return grant != null && grant.account().name().equals(account);
+    }
+
+    ClientReport.Transport transport() {
+        return ClientReport.Transport.PLAIN;
+    }
+
+    ClientReport report(int mostSubscriptions, ClientReport.@Nullable End end) {
+        return session.report(mostSubscriptions, end);
+    }
+
     int localPort() {
         return localPort;
     }
@@ -91,7 +120,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         if (!closed) {
             log.log(violation == Violation.STALE ? Level.DEBUG : Level.ERROR, violation.text());
             outbound.writeLine(ServerEncoder.error(violation.text()));
-            close(violation.text());
+            close(CloseReasons.of(violation));
         }
     }
 
@@ -103,12 +132,21 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         closed = true;
         log.log(Level.DEBUG, "Client connection closed: " + reason);
         keepAlive.stop();
+        ClientReport last = report(
+                ClosedClients.MOST_SUBSCRIPTIONS,
+                new ClientReport.End(Instant.ofEpochSecond(0, home.shard.now()), reason));
         session.end();
+        meter.leave();
         chargeForInput(true);
         if (admitted) {
             listener.stats().connections.decrementAndGet();
         }
+        listener.stats().closed().add(last);
         outbound.closeWhenWritten();
+        ClientWatcher watcher = listener.stats().watcher;
+        if (watcher != null) {
+            watcher.closed(home.shard, last);
+        }
     }
 
     @Override
@@ -178,7 +216,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         boolean stall =
                 session.backpressure().metSlowClient() && !listener.options().noFastProducerStall();
         if (stall) {
-            listener.stats().stalls.increment();
+            meter.stalled();
         }
         pacer.afterRead(length, session.backpressure(), stall);
     }
@@ -208,6 +246,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
 
     @Override
     public void ping() {
+        meter.pinged();
         outbound.writeLine(ServerEncoder.PING);
     }
 

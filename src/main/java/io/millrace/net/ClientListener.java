@@ -128,6 +128,10 @@ public final class ClientListener implements AutoCloseable {
         }
     }
 
+    public Clients clients() {
+        return new Clients(homes.values());
+    }
+
     public ClientStats stats() {
         return context.stats();
     }

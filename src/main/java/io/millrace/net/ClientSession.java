@@ -48,6 +48,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     private final Outbound outbound;
     private final KeepAlive keepAlive;
     private final ClientLog log;
+    private final ClientMeter meter;
     private final ClientParser parser;
     private final ClientSubscriptions subscriptions;
     private final Admission admission;
@@ -57,6 +58,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     private volatile ClientIdentity identity;
 
     private ConnectOptions options = ConnectOptions.DEFAULTS;
+    private String claimedUser = "";
     private Account account;
     private Router router;
     private Rulebook rules = NOTHING_ALLOWED;
@@ -77,6 +79,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         outbound = connection.outbound();
         keepAlive = connection.keepAlive();
         log = connection.log();
+        meter = connection.meter();
         subscriptions = new ClientSubscriptions(listener.stats(), listener.subscriptionRoom());
         parser = new ClientParser(
                 this, listener.options().maxControlLine(), listener.options().maxPayload());
@@ -111,14 +114,42 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     boolean read(byte[] array, int length) {
         router.backpressure().beginRound();
         boolean progressed = parser.feed(array, 0, length);
+        count();
+        return progressed;
+    }
+
+    private void count() {
         if (uncountedMessages > 0) {
             keepAlive.sawActivity();
-            listener.stats().inMessages.add(uncountedMessages);
-            listener.stats().inBytes.add(uncountedBytes);
+            meter.received(uncountedMessages, uncountedBytes);
             uncountedMessages = 0;
             uncountedBytes = 0;
         }
-        return progressed;
+    }
+
+    /** Null until it is admitted. */
+    @Nullable
+    Grant grant() {
+        return admission.grant();
+    }
+
+    ClientReport report(int mostSubscriptions, ClientReport.@Nullable End end) {
+        count();
+        outbound.count();
+        Grant grant = admission.grant();
+        return new ClientReport(
+                identity,
+                grant,
+                grant == null ? claimedUser : grant.user(),
+                connection.transport(),
+                meter.lastActivity(),
+                meter.rttNanos(),
+                outbound.unsentBytes(),
+                meter.traffic(),
+                meter.stalls(),
+                subscriptions.size(),
+                subscriptions.report(mostSubscriptions),
+                end);
     }
 
     Backpressure backpressure() {
@@ -165,6 +196,9 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
                 asked.name(),
                 asked.language(),
                 asked.version());
+        claimedUser = asked.login().user();
+        meter.answered();
+        meter.sawActivity();
         // A second CONNECT drops the subscriptions, as with nats-server.
         if (connected) {
             subscriptions.removeAll();
@@ -184,6 +218,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
             log.joined(account == listener.accounts().system());
             router = account.newClientRouter(this, options.echo());
         }
+        meter.join(account);
         parser.admit();
         if (!grant.rules().equals(rules)) {
             rules = grant.rules();
@@ -211,7 +246,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         if (told != null) {
             outbound.writeLine(ServerEncoder.error(told.text()));
         }
-        connection.close(told != null ? told.text() : "Authentication Failure");
+        connection.close(CloseReasons.of(told != null ? told : Violation.NOT_AUTHORIZED));
     }
 
     @Override
@@ -259,6 +294,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     @Override
     public void subscribe(Slice filter, Slice queueName, Slice sid) {
         keepAlive.sawActivity();
+        meter.sawActivity();
         String queue = queueName.isEmpty() ? null : queueName.toString();
         if (log.isTracing()) {
             log.trace(ClientLog.IN, "SUB " + filter + (queue == null ? "" : " " + queue) + " " + sid);
@@ -287,6 +323,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     @Override
     public void unsubscribe(Slice sid, long afterMessages) {
         keepAlive.sawActivity();
+        meter.sawActivity();
         if (log.isTracing()) {
             log.trace(ClientLog.IN, "UNSUB " + sid + (afterMessages > 0 ? " " + afterMessages : ""));
         }
@@ -314,12 +351,13 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     public void pong() {
         log.trace(ClientLog.IN, "PONG");
         keepAlive.answered();
+        meter.answered();
     }
 
     @Override
     public void error(Slice text) {
         log.log(Level.ERROR, "Client Error " + quote(text));
-        connection.close("Client Error");
+        connection.close("Parse Error");
     }
 
     @Override
@@ -386,6 +424,10 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         }
         if (asked.echo() != options.echo()) {
             router = account.newClientRouter(this, asked.echo());
+        }
+        ClientWatcher watcher = listener.stats().watcher;
+        if (watcher != null && !connected) {
+            watcher.connected(shard, account, () -> report(0, null));
         }
         connected = true;
         options = asked;

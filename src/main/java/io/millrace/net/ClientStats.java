@@ -1,8 +1,12 @@
 package io.millrace.net;
 
+import io.millrace.account.Account;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
 
 /** A listener's counters, which any thread may read. Bytes are those of headers and payloads. */
 public final class ClientStats {
@@ -17,7 +21,24 @@ public final class ClientStats {
     final LongAdder staleConnections = new LongAdder();
     final LongAdder stalls = new LongAdder();
 
+    private final Map<Account, AccountTraffic> byAccount = new ConcurrentHashMap<>();
+    private final ClosedClients closed = new ClosedClients();
+
+    volatile @Nullable ClientWatcher watcher;
+
     ClientStats() {}
+
+    public void watch(ClientWatcher only) {
+        watcher = only;
+    }
+
+    public AccountTraffic of(Account account) {
+        return byAccount.computeIfAbsent(account, unused -> new AccountTraffic());
+    }
+
+    public ClosedClients closed() {
+        return closed;
+    }
 
     public int connections() {
         return connections.get();

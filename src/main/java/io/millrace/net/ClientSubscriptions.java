@@ -55,6 +55,15 @@ final class ClientSubscriptions {
         return List.copyOf(bySid.values());
     }
 
+    List<ClientReport.Subscribed> report(int most) {
+        return most == 0 || bySid.isEmpty()
+                ? List.of()
+                : bySid.values().stream()
+                        .limit(most)
+                        .map(ClientReport.Subscribed::of)
+                        .toList();
+    }
+
     /** For one that has already left the account. */
     void forget(Subscription subscription) {
         if (bySid.remove(key(Slice.of(subscription.sid())), subscription)) {

@@ -13,6 +13,7 @@ import io.millrace.protocol.ServerEncoder;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import java.util.function.Consumer;
 import org.slf4j.event.Level;
 
 /**
@@ -31,9 +32,9 @@ final class Outbound implements BufferBudget.Holder {
     private final Channel channel;
     private final ClientShard home;
     private ClientOptions options;
-    private final ClientStats stats;
+    private final ClientMeter meter;
     private final ClientLog log;
-    private final Runnable onTooSlow;
+    private final Consumer<String> onTooSlow;
     private final ChunkQueue waiting;
     private final Timer writeDeadline;
     private final Runnable endTurn = this::endTurn;
@@ -49,11 +50,17 @@ final class Outbound implements BufferBudget.Holder {
     private volatile boolean congested;
     private volatile boolean overwhelmed;
 
-    Outbound(Channel channel, ClientShard home, ListenerContext listener, ClientLog log, Runnable onTooSlow) {
+    Outbound(
+            Channel channel,
+            ClientShard home,
+            ListenerContext listener,
+            ClientLog log,
+            ClientMeter meter,
+            Consumer<String> onTooSlow) {
         this.channel = channel;
         this.home = home;
         this.options = listener.options();
-        this.stats = listener.stats();
+        this.meter = meter;
         this.log = log;
         this.onTooSlow = onTooSlow;
         this.waiting = new ChunkQueue(channel.alloc());
@@ -117,10 +124,12 @@ final class Outbound implements BufferBudget.Holder {
 
     @Override
     public void evict() {
-        tooSlow("the server's limit on unsent bytes was reached with " + unsentBytes() + " bytes pending");
+        tooSlow(
+                CloseReasons.TOO_MUCH_PENDING,
+                "the server's limit on unsent bytes was reached with " + unsentBytes() + " bytes pending");
     }
 
-    private long unsentBytes() {
+    long unsentBytes() {
         return waiting.size() + batchBytes;
     }
 
@@ -165,7 +174,7 @@ final class Outbound implements BufferBudget.Holder {
         if (unsentBytes() >= Math.min(EARLY_FLUSH_BYTES, options.maxPending()) || home.outputBudget.isExceeded()) {
             flush();
             if (unsentBytes() > options.maxPending()) {
-                tooSlow("MaxPending of " + options.maxPending() + " Exceeded");
+                tooSlow(CloseReasons.TOO_MUCH_PENDING, "MaxPending of " + options.maxPending() + " Exceeded");
             }
             home.outputBudget.enforce();
         }
@@ -181,18 +190,21 @@ final class Outbound implements BufferBudget.Holder {
 
     private void flush() {
         home.mailbox.handOff();
-        if (uncountedMessages > 0) {
-            stats.outMessages.add(uncountedMessages);
-            stats.outBytes.add(uncountedBytes);
-            uncountedMessages = 0;
-            uncountedBytes = 0;
-        }
+        count();
         while (batchBytes == 0 && !waiting.isEmpty()) {
             writeBatch();
         }
         publishPressure();
         if (closing && batchBytes == 0) {
             channel.close();
+        }
+    }
+
+    void count() {
+        if (uncountedMessages > 0) {
+            meter.sent(uncountedMessages, uncountedBytes);
+            uncountedMessages = 0;
+            uncountedBytes = 0;
         }
     }
 
@@ -265,21 +277,21 @@ final class Outbound implements BufferBudget.Holder {
             reportSlow(why);
             startWriteDeadline();
         } else {
-            tooSlow(why);
+            tooSlow(CloseReasons.WRITE_DEADLINE, why);
         }
     }
 
-    private void tooSlow(String why) {
+    private void tooSlow(String reason, String why) {
         if (!closing) {
             reportSlow(why);
         }
         discard();
-        onTooSlow.run();
+        onTooSlow.accept(reason);
         channel.close();
     }
 
     private void reportSlow(String why) {
-        stats.slowConsumers.increment();
+        meter.wasSlow();
         log.log(Level.INFO, "Slow Consumer Detected: " + why);
     }
 }
