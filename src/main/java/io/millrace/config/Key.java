@@ -38,6 +38,18 @@ public enum Key {
     HTTP_PORT(Section.TOP, "http_port monitor_port"),
     HTTP_BASE_PATH(Section.TOP, "http_base_path"),
 
+    TLS_CERT_FILE(Section.TLS, "cert_file"),
+    TLS_KEY_FILE(Section.TLS, "key_file"),
+    TLS_CA_FILE(Section.TLS, "ca_file"),
+    TLS_VERIFY(Section.TLS, "verify"),
+    TLS_VERIFY_AND_MAP(Section.TLS, "verify_and_map"),
+    TLS_INSECURE(Section.TLS, "insecure"),
+    TLS_TIMEOUT(Section.TLS, "timeout"),
+    TLS_HANDSHAKE_FIRST(Section.TLS, "handshake_first first immediate"),
+    TLS_MIN_VERSION(Section.TLS, "min_version"),
+    TLS_CIPHER_SUITES(Section.TLS, "cipher_suites"),
+    TLS_CURVES(Section.TLS, "curve_preferences"),
+
     DEBUG(Section.TOP, "debug"),
     TRACE(Section.TOP, "trace"),
     TRACE_VERBOSE(Section.TOP, "trace_verbose"),

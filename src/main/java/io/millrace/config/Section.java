@@ -20,6 +20,11 @@ enum Section {
     ACCOUNT("in an account", "nkey imports exports mappings maps jetstream msg_trace trace_dest limits", ""),
     USER("in a user", "nkey proxy_required", ""),
     AUTHORIZATION("in the authorization block", "auth_callout auth_hook proxy_required", ""),
+    TLS("in a tls block", """
+            certs certificates pinned_certs connection_rate_limit verify_cert_and_check_known_urls
+            allow_insecure_cipher_suites cert_store cert_match_by cert_match cert_match_skip_invalid ca_certs_match
+            ocsp_peer
+            """, ""),
     PERMISSIONS("in permissions", "", ""),
     RULES("in permissions to publish or subscribe", "", ""),
     RESPONSES("in allow_responses", "", ""),
