@@ -87,6 +87,12 @@
       <artifactId>bcrypt</artifactId>
       <version>0.10.2</version>
     </dependency>
+    <!-- Ed25519 and NaCl's box, for NKeys. The JDK's Ed25519 is several times slower. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcprov-jdk18on</artifactId>
+      <version>1.84</version>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -158,6 +164,13 @@
       <artifactId>jnats</artifactId>
       <version>2.26.2</version>
       <scope>test</scope>
+      <exclusions>
+        <!-- It has the same classes as bcprov-jdk18on. -->
+        <exclusion>
+          <groupId>org.bouncycastle</groupId>
+          <artifactId>bcprov-lts8on</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 

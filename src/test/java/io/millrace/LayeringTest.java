@@ -15,6 +15,7 @@ class LayeringTest {
             "io.millrace.io..",
             "io.millrace.subject..",
             "io.millrace.protocol..",
+            "io.millrace.jwt..",
             "io.millrace.config..",
             "io.millrace.jetstream.model..",
             "io.millrace.journal..",

@@ -7,6 +7,7 @@ import io.millrace.config.AccessOptions;
 public final class Access implements AutoCloseable {
     private final Accounts accounts;
     private final Secrets secrets = new Secrets();
+    private final Signatures signatures = new Signatures();
     private final Gate gate;
 
     public Access(AccessOptions options, Accounts accounts) {
@@ -24,11 +25,12 @@ public final class Access implements AutoCloseable {
 
     private Authenticator apply(AccessOptions options) {
         accounts.defineOnly(options.accounts());
-        return new ConfiguredUsers(options, accounts, secrets);
+        return new ConfiguredUsers(options, accounts, secrets, signatures);
     }
 
     @Override
     public void close() {
         secrets.close();
+        signatures.close();
     }
 }

@@ -21,21 +21,27 @@ public final class ConfiguredUsers implements Authenticator {
 
     private final AccessOptions options;
     private final Secrets secrets;
+    private final Signatures signatures;
+    private final boolean hasKeys;
     private final Map<String, Known> byName = new HashMap<>();
     private final Grant nobody;
     /** What an unknown user's password is compared with, so that the time taken does not tell which users exist. */
     private final String decoy;
 
     /** The accounts must have been defined. */
-    public ConfiguredUsers(AccessOptions options, Accounts accounts, Secrets secrets) {
+    public ConfiguredUsers(AccessOptions options, Accounts accounts, Secrets secrets, Signatures signatures) {
+        this.signatures = signatures;
+        this.hasKeys = options.users().stream().anyMatch(UserOptions::signs);
         this.options = options;
         this.secrets = secrets;
         this.nobody = new Grant(accounts.global(), "", Rulebook.of(Permissions.ALL), null);
         Map<Permissions, Rulebook> rulebooks = new HashMap<>();
         for (UserOptions user : options.users()) {
             Rulebook rules = rulebooks.computeIfAbsent(user.permissions(), Rulebook::of);
+            Grant.Terms terms = user.signs() ? Grant.Terms.ofKey(user.name()) : Grant.Terms.NONE;
             byName.put(
-                    user.name(), new Known(user, new Grant(accounts.open(user.account()), user.name(), rules, null)));
+                    user.name(),
+                    new Known(user, new Grant(accounts.open(user.account()), user.name(), rules, null, terms)));
         }
         this.decoy = options.users().stream()
                 .map(UserOptions::password)
@@ -46,6 +52,11 @@ public final class ConfiguredUsers implements Authenticator {
 
     @Override
     public CompletableFuture<Grant> admit(Applicant applicant) {
+        return decide(applicant, Grant.Terms.NONE);
+    }
+
+    /** A key that has proved itself {@code earlier} need not do it again. */
+    private CompletableFuture<Grant> decide(Applicant applicant, Grant.Terms earlier) {
         Login login = applicant.login();
         String token = options.token();
         if (token != null) {
@@ -55,10 +66,15 @@ public final class ConfiguredUsers implements Authenticator {
             return completedFuture(nobody);
         }
         boolean isAnonymous = login.equals(Login.NONE) && options.noAuthUser() != null;
-        String name = isAnonymous ? options.noAuthUser() : login.user();
+        boolean signs = hasKeys && !login.nkey().isEmpty();
+        String name = isAnonymous ? options.noAuthUser() : signs ? login.nkey() : login.user();
         Known user = byName.get(name);
+        if (signs && (user == null || !user.options.signs())) {
+            // What was sent in place of a public key may be a seed.
+            return failedFuture(new Refusal("unknown nkey"));
+        }
         String who = "user " + Json.quote(String.valueOf(name));
-        if (user == null) {
+        if (user == null || (user.options.signs() && !signs && !isAnonymous)) {
             return secrets.matches(decoy, login.password())
                     .thenCompose(any -> failedFuture(new Refusal("unknown " + who)));
         }
@@ -66,7 +82,13 @@ public final class ConfiguredUsers implements Authenticator {
                 && !user.options.connectionTypes().contains(applicant.type())) {
             return failedFuture(new Refusal(who + " may not connect by " + applicant.type()));
         }
-        return isAnonymous
+        if (signs && !earlier.key().equals(name)) {
+            return signatures.offShard(() -> {
+                signatures.requireProof(applicant, login.nkey());
+                return user.grant;
+            });
+        }
+        return isAnonymous || signs
                 ? completedFuture(user.grant)
                 : check(user.options.password(), login.password(), user.grant, "wrong password for " + who);
     }
@@ -79,7 +101,9 @@ public final class ConfiguredUsers implements Authenticator {
     @Override
     public CompletableFuture<Grant> review(Applicant applicant, Grant earlier) {
         boolean isGone = !earlier.user().isEmpty() && !byName.containsKey(earlier.user()) && !byName.isEmpty();
-        return isGone ? failedFuture(new Refusal(null, "its user has been removed")) : admit(applicant);
+        return isGone
+                ? failedFuture(new Refusal(null, "its user has been removed"))
+                : decide(applicant, earlier.terms());
     }
 
     @Override
@@ -89,6 +113,11 @@ public final class ConfiguredUsers implements Authenticator {
             return user.options.connectionTypes().isEmpty() ? user.grant : null;
         }
         return options.isOpen() ? nobody : null;
+    }
+
+    @Override
+    public boolean asksForSignature() {
+        return hasKeys;
     }
 
     @Override

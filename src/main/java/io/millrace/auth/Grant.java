@@ -1,7 +1,10 @@
 package io.millrace.auth;
 
 import io.millrace.account.Account;
+import io.millrace.config.AccountOptions;
+import io.millrace.protocol.Violation;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,4 +17,33 @@ public record Grant(
         Account account,
         String user,
         Rulebook rules,
-        @Nullable Instant expiry) {}
+        @Nullable Instant expiry,
+        Terms terms) {
+
+    public Grant(Account account, String user, Rulebook rules, @Nullable Instant expiry) {
+        this(account, user, rules, expiry, Terms.NONE);
+    }
+
+    /**
+     * What a user's NKey or JWT adds. The limits hold besides the account's and the server's.
+     *
+     * @param key the public NKey that the connection was admitted by, or empty
+     * @param issuer the key that signed the JWT, or empty
+     * @param atExpiry what the connection is told then
+     */
+    public record Terms(
+            String key,
+            String issuer,
+            String name,
+            List<String> tags,
+            long subscriptions,
+            long payloadBytes,
+            Violation atExpiry) {
+        public static final Terms NONE = ofKey("");
+
+        static Terms ofKey(String key) {
+            return new Terms(
+                    key, "", "", List.of(), AccountOptions.NO_LIMIT, AccountOptions.NO_LIMIT, Violation.USER_EXPIRED);
+        }
+    }
+}

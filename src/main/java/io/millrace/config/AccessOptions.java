@@ -33,7 +33,8 @@ public record AccessOptions(
     public boolean isGuarded() {
         return !isOpen()
                 && noAuthUser == null
-                && users.stream().noneMatch(user -> user.password().isEmpty());
+                && users.stream()
+                        .noneMatch(user -> !user.signs() && user.password().isEmpty());
     }
 
     @Override

@@ -67,6 +67,7 @@ public enum Key {
     DEFAULT_PERMISSIONS(Section.ACCOUNT, "default_permissions"),
     USER(Section.USER, "user username"),
     PASSWORD(Section.USER, "password pass"),
+    USER_NKEY(Section.USER, "nkey"),
     USER_PERMISSIONS(Section.USER, "permissions permission authorization"),
     CONNECTION_TYPES(Section.USER, "allowed_connection_types connection_types clients"),
 

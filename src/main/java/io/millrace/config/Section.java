@@ -18,7 +18,7 @@ enum Section {
             prof_port prof_block_rate no_system_account no_system no_sys_acc
             """),
     ACCOUNT("in an account", "nkey imports exports mappings maps jetstream msg_trace trace_dest limits", ""),
-    USER("in a user", "nkey proxy_required", ""),
+    USER("in a user", "proxy_required", ""),
     AUTHORIZATION("in the authorization block", "auth_callout auth_hook proxy_required", ""),
     TLS("in a tls block", """
             certs certificates pinned_certs connection_rate_limit verify_cert_and_check_known_urls

@@ -1,5 +1,6 @@
 package io.millrace.config;
 
+import io.millrace.jwt.KeyKind;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,12 +25,19 @@ final class UsersReader {
         for (Setting item : list == null ? List.<Setting>of() : list.items()) {
             Settings user = block.nested(Section.USER, item);
             Setting name = user.get(Key.USER);
-            if (name == null) {
-                throw item.mustBe("a block with a user");
-            }
+            Setting nkey = user.get(Key.USER_NKEY);
             Setting own = user.get(Key.USER_PERMISSIONS);
             Permissions permissions = own == null ? byDefault : PermissionsReader.read(user, own);
-            add(name, user.get(Key.PASSWORD), account, permissions, types(user.get(Key.CONNECTION_TYPES)));
+            Set<ConnectionType> types = types(user.get(Key.CONNECTION_TYPES));
+            if (name != null && nkey == null) {
+                add(name, user.get(Key.PASSWORD), account, permissions, types);
+            } else if (nkey == null || name != null || user.get(Key.PASSWORD) != null) {
+                throw item.mustBe("a block with either a user and its password, or an nkey");
+            } else if (KeyKind.USER.isKey(nkey.text())) {
+                put(nkey, new UserOptions(nkey.text(), true, "", account, permissions, types));
+            } else {
+                throw nkey.mustBe("the public NKey of a user, 56 characters that begin with U");
+            }
         }
     }
 
@@ -42,8 +50,10 @@ final class UsersReader {
         if (name.text().isEmpty()) {
             throw name.mustBe("a name that is not empty");
         }
-        UserOptions user =
-                new UserOptions(name.text(), password == null ? "" : password.secret(), account, permissions, types);
+        put(name, new UserOptions(name.text(), password == null ? "" : password.secret(), account, permissions, types));
+    }
+
+    private void put(Setting name, UserOptions user) {
         if (byName.put(user.name(), user) != null) {
             throw name.mustBe("different for each user");
         }

@@ -164,7 +164,7 @@ public final class Admission {
         refuse(
                 grant == null || grant.expiry() == null
                         ? new Refusal(Violation.AUTHENTICATION_TIMEOUT, "it did not authenticate in time")
-                        : new Refusal(Violation.USER_EXPIRED, "its credentials have expired"));
+                        : new Refusal(grant.terms().atExpiry(), "its credentials have expired"));
     }
 
     private void refuse(Refusal refusal) {

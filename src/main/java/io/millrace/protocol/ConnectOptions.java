@@ -80,7 +80,10 @@ public record ConnectOptions(
                 new Login(
                         (String) fields.getOrDefault("user", login.user()),
                         (String) fields.getOrDefault("pass", login.password()),
-                        (String) fields.getOrDefault("auth_token", login.token())),
+                        (String) fields.getOrDefault("auth_token", login.token()),
+                        (String) fields.getOrDefault("nkey", login.nkey()),
+                        (String) fields.getOrDefault("jwt", login.jwt()),
+                        (String) fields.getOrDefault("sig", login.signature())),
                 (String) fields.getOrDefault("name", name),
                 (String) fields.getOrDefault("lang", language),
                 (String) fields.getOrDefault("version", version));

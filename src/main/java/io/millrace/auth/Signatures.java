@@ -1,0 +1,57 @@
+package io.millrace.auth;
+
+import io.millrace.jwt.Verifier;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** Makes and checks signatures on threads of its own. Any thread may use it. */
+public final class Signatures implements AutoCloseable {
+    private static final int MOST_WAITING = 16_384;
+    private static final int MOST_REMEMBERED = 16_384;
+
+    private final Recent<String, Verifier> verifiers = new Recent<>(MOST_REMEMBERED);
+    private final ThreadPoolExecutor threads;
+
+    Signatures() {
+        int count = Runtime.getRuntime().availableProcessors();
+        threads = new ThreadPoolExecutor(
+                count,
+                count,
+                10,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(MOST_WAITING),
+                task -> new Thread(task, "millrace-signatures"));
+        threads.allowCoreThreadTimeOut(true);
+    }
+
+    /** It fails with a {@link Refusal} while too many are waiting. */
+    public <T> CompletableFuture<T> offShard(Supplier<T> work) {
+        try {
+            return CompletableFuture.supplyAsync(work, threads);
+        } catch (RejectedExecutionException e) {
+            return CompletableFuture.failedFuture(new Refusal(null, "too many signatures are waiting to be checked"));
+        }
+    }
+
+    /** Refuses an applicant that has not signed its nonce with that key. Not for a shard. */
+    public void requireProof(Applicant applicant, String publicKey) {
+        Verifier known = verifiers.get(publicKey);
+        Verifier verifier = known != null ? known : new Verifier(publicKey);
+        // Without a nonce, a signature could be used again.
+        if (applicant.nonce().isEmpty()
+                || !verifier.hasSigned(applicant.nonce(), applicant.login().signature())) {
+            throw new Refusal("wrong or missing signature of " + publicKey);
+        } else if (known == null) {
+            verifiers.put(publicKey, verifier);
+        }
+    }
+
+    @Override
+    public void close() {
+        threads.shutdownNow();
+    }
+}
