@@ -90,8 +90,8 @@
     <!-- Ed25519 and NaCl's box, for NKeys. The JDK's Ed25519 is several times slower. -->
     <dependency>
       <groupId>org.bouncycastle</groupId>
-      <artifactId>bcprov-jdk18on</artifactId>
-      <version>1.84</version>
+      <artifactId>bcprov-lts8on</artifactId>
+      <version>2.73.10</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -164,13 +164,6 @@
       <artifactId>jnats</artifactId>
       <version>2.26.2</version>
       <scope>test</scope>
-      <exclusions>
-        <!-- It has the same classes as bcprov-jdk18on. -->
-        <exclusion>
-          <groupId>org.bouncycastle</groupId>
-          <artifactId>bcprov-lts8on</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
   </dependencies>
 
