@@ -9,6 +9,7 @@ import io.millrace.io.Slice;
 import io.millrace.subject.SubjectTree;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A space of subjects and the subscriptions in it. Any thread may use it, and all shards see a change on return. */
@@ -41,6 +42,7 @@ public final class Account {
     private final AtomicLong streamSubscriptions = new AtomicLong();
     private final @Nullable SharedInterest shared;
     private volatile @Nullable AccountOptions options;
+    private volatile @Nullable Consumer<Subscription> observer;
 
     public Account(String name, Mailboxes mailboxes) {
         this(name, mailboxes, false);
@@ -112,7 +114,38 @@ public final class Account {
     /** Notes what another server has told of its subscriptions. */
     public Subscription subscribeRemotely(Interest interest, RemoteServer server) {
         return add(new Subscription(
-                this, interest.filter(), interest.queue(), NO_SID, server, Scope.REMOTE, interest.stream()));
+                this,
+                interest.filter(),
+                interest.queue(),
+                NO_SID,
+                server,
+                Scope.REMOTE,
+                interest.stream(),
+                interest.leafOrigin()));
+    }
+
+    /** Notes what the far side of a leaf connection has told of its subscriptions. */
+    public Subscription subscribeAcrossLeaf(Interest interest, RemoteServer server, boolean isHub) {
+        return add(new Subscription(
+                this,
+                interest.filter(),
+                interest.queue(),
+                NO_SID,
+                server,
+                isHub ? Scope.HUB : Scope.LEAF,
+                false,
+                interest.leafOrigin()));
+    }
+
+    /**
+     * Shows the one observer every subscription now, and again after each change of its {@link Subscription#weight}, on
+     * the thread that made the change. It may be shown one more often than that.
+     */
+    public void observe(@Nullable Consumer<Subscription> next) {
+        observer = next;
+        if (next != null) {
+            subscriptions.forEachOverlapping(">", next);
+        }
     }
 
     /** Only for an account of a server in a cluster. */
@@ -125,7 +158,7 @@ public final class Account {
         subscription.deactivate();
         Slice filter = subscription.filter();
         if (subscriptions.remove(filter, subscription)) {
-            interestChanged(subscription, filter, -1);
+            interestChanged(subscription, filter, -subscription.members());
         }
     }
 
@@ -135,6 +168,7 @@ public final class Account {
         if (interest != null && subscription.isAdvertised()) {
             interest.count(Interest.of(subscription), -1);
             subscription.withdraw();
+            countInterest(subscription, 0);
         }
     }
 
@@ -163,6 +197,22 @@ public final class Account {
         return new Router(subscriptions, mailboxes.of(shard), Router.Role.ROUTE, null);
     }
 
+    /** As {@link #newRouteRouter}, for a leaf connection. What a hub sends stays off the routes. */
+    public Router newLeafRouter(Shard shard, boolean fromHub) {
+        return new Router(subscriptions, mailboxes.of(shard), fromHub ? Router.Role.HUB : Router.Role.LEAF, null);
+    }
+
+    void countInterest(Subscription subscription, int change) {
+        SharedInterest interest = shared;
+        if (interest != null && subscription.isAdvertised()) {
+            interest.count(Interest.of(subscription), change);
+        }
+        Consumer<Subscription> watching = observer;
+        if (watching != null) {
+            watching.accept(subscription);
+        }
+    }
+
     long nextStreamSubscription() {
         return streamSubscriptions.incrementAndGet();
     }
@@ -179,10 +229,7 @@ public final class Account {
     }
 
     private void interestChanged(Subscription subscription, Slice filter, int change) {
-        SharedInterest interest = shared;
-        if (interest != null && subscription.isAdvertised()) {
-            interest.count(Interest.of(subscription), change);
-        }
+        countInterest(subscription, change);
         if (!watches.isEmpty()) {
             watches.forEachOverlapping(filter, watch -> watch.onChange.run());
         }

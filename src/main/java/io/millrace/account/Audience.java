@@ -1,5 +1,6 @@
 package io.millrace.account;
 
+import io.millrace.protocol.Message;
 import io.millrace.subject.Matches;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -22,6 +23,7 @@ final class Audience extends Matches<Subscription> {
     private int[] groupEnds = new int[2];
     private int[] localEnds = new int[2];
     private int plainCount;
+    private boolean anyFromLeaf;
 
     Audience(ToIntFunction<Subscription> chooseRoute) {
         this.chooseRoute = chooseRoute;
@@ -39,6 +41,12 @@ final class Audience extends Matches<Subscription> {
     /** The index just past that group's members on this server. */
     int localEnd(int groupStart) {
         return localEnds[groupStart];
+    }
+
+    /** Whether the subscription is from the far side of the leaf connection that the message came by. */
+    boolean leadsBack(int index, Message message) {
+        String origin = anyFromLeaf ? message.leafOrigin() : null;
+        return origin != null && origin.equals(get(index).leafOrigin());
     }
 
     int route(int index) {
@@ -64,11 +72,13 @@ final class Audience extends Matches<Subscription> {
             localEnds = new int[routes.length];
         }
         plainCount = 0;
+        anyFromLeaf = false;
         boolean anyRemote = false;
         boolean anyStream = false;
         for (int i = 0; i < size; i++) {
             plainCount += get(i).queue() == null ? 1 : 0;
             anyRemote |= get(i).isRemote();
+            anyFromLeaf |= get(i).leafOrigin() != null;
             anyStream |= get(i).isStream();
         }
         if (plainCount < size || anyRemote) {

@@ -21,13 +21,14 @@ final class MessageBatch {
     private static final int PAYLOAD_AT = 16;
     private static final int ADDRESS_AT = 20;
     private static final int PARTS_AT = 24;
-    private static final Origin SERVER = new Origin(null, null, null, 0);
+    private static final Origin SERVER = new Origin(null, null, null, 0, null);
 
     private record Origin(
             @Nullable ClientIdentity sender,
             @Nullable Receiver excluded,
             @Nullable Trace trace,
-            int routesCrossed) {}
+            int routesCrossed,
+            @Nullable String leaf) {}
 
     private final ByteSink bytes = new ByteSink(4096);
     private final Message message = new Message();
@@ -64,8 +65,10 @@ final class MessageBatch {
         if (source.sender() != lastOrigin.sender
                 || excluded != lastOrigin.excluded
                 || source.trace() != lastOrigin.trace
-                || source.routesCrossed() != lastOrigin.routesCrossed) {
-            lastOrigin = new Origin(source.sender(), excluded, source.trace(), source.routesCrossed());
+                || source.routesCrossed() != lastOrigin.routesCrossed
+                || source.leafOrigin() != lastOrigin.leaf) {
+            lastOrigin =
+                    new Origin(source.sender(), excluded, source.trace(), source.routesCrossed(), source.leafOrigin());
             references.add(lastOrigin);
         }
         int start = bytes.size();
@@ -101,12 +104,14 @@ final class MessageBatch {
         message.sender(null);
         message.trace(null);
         message.routesCrossed(0);
+        message.leafOrigin(null);
         int next = 0;
         for (int start = 0; start < bytes.size(); ) {
             if (references.get(next) instanceof Origin origin) {
                 message.sender(origin.sender);
                 message.trace(origin.trace);
                 message.routesCrossed(origin.routesCrossed);
+                message.leafOrigin(origin.leaf);
                 excluded = origin.excluded;
                 forwarder = null;
                 next++;

@@ -21,7 +21,11 @@ public final class Router {
         /** A mailbox that passes on a message which a member of a queue group did not take. */
         FORWARDER,
         /** Brings messages from another server. */
-        ROUTE
+        ROUTE,
+        /** Brings them from a leaf node. */
+        LEAF,
+        /** Brings them from a hub, which sends every other server of this cluster its own. */
+        HUB
     }
 
     /** A subscription that a traced message came to. It is passed over if it is the sender's own, without echo. */
@@ -40,11 +44,14 @@ public final class Router {
     private final Role role;
     private final @Nullable Receiver excluded;
     private final Backpressure backpressure = new Backpressure();
+    private final boolean canPause;
+    private long routedStamp;
 
     Router(SubjectTree<Subscription> subscriptions, Mailbox mailbox, Role role, @Nullable Receiver excluded) {
         this.matcher = new SubjectMatcher<>(subscriptions, () -> new Audience(this::chooseRoute));
         this.mailbox = mailbox;
         this.role = role;
+        this.canPause = role == Role.CLIENT || role == Role.LEAF || role == Role.HUB;
         this.excluded = excluded;
     }
 
@@ -77,6 +84,7 @@ public final class Router {
     public boolean deliverRouted(Slice to, Message message, boolean toStreams, boolean toOthers) {
         Audience audience = audienceOf(to);
         long stamp = mailbox.nextStamp();
+        routedStamp = stamp;
         boolean taken = false;
         for (int at = 0; at < audience.plainCount(); at++) {
             if (audience.get(at).isStream() ? toStreams : toOthers) {
@@ -88,10 +96,19 @@ public final class Router {
 
     /** Sends the message to one member of that queue group, if there is any. */
     public void forwardToGroup(Slice queue, Slice to, Message message) {
+        forwardToGroup(queue, to, message, mailbox.nextStamp());
+    }
+
+    /** As {@link #forwardToGroup}, for the message of the last {@link #deliverRouted}: a leaf node gets one copy for both. */
+    public void deliverRoutedToGroup(Slice queue, Slice to, Message message) {
+        forwardToGroup(queue, to, message, routedStamp);
+    }
+
+    private void forwardToGroup(Slice queue, Slice to, Message message, long stamp) {
         Audience audience = audienceOf(to);
         for (int at = audience.plainCount(); at < audience.size(); at = audience.groupEnd(at)) {
             if (queue.contentEquals(audience.get(at).queueBytes())) {
-                sendToOneMember(audience, at, to, message, mailbox.nextStamp());
+                sendToOneMember(audience, at, to, message, stamp);
                 return;
             }
         }
@@ -177,7 +194,8 @@ public final class Router {
         Receiver receiver = subscription.receiver();
         if (receiver == excluded) {
             return EXCLUDED;
-        } else if (role == Role.ROUTE && !takesRouted(subscription)) {
+        } else if ((role == Role.ROUTE && !takesRouted(subscription))
+                || (role == Role.HUB && !takesFromHub(subscription))) {
             return SKIPPED;
         }
         boolean mayBeRunning = role == Role.SERVER && !receiver.isClient() && !subscription.isRemote();
@@ -187,9 +205,16 @@ public final class Router {
     }
 
     private static boolean takesRouted(Subscription subscription) {
-        return subscription.isRemote()
+        return subscription.isRouted()
                 ? subscription.queue() != null
-                : subscription.scope() == Subscription.Scope.CLUSTER;
+                : subscription.scope() == Subscription.Scope.CLUSTER || subscription.scope() == Subscription.Scope.LEAF;
+    }
+
+    private static boolean takesFromHub(Subscription subscription) {
+        return switch (subscription.scope()) {
+            case REMOTE, FALLBACK, LAST_RESORT -> false;
+            default -> true;
+        };
     }
 
     private boolean sendToOneMember(Audience audience, int groupStart, Slice to, Message message, long stamp) {
@@ -236,12 +261,14 @@ public final class Router {
     private boolean send(Audience audience, int index, Slice to, Message message, long stamp) {
         int route = audience.route(index);
         Subscription subscription = audience.get(index);
-        if (route >= 0) {
+        if (audience.leadsBack(index, message)) {
+            return false;
+        } else if (route >= 0) {
             mailbox.post(route, subscription, to, message, excluded, stamp);
         } else if (route != DIRECT || !subscription.offer(to, message, stamp)) {
             return false;
         }
-        if (role == Role.CLIENT && audience.isFirstInRound(index, backpressure.round())) {
+        if (canPause && audience.isFirstInRound(index, backpressure.round())) {
             backpressure.inspect(subscription.receiver(), route >= 0 ? mailbox.peer(route) : null);
         }
         return true;

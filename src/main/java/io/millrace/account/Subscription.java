@@ -20,7 +20,11 @@ public final class Subscription {
         /** As {@link #LOCAL}, but only for those that match nothing else. */
         LAST_RESORT,
         /** Stands for the subscriptions of a {@link RemoteServer}. */
-        REMOTE
+        REMOTE,
+        /** Stands for those of a leaf node, and is known to every server of the cluster. */
+        LEAF,
+        /** Stands for those of a hub, to which each server of the cluster has a connection of its own. */
+        HUB
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(Subscription.class);
@@ -35,6 +39,7 @@ public final class Subscription {
     private final Scope scope;
     private final boolean stream;
     private final long number;
+    private final @Nullable String leafOrigin;
     private volatile int members = 1;
     private volatile boolean active = true;
     private volatile boolean withdrawn;
@@ -50,6 +55,19 @@ public final class Subscription {
             Receiver receiver,
             Scope scope,
             boolean stream) {
+        this(account, filter, queue, sid, receiver, scope, stream, null);
+    }
+
+    Subscription(
+            Account account,
+            byte[] filter,
+            @Nullable String queue,
+            byte[] sid,
+            Receiver receiver,
+            Scope scope,
+            boolean stream,
+            @Nullable String leafOrigin) {
+        this.leafOrigin = leafOrigin;
         this.account = account;
         this.filter = filter;
         this.queue = queue;
@@ -112,8 +130,27 @@ public final class Subscription {
         return stream;
     }
 
+    /** Whether its receiver is a {@link RemoteServer}, at the end of a route or of a leaf connection. */
     public boolean isRemote() {
+        return scope == Scope.REMOTE || scope == Scope.LEAF || scope == Scope.HUB;
+    }
+
+    public boolean isRouted() {
         return scope == Scope.REMOTE;
+    }
+
+    public boolean isFromHub() {
+        return scope == Scope.HUB;
+    }
+
+    /** See {@link Message#leafOrigin}. */
+    public @Nullable String leafOrigin() {
+        return leafOrigin;
+    }
+
+    /** How many subscribers leaf nodes are told that it stands for: none once it has ended, or if it only stands in. */
+    public int weight() {
+        return active && !withdrawn && scope != Scope.FALLBACK && scope != Scope.LAST_RESORT ? members : 0;
     }
 
     /** How many members of the queue group a remote subscription stands for. Above 0. */
@@ -121,8 +158,13 @@ public final class Subscription {
         return members;
     }
 
+    /** Call on the receiver's shard. */
     public void members(int count) {
+        int change = count - members;
         members = count;
+        if (change != 0 && active) {
+            account.countInterest(this, change);
+        }
     }
 
     /** Of two subscriptions of streams, the later one has the greater. */
@@ -135,7 +177,7 @@ public final class Subscription {
     }
 
     boolean isAdvertised() {
-        return scope == Scope.CLUSTER && !withdrawn;
+        return (scope == Scope.CLUSTER || scope == Scope.LEAF) && !withdrawn;
     }
 
     void withdraw() {

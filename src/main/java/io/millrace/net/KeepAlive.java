@@ -8,10 +8,10 @@ import io.millrace.io.Shard;
 import io.millrace.io.Timer;
 
 /** Pings a client that has been quiet for an interval, and gives up on one that leaves too many pings unanswered. */
-final class KeepAlive {
+public final class KeepAlive {
     private static final long FIRST_PING_NANOS = SECONDS.toNanos(2);
 
-    interface Peer {
+    public interface Peer {
         void ping();
 
         void stale();
@@ -36,22 +36,22 @@ final class KeepAlive {
     private int unanswered;
     private boolean active;
 
-    KeepAlive(Shard shard, ClientOptions options, Peer peer) {
+    public KeepAlive(Shard shard, ClientOptions options, Peer peer) {
         this.peer = peer;
         this.timer = shard.newTimer(this::tick);
         this.intervalNanos = NANOSECONDS.convert(options.pingInterval());
         this.mostUnanswered = options.pingMax();
     }
 
-    void start() {
+    public void start() {
         timer.restart(intervalNanos);
     }
 
-    void stop() {
+    public void stop() {
         timer.stop();
     }
 
-    void connected() {
+    public void connected() {
         if (stage == Stage.BEFORE_CONNECT) {
             stage = Stage.BEFORE_FIRST_PING;
             unanswered = 0;
@@ -60,11 +60,11 @@ final class KeepAlive {
     }
 
     /** The client published, subscribed, unsubscribed or pinged. */
-    void sawActivity() {
+    public void sawActivity() {
         active = true;
     }
 
-    void answered() {
+    public void answered() {
         unanswered = 0;
     }
 

@@ -9,14 +9,14 @@ import java.util.ArrayDeque;
  * Polls a shard's paused connections every millisecond. It goes by real time, not the shard's clock, because it waits
  * for other threads to get work done and must do so while a test holds that clock still.
  */
-final class PausedReaders {
+public final class PausedReaders {
     /** Each of them adds a read to a backlog that has only just cleared, so they return a few at a time. */
     private static final int MOST_RESUMED_AT_ONCE = 64;
 
     private final EventLoop loop;
     private final ArrayDeque<ReadPacer> paused = new ArrayDeque<>();
 
-    PausedReaders(EventLoop loop) {
+    public PausedReaders(EventLoop loop) {
         this.loop = loop;
     }
 

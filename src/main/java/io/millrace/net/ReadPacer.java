@@ -5,7 +5,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 
 /** Decides how much is read from a connection in a turn, and pauses it while its messages are piling up. */
-final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
+public final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
     /** Less lets other connections in sooner and starts a sync earlier; more saves system calls. */
     static final int MOST_BYTES_PER_TURN = 256 << 10;
 
@@ -23,7 +23,7 @@ final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
     private boolean paused;
     private boolean held;
 
-    ReadPacer(Channel channel, PausedReaders pausedReaders) {
+    public ReadPacer(Channel channel, PausedReaders pausedReaders) {
         this.channel = channel;
         this.pausedReaders = pausedReaders;
         maxMessagesPerRead(1);
@@ -40,17 +40,17 @@ final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
         };
     }
 
-    boolean isPaused() {
+    public boolean isPaused() {
         return paused || held;
     }
 
     /** While it is held, as during a slow authentication, nothing is read. */
-    void setHeld(boolean held) {
+    public void setHeld(boolean held) {
         this.held = held;
         channel.config().setAutoRead(!isPaused());
     }
 
-    void afterRead(int bytes, Backpressure backpressure, boolean stall) {
+    public void afterRead(int bytes, Backpressure backpressure, boolean stall) {
         reasons = backpressure;
         stallPollsLeft = stall ? STALL_POLLS : 0;
         boolean mustWait = backpressure.mustWait();

@@ -13,6 +13,7 @@ public final class Message {
     private @Nullable ClientIdentity sender;
     private @Nullable Trace trace;
     private int routesCrossed;
+    private @Nullable String leafOrigin;
 
     /** What tells a requester that nobody listens. */
     public static Message noResponders(Slice reply) {
@@ -72,6 +73,15 @@ public final class Message {
         routesCrossed = count;
     }
 
+    /** The far side of the leaf connection that brought it into this cluster, to which it must not go back. */
+    public @Nullable String leafOrigin() {
+        return leafOrigin;
+    }
+
+    public void leafOrigin(@Nullable String origin) {
+        leafOrigin = origin;
+    }
+
     /** Headers and payload together. */
     public int size() {
         return headers.length() + payload.length();
@@ -86,6 +96,7 @@ public final class Message {
         copy.payload.wrap(payload.copy());
         copy.sender = sender;
         copy.routesCrossed = routesCrossed;
+        copy.leafOrigin = leafOrigin;
         return copy;
     }
 }

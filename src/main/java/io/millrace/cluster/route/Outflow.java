@@ -21,13 +21,13 @@ import org.jspecify.annotations.Nullable;
  * rest is for the socket's shard. Netty gets a batch at a time, so that a full socket queues chunks, not small writes.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The last write of a batch reports for all of it.
-final class Outflow {
+public final class Outflow {
     private static final int BATCH_BYTES = 256 << 10;
     private static final int CONGESTED_BYTES = 4 << 20;
     private static final long STALL_NANOS = SECONDS.toNanos(1);
 
     /** How much may wait for a peer that takes anything at all, and for one that has stalled. */
-    record Limits(long bytes, long bytesWhileStalled, Duration writeDeadline) {}
+    public record Limits(long bytes, long bytesWhileStalled, Duration writeDeadline) {}
 
     private final SocketChannel channel;
     private final Consumer<String> onTooSlow;
@@ -40,7 +40,7 @@ final class Outflow {
     private boolean ending;
     private volatile boolean stalled;
 
-    Outflow(SocketChannel channel, Shard shard, Consumer<String> onTooSlow) {
+    public Outflow(SocketChannel channel, Shard shard, Consumer<String> onTooSlow) {
         this.channel = channel;
         this.onTooSlow = onTooSlow;
         this.waiting = new ChunkQueue(channel.alloc());
@@ -48,12 +48,12 @@ final class Outflow {
     }
 
     /** Nothing is written before this. */
-    void open(Limits limits) {
+    public void open(Limits limits) {
         this.limits = limits;
         flush();
     }
 
-    synchronized void append(byte[] array, int from, int length) {
+    public synchronized void append(byte[] array, int from, int length) {
         if (discarding) {
             return;
         }
@@ -69,20 +69,20 @@ final class Outflow {
     }
 
     /** Called from any thread, as are the next two. */
-    long unsentBytes() {
+    public long unsentBytes() {
         return Math.max(0, unsentBytes.get());
     }
 
-    boolean isCongested() {
+    public boolean isCongested() {
         return unsentBytes.get() > CONGESTED_BYTES;
     }
 
     /** The socket has accepted nothing for a while. */
-    boolean isStalled() {
+    public boolean isStalled() {
         return stalled;
     }
 
-    void flush() {
+    public void flush() {
         if (limits == null) {
             return;
         }
@@ -105,7 +105,7 @@ final class Outflow {
     }
 
     /** Drops what is waiting, and all that is appended from now on. */
-    synchronized void discard() {
+    public synchronized void discard() {
         discarding = true;
         while (!waiting.isEmpty()) {
             waiting.remove().release();

@@ -47,6 +47,8 @@ final class Route implements Wire.Traffic {
     private final Slice address = new Slice();
     private final Slice queue = new Slice();
     private @Nullable ClientIdentity lastSender;
+    private String lastLeafOrigin = "";
+    private byte[] lastLeafOriginBytes = new byte[0];
     private boolean closed;
 
     /** It may be made on any thread. */
@@ -187,15 +189,24 @@ final class Route implements Wire.Traffic {
         }
         message.sender((flags & (RouteFrames.NEW_SENDER | RouteFrames.SAME_SENDER)) != 0 ? lastSender : null);
         message.routesCrossed((flags & RouteFrames.PASSED_ON) != 0 ? 2 : 1);
+        message.leafOrigin((flags & RouteFrames.FROM_LEAF) != 0 ? readLeafOrigin() : null);
         tally.count(message);
         if (destination.account().isDefined()) {
             Router router = destination.router();
             router.deliverRouted(
                     to, message, (flags & RouteFrames.FOR_STREAMS) != 0, (flags & RouteFrames.FOR_OTHERS) != 0);
             while (in.hasMore()) {
-                router.forwardToGroup(in.getSized(queue), to, message);
+                router.deliverRoutedToGroup(in.getSized(queue), to, message);
             }
         }
+    }
+
+    private String readLeafOrigin() {
+        if (!in.getSized(queue).contentEquals(lastLeafOriginBytes)) {
+            lastLeafOriginBytes = queue.toBytes();
+            lastLeafOrigin = queue.toString();
+        }
+        return lastLeafOrigin;
     }
 
     private void applyInterest() {
@@ -204,8 +215,9 @@ final class Route implements Wire.Traffic {
         Account account = destination.account();
         String filter = in.getSized(address).toKey();
         String group = in.getSized(queue).isEmpty() ? null : queue.toString();
-        Interest interest = new Interest(account, filter, group, in.getByte() != 0);
+        boolean isStream = in.getByte() != 0;
         int members = in.getVarintAsInt();
+        Interest interest = new Interest(account, filter, group, isStream, in.hasMore() ? in.getSizedText() : null);
         if (members > 0) {
             subscriptions
                     .computeIfAbsent(interest, added -> account.subscribeRemotely(added, sender))

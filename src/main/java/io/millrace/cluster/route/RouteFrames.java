@@ -11,7 +11,7 @@ final class RouteFrames {
      */
     static final int MESSAGE = 1;
 
-    /** Account, filter, queue group or nothing, whether it is a stream's, and members. */
+    /** Account, filter, queue group or nothing, whether it is a stream's, members, and its leaf origin if it has one. */
     static final int INTEREST = 2;
 
     static final int GOSSIP = 3;
@@ -38,6 +38,9 @@ final class RouteFrames {
 
     /** It is from the client that was added last. */
     static final int SAME_SENDER = 1 << 5;
+
+    /** Adds the far side of the leaf connection that it came by. */
+    static final int FROM_LEAF = 1 << 6;
 
     private RouteFrames() {}
 }

@@ -1,6 +1,7 @@
 package io.millrace.cluster.route;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.account.Account;
 import io.millrace.account.InterestFeed;
@@ -45,6 +46,8 @@ final class RouteSender implements RemoteServer {
     private long openStamp = NO_STAMP;
 
     private @Nullable ClientIdentity lastSender;
+    private String lastLeafOrigin = "";
+    private byte[] lastLeafOriginBytes = new byte[0];
     private Runnable endWatch = () -> {};
     private boolean flushDue;
 
@@ -148,7 +151,20 @@ final class RouteSender implements RemoteServer {
                 lastSender = sender;
             }
         }
+        String leafOrigin = message.leafOrigin();
+        if (leafOrigin != null) {
+            addFlag(RouteFrames.FROM_LEAF);
+            out.putSized(encoded(leafOrigin));
+        }
         tally.count(message);
+    }
+
+    private byte[] encoded(String leafOrigin) {
+        if (!leafOrigin.equals(lastLeafOrigin)) {
+            lastLeafOrigin = leafOrigin;
+            lastLeafOriginBytes = leafOrigin.getBytes(UTF_8);
+        }
+        return lastLeafOriginBytes;
     }
 
     private void writeInterest() {
@@ -161,6 +177,9 @@ final class RouteSender implements RemoteServer {
                         .putSized(Objects.requireNonNullElse(changed.queue(), ""))
                         .putByte(changed.stream() ? 1 : 0)
                         .putVarint(members);
+                if (changed.leafOrigin() != null) {
+                    out.putSized(changed.leafOrigin());
+                }
                 endFrame();
             });
         }
