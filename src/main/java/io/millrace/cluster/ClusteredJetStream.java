@@ -142,6 +142,7 @@ public final class ClusteredJetStream implements Clustering {
             case STREAM_RESTORE -> restores.route(route);
             default -> wiring.streams().atLeader(route);
         }));
+        parts.dispatcher().findStreamsIn(name -> meta.directory().configOf(name));
         openSystemApi(joined(stepDowns.systemRoutes(), peers.systemRoutes(), servers.systemRoutes()), local);
         hosted.start(
                 parts.recovered().stream().filter(each -> !isMetadata(each)).toList());

@@ -210,7 +210,7 @@ public final class Assigner {
 
     /** Refuses subjects that a stream of another name captures. */
     public void checkSubjects(StreamConfig config) {
-        for (String subject : config.subjects()) {
+        for (String subject : config.eventualSubjects()) {
             ErrorCode.STREAM_SUBJECT_OVERLAP.throwIf(directory.capturing(subject).stream()
                     .anyMatch(other -> !other.name().equals(config.name())));
         }

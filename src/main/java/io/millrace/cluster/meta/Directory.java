@@ -109,7 +109,7 @@ public final class Directory {
     private void file(Assignment assignment) {
         byId.put(assignment.id(), assignment);
         byName.put(assignment.name(), assignment);
-        assignment.config().subjects().forEach(subject -> bySubject.add(subject, assignment));
+        assignment.config().eventualSubjects().forEach(subject -> bySubject.add(subject, assignment));
         loads.count(assignment, 1);
         StreamSource origin = assignment.config().mirror();
         if (origin != null && origin.external() == null) {
@@ -123,7 +123,7 @@ public final class Directory {
         Assignment assignment = byId.remove(id);
         if (assignment != null) {
             byName.remove(assignment.name());
-            assignment.config().subjects().forEach(subject -> bySubject.remove(subject, assignment));
+            assignment.config().eventualSubjects().forEach(subject -> bySubject.remove(subject, assignment));
             loads.count(assignment, -1);
             StreamSource origin = assignment.config().mirror();
             if (origin != null) {

@@ -166,7 +166,7 @@ public final class Catalog {
 
     public StreamHandle add(StreamHandle handle) {
         byName.put(handle.name(), handle);
-        handle.config().subjects().forEach(subject -> bySubject.add(subject, handle));
+        handle.config().eventualSubjects().forEach(subject -> bySubject.add(subject, handle));
         account(handle, 1);
         return handle;
     }
@@ -190,7 +190,7 @@ public final class Catalog {
     public void remove(StreamHandle handle) {
         hidden.remove(handle.name());
         byName.remove(handle.name(), handle);
-        handle.config().subjects().forEach(subject -> bySubject.remove(subject, handle));
+        handle.config().eventualSubjects().forEach(subject -> bySubject.remove(subject, handle));
         account(handle, -1);
     }
 
@@ -205,7 +205,7 @@ public final class Catalog {
     }
 
     private void checkFits(StreamConfig config, @Nullable StreamHandle replaced) {
-        for (String subject : config.subjects()) {
+        for (String subject : config.eventualSubjects()) {
             bySubject.forEachOverlapping(subject, other -> {
                 if (!other.equals(replaced)) {
                     throw ErrorCode.STREAM_SUBJECT_OVERLAP.exception();

@@ -9,6 +9,7 @@ import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ClientInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
+import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.stream.Bus;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.protocol.ClientIdentity;
@@ -16,6 +17,7 @@ import io.millrace.protocol.Message;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,6 +40,7 @@ public final class Dispatcher {
     private final boolean strict;
     private final List<Bus.Registration> registrations = new ArrayList<>();
     private Supplier<String> clusterName = () -> "";
+    private Function<String, @Nullable StreamConfig> streams = name -> null;
     private long total;
     private long errors;
     private volatile int inFlight;
@@ -61,13 +64,18 @@ public final class Dispatcher {
         clusterName = name;
     }
 
+    /** Has requests about a stream that is being moved here go to its origin. */
+    public void findStreamsIn(Function<String, @Nullable StreamConfig> configs) {
+        streams = configs;
+    }
+
     /** With a queue, the servers of a cluster share the requests, each taking those of its own clients. */
     public void serve(List<Route> routes, @Nullable String queue) {
         for (Route route : routes) {
             registrations.add(bus.listen(
                     PREFIX + route.pattern(),
                     queue,
-                    message -> dispatch(route, message),
+                    message -> receive(route, message),
                     () -> inFlight > MAX_IN_FLIGHT));
         }
     }
@@ -114,10 +122,20 @@ public final class Dispatcher {
         return client.inCluster(clusterName.get());
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate") // only this shard writes it
-    private void dispatch(Route route, Message message) {
-        inFlight++;
+    private void receive(Route route, Message message) {
         ApiRequest request = new ApiRequest(route, message, strict, identity.server);
+        StreamConfig stream = streams.apply(request.stream());
+        Route taken = stream != null && stream.isArriving()
+                ? Detour.take(route, message, stream, host.domain(), replies)
+                : route;
+        if (taken != null) {
+            dispatch(taken, request);
+        }
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // only this shard writes it
+    private void dispatch(Route route, ApiRequest request) {
+        inFlight++;
         var unused = answer(route, request).whenComplete((answer, failure) -> {
             inFlight--;
             respond(

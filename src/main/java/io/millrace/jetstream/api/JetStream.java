@@ -217,6 +217,7 @@ public final class JetStream {
                 needsCluster("CONSUMER.PEER.REMOVE.*.*", ResponseType.CONSUMER_REMOVE_PEER),
                 needsCluster("CONSUMER.PEER.EVACUATE.*.*", ResponseType.CONSUMER_EVACUATE_PEER)));
         String queue = clustering == null ? null : Clustering.QUEUE;
+        dispatcher.findStreamsIn(streams::configOf);
         dispatcher.serve(clustering == null ? routes : clustering.start(routes), queue);
         if (options.domain() != null) {
             aliases.add(DomainAlias.serve(bus, options.domain(), queue, store::isCongested));

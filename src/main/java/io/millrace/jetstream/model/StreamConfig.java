@@ -1,6 +1,8 @@
 package io.millrace.jetstream.model;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import io.millrace.subject.Subjects;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -111,6 +113,22 @@ public record StreamConfig(
     /** Whether any replica may answer a read, though it may be behind. By default only the leader does. */
     public boolean readsFromAnyReplica() {
         return READS_ANY.equals(metadata.get(READS_KEY));
+    }
+
+    /** Whether it is the copy of a stream that is being moved here; see {@link Migration}. */
+    public boolean isArriving() {
+        return mirror != null && metadata.containsKey(Migration.FED_KEY);
+    }
+
+    /** The subjects that it captures or, if it is arriving, that it is going to. No other stream may have them. */
+    public List<String> eventualSubjects() {
+        return !isArriving()
+                ? subjects
+                : Arrays.stream(metadata.getOrDefault(Migration.SUBJECTS_KEY, "")
+                                .split(" ", -1))
+                        .filter(Subjects::isValidFilter)
+                        .distinct()
+                        .toList();
     }
 
     /** Which servers may hold the stream. */

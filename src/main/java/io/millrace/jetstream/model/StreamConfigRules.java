@@ -96,18 +96,21 @@ public final class StreamConfigRules {
     public static StreamConfig forUpdate(StreamConfig current, StreamConfig next, Topology topology) {
         topology.checkReplicas(next.numReplicas());
         forbid(next.storage() != current.storage(), "change storage type");
-        forbid(isWorkQueue(next) != isWorkQueue(current), "change retention policy to/from workqueue");
+        forbid(next.isArriving() && !current.isArriving(), "begin a migration");
+        // An arriving stream has yet to get the settings that are fixed from then on.
+        boolean settled = !current.isArriving();
+        forbid(settled && isWorkQueue(next) != isWorkQueue(current), "change retention policy to/from workqueue");
         forbid(current.sealed() && !next.sealed(), "unseal a sealed stream");
         forbid(current.denyDelete() && !next.denyDelete(), "cancel deny message deletes");
         forbid(current.denyPurge() && !next.denyPurge(), "cancel deny purge");
         STREAM_MIRROR_NOT_UPDATABLE.throwIf(
-                next.mirror() != null && !next.mirror().equals(current.mirror()));
+                settled && next.mirror() != null && !next.mirror().equals(current.mirror()));
         STREAM_INVALID_CONFIG.throwIf(
                 current.allowMsgTtl() && !next.allowMsgTtl(), "message TTL status can not be disabled");
-        forbid(next.allowMsgCounter() != current.allowMsgCounter(), "change message counter setting");
+        forbid(settled && next.allowMsgCounter() != current.allowMsgCounter(), "change message counter setting");
         STREAM_INVALID_CONFIG.throwIf(
                 current.allowMsgSchedules() && !next.allowMsgSchedules(), "message schedules can not be disabled");
-        forbid(next.persistMode() != current.persistMode(), "change persist mode");
+        forbid(settled && next.persistMode() != current.persistMode(), "change persist mode");
         STREAM_MOVE_AND_SCALE.throwIf(asksForMove(current, next) && next.numReplicas() != current.numReplicas());
         return next.sealed() ? next.with(StreamConfigRules::seal) : next;
     }

@@ -97,6 +97,7 @@ public final class Consumers {
 
     /** Creates the consumer that the config names, or updates it. */
     public Consumer put(ConsumerConfig requested, ConsumerAction action, boolean pedantic) {
+        ErrorCode.CONSUMER_CREATE.throwIf(machine.config().isArriving(), "the stream is being migrated");
         if (!SourcingConsumerRules.applyTo(requested)) {
             return putAsIs(requested, action, pedantic);
         }

@@ -1,5 +1,6 @@
 package io.millrace.jetstream.stream;
 
+import io.millrace.jetstream.model.Migration;
 import io.millrace.jetstream.model.SourceInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamSource;
@@ -22,11 +23,15 @@ final class Origins {
     /** Takes up the stream's config. */
     void configure() {
         StreamConfig config = stream.config();
-        if (config.mirror() == null && mirror != null) {
+        boolean isFedByCommand = config.isArriving()
+                && Migration.BY_COMMAND.equals(config.metadata().get(Migration.FED_KEY));
+        StreamSource origin = isFedByCommand ? null : config.mirror();
+        if (mirror != null && !mirror.source.equals(origin)) {
             drop(mirror);
             mirror = null;
-        } else if (config.mirror() != null && mirror == null) {
-            mirror = new OriginLink(stream, config.mirror(), true, this::answerForOrigin);
+        }
+        if (origin != null && mirror == null) {
+            mirror = new OriginLink(stream, origin, true, this::answerForOrigin);
         }
         if (!config.sources().isEmpty() || !sources.isEmpty()) {
             relink(config.sources());

@@ -69,6 +69,7 @@ public final class Stream {
     private final Origins origins = new Origins(this);
     private final Map<String, Bus.Registration> captured = new HashMap<>(2);
     private @Nullable DirectGets directGets;
+    private @Nullable Arrival arrival;
     private long routedWhileCongested;
     private boolean closed;
 
@@ -109,7 +110,9 @@ public final class Stream {
         capture(config().subjects());
         guard(() -> {
             configured();
-            consumers.start();
+            if (arrival == null) {
+                consumers.start();
+            }
         });
     }
 
@@ -213,6 +216,10 @@ public final class Stream {
         consumers.fitTo(next);
         capture(next.subjects());
         configured();
+        if (arrival != null && !next.isArriving()) {
+            consumers.start();
+            closeArrival();
+        }
         advise(Advisory.streamUpdated(name));
     }
 
@@ -225,6 +232,17 @@ public final class Stream {
             closeDirectGets();
         }
         origins.configure();
+        if (config().isArriving()) {
+            arrival = arrival != null ? arrival : new Arrival(this);
+            arrival.configure();
+        }
+    }
+
+    private void closeArrival() {
+        if (arrival != null) {
+            arrival.close();
+            arrival = null;
+        }
     }
 
     private void capture(List<String> subjects) {
@@ -372,6 +390,7 @@ public final class Stream {
         closed = true;
         capture(List.of());
         closeDirectGets();
+        closeArrival();
         origins.stop();
         expiry.stop();
         ingest.stop();

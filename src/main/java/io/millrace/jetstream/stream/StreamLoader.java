@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
 public final class StreamLoader implements MessageSink {
     private static final Logger LOG = LoggerFactory.getLogger(StreamLoader.class);
     /** Far beyond any real stream, and far from overflow. */
-    private static final long MAX_SEQUENCE = 1L << 62;
+    static final long MAX_SEQUENCE = 1L << 62;
 
     private static final int MAX_HEADER_BYTES = 0xffff;
     /** A set of sequences takes about this much heap for each run of 1,024 that has a gap. */
@@ -129,7 +129,7 @@ public final class StreamLoader implements MessageSink {
     }
 
     /** Whatever a client could have published, and nothing that would break the line it is delivered in. */
-    private static boolean isSubject(Slice subject) {
+    static boolean isSubject(Slice subject) {
         for (int i = 0; i < subject.length(); i++) {
             byte b = subject.at(i);
             if (b == ' ' || b == '\t' || b == '\r' || b == '\n') {

@@ -96,13 +96,18 @@ public final class StreamMachine implements StateMachine {
         adopt(next, created);
         writeConfig(log.command(Command.CONFIG));
         configSaved = false;
-        sources.configure(previous.sources(), next.sources(), messages.first());
+        if (!previous.isArriving()) {
+            sources.configure(previous.sources(), next.sources(), messages.first());
+        } else if (!next.isArriving()) {
+            sources.forgetIdentities();
+        }
         timetable.configured(previous);
         if (next.maxMsgsPerSubject() != previous.maxMsgsPerSubject()) {
             retention.limitEverySubject();
         }
         retention.limitStream();
-        if (becomesInterest) {
+        // An arrival holds just what its origin still wanted, which includes messages that ran out of deliveries.
+        if (becomesInterest && !previous.isArriving()) {
             retention.dropConsumed();
         }
     }
@@ -135,7 +140,7 @@ public final class StreamMachine implements StateMachine {
             duplicates.add(publish.value(Header.MSG_ID), sequence, timeNanos);
         }
         timetable.appended(publish, subject, sequence, timeNanos);
-        if (publish.has(Header.STREAM_SOURCE) && config.mirror() == null) {
+        if (publish.has(Header.STREAM_SOURCE) && (config.mirror() == null || config.isArriving())) {
             sources.stored(publish.value(Header.STREAM_SOURCE), sequence);
         }
         Publish.Rollup rollup = allowsRollups() ? publish.rollup() : Publish.Rollup.NONE;

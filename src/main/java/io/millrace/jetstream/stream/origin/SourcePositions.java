@@ -103,6 +103,11 @@ public final class SourcePositions {
         }
     }
 
+    /** The origins have moved with the stream: they keep their sequences, but count as newly created. */
+    public void forgetIdentities() {
+        byKey.values().forEach(position -> set(position, position.sequence, new Slice()));
+    }
+
     private static Set<String> keys(List<StreamSource> sources) {
         return sources.stream().map(SourceHeader::keyOf).collect(toSet());
     }
