@@ -13,13 +13,17 @@ import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
+import io.millrace.io.ThreadWorker;
 import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.monitor.HttpMonitor;
 import io.millrace.monitor.MonitoredServer;
+import io.millrace.monitor.SystemService;
+import io.millrace.monitor.Tally;
 import io.millrace.net.ClientListener;
+import io.millrace.net.ClosedClients;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
 import io.millrace.net.Topology;
@@ -50,6 +54,7 @@ public final class Millrace implements AutoCloseable {
     private final @Nullable Mesh mesh;
     private final @Nullable Clustering clustering;
     private final ClientListener clients;
+    private final SystemService system;
     private final @Nullable HttpMonitor monitor;
     private final AtomicBoolean closing = new AtomicBoolean();
     private final CompletableFuture<Void> terminated = new CompletableFuture<>();
@@ -76,6 +81,8 @@ public final class Millrace implements AutoCloseable {
         config.add(next -> () -> access.reload(next.access()));
         Account account = accounts.global();
         mesh = options.cluster() == null ? null : started(new Mesh(options, info, accounts, shards));
+        ThreadWorker reporter = started(new ThreadWorker("millrace-monitor"));
+        system = new SystemService(id, accounts, shards.all(), reporter);
         ProcessFiles files = started(new ProcessFiles());
         ClusteredJetStream.Setting cluster = mesh == null || storing == null
                 ? null
@@ -106,6 +113,12 @@ public final class Millrace implements AutoCloseable {
             // It stops before the clients do, so that they get their last acks and hear why their pulls end.
             started(jetStream);
         }
+        ClosedClients closedClients = clients.stats().closed();
+        closedClients.keepAtMost(options.client().maxClosedClients());
+        config.add(next -> () -> closedClients.keepAtMost(next.client().maxClosedClients()));
+        JetStream service = jetStream == null ? null : jetStream.service();
+        MonitoredServer monitored = new MonitoredServer(
+                info, config, accounts, clients, mesh, service, this::monitorPort, clock, start, reporter, new Tally());
         if (options.client().hostIsDefault() && !options.access().isGuarded()) {
             LOG.info("Only this machine can connect. To let others in, give an address: -a 0.0.0.0, or MILLRACE_HOST");
         }
@@ -118,12 +131,10 @@ public final class Millrace implements AutoCloseable {
             monitor = null;
         } else {
             monitor = started(new HttpMonitor(clock));
-            JetStream service = jetStream == null ? null : jetStream.service();
-            monitor.listen(
-                    options.monitor(),
-                    new MonitoredServer(info, config, clients, mesh, service, monitor::port, clock, start));
+            monitor.listen(options.monitor(), monitored);
             urls.put("monitoring", ProcessFiles.url("http", monitor.address()));
         }
+        started(system).serve(monitored);
         files.write(options, urls);
         LOG.info("Server is ready");
     }
@@ -182,6 +193,7 @@ public final class Millrace implements AutoCloseable {
     /** Stops accepting clients and returns. The others are closed gradually, and then the server closes itself. */
     @SuppressWarnings("FutureReturnValueIgnored")
     public void lameDuck() {
+        system.announceLameDuck();
         if (clustering != null) {
             clustering.leave();
         }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxConnections 0 admits nobody
  * @param maxSubscriptions per connection; 0 means no limit
  * @param maxSubTokens tokens in a subscription's subject; 0 means no limit
+ * @param maxClosedClients how many closed connections monitoring remembers
  * @param pingMax unanswered pings after which a connection is stale
  */
 public record ClientOptions(
@@ -26,6 +27,7 @@ public record ClientOptions(
         int maxConnections,
         int maxSubscriptions,
         int maxSubTokens,
+        int maxClosedClients,
         Duration pingInterval,
         int pingMax,
         Duration writeDeadline,

@@ -22,6 +22,7 @@ public enum Key {
     MAX_PENDING(Section.TOP, "max_pending"),
     MAX_CONNECTIONS(Section.TOP, "max_connections max_conn"),
     MAX_SUBSCRIPTIONS(Section.TOP, "max_subscriptions max_subs"),
+    MAX_CLOSED_CLIENTS(Section.TOP, "max_closed_clients"),
     MAX_SUB_TOKENS(Section.TOP, "max_sub_tokens max_subscription_tokens"),
     PING_INTERVAL(Section.TOP, "ping_interval"),
     PING_MAX(Section.TOP, "ping_max"),

@@ -14,7 +14,7 @@ enum Section {
             tls https https_port allow_non_tls ocsp ocsp_cache proxies proxy_protocol
             gateway leafnodes leaf default_js_domain websocket ws mqtt mappings maps syslog remote_syslog
             """, """
-            disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports max_closed_clients
+            disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports
             prof_port prof_block_rate no_system_account no_system no_sys_acc
             """),
     ACCOUNT("in an account", "nkey imports exports mappings maps jetstream msg_trace trace_dest limits", ""),

@@ -94,6 +94,7 @@ final class ServerOptionsReader {
                 maxConnections(),
                 settings.limit(Key.MAX_SUBSCRIPTIONS, 0),
                 (int) settings.positive(Key.MAX_SUB_TOKENS, 0, 255),
+                settings.positive(Key.MAX_CLOSED_CLIENTS, 10_000),
                 settings.duration(Key.PING_INTERVAL, Duration.ofMinutes(2)),
                 settings.positive(Key.PING_MAX, 2),
                 settings.duration(Key.WRITE_DEADLINE, Duration.ofSeconds(10)),

@@ -42,6 +42,11 @@ public final class Journal {
     public interface Listener {
         void epochBegan(long epoch);
 
+        /** These two bracket each sync that succeeds, for timing it. */
+        default void syncBegan() {}
+
+        default void syncEnded() {}
+
         /** The write will be tried again. */
         void writeFailed(IOException cause);
 
@@ -273,7 +278,9 @@ public final class Journal {
 
     private void sync(JournalFile target) throws DiskFile.SyncFailedException {
         try {
+            listener.syncBegan();
             target.sync();
+            listener.syncEnded();
         } catch (DiskFile.SyncFailedException e) {
             report(e);
             throw e;

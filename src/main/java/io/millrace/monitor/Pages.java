@@ -64,9 +64,14 @@ final class Pages {
         }
         for (Endpoint endpoint : Endpoint.ALL) {
             if (path.equals(basePath + "/" + endpoint.name())) {
+                server.tally().countRequest("/" + endpoint.name());
                 return endpoint.reporter()
                         .apply(server, query)
-                        .thenApplyAsync(report -> json(report, endpoint.indented()), renderer);
+                        .thenApplyAsync(
+                                report -> report.body() instanceof Exposition metrics
+                                        ? response(OK, Exposition.CONTENT_TYPE, metrics.toBytes())
+                                        : json(report, endpoint.indented()),
+                                renderer);
             }
         }
         return completedFuture(text(NOT_FOUND, "404 page not found"));

@@ -25,6 +25,10 @@ final class ProcessLoad {
         }
     }
 
+    static long cpuNanos() {
+        return ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getProcessCpuTime();
+    }
+
     /** Since it was last asked. One busy core is 100. */
     static long cpuPercent() {
         OperatingSystemMXBean system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();

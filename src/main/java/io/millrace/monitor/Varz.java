@@ -1,7 +1,5 @@
 package io.millrace.monitor;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
 import io.millrace.cluster.route.Mesh;
 import io.millrace.cluster.route.RouteStats;
 import io.millrace.config.ClientOptions;
@@ -9,7 +7,6 @@ import io.millrace.config.ClusterOptions;
 import io.millrace.config.MonitorOptions;
 import io.millrace.config.RouteUrl;
 import io.millrace.config.ServerOptions;
-import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientStats;
 import io.millrace.net.ServerInfo;
@@ -29,6 +26,8 @@ final class Varz {
     private final MonitoredServer server;
     private final Map<String, Object> fields = new LinkedHashMap<>();
 
+    record ByKind(long clients, long routes) {}
+
     private Varz(MonitoredServer server, Object jetStream) {
         this.server = server;
         identity(server.info(), server.options());
@@ -43,9 +42,10 @@ final class Varz {
     }
 
     static CompletableFuture<Report> report(MonitoredServer server) {
-        JetStream jetStream = server.enabledJetStream();
-        CompletableFuture<?> summary = jetStream == null ? completedFuture(Map.of()) : JetStreamSummary.of(jetStream);
-        return summary.thenApply(part -> Report.ok(new Varz(server, part).fields));
+        return server.jetStreamSummary()
+                .thenApplyAsync(
+                        summary -> Report.ok(new Varz(server, summary.isPresent() ? summary.get() : Map.of()).fields),
+                        server.worker());
     }
 
     private void identity(ServerInfo info, ServerOptions options) {
@@ -57,6 +57,7 @@ final class Varz {
         if (!options.access().users().isEmpty() || options.access().token() != null) {
             fields.put("auth_required", true);
         }
+        fields.put("auth_timeout", options.access().timeout().toMillis() / 1000.0);
         if (!options.tags().isEmpty()) {
             fields.put("tags", options.tags());
         }
@@ -119,6 +120,7 @@ final class Varz {
                 "config_load_time",
                 Timestamp.of(
                         ChronoUnit.NANOS.between(Instant.EPOCH, server.config().loadedAt())));
+        fields.put("gomaxprocs", Runtime.getRuntime().availableProcessors());
         fields.put("cores", Runtime.getRuntime().availableProcessors());
         ProcessLoad.residentBytes().ifPresent(bytes -> fields.put("mem", bytes));
         fields.put("cpu", ProcessLoad.cpuPercent());
@@ -127,12 +129,12 @@ final class Varz {
     private void traffic(ClientStats stats) {
         Mesh mesh = server.mesh();
         int routeCount = mesh == null ? 0 : mesh.routeCount();
-        RouteStats routes = mesh == null ? new RouteStats() : mesh.stats();
+        RouteStats routes = server.routeStats();
         fields.put("connections", stats.connections());
         fields.put("total_connections", stats.totalConnections());
         fields.put("routes", routeCount);
         fields.put("remotes", routeCount);
-        fields.put("leafnodes", 0);
+        fields.put("leafnodes", server.leafCount());
         fields.put("in_msgs", stats.inMessages() + routes.inMessages());
         fields.put("in_bytes", stats.inBytes() + routes.inBytes());
         fields.put("out_msgs", stats.outMessages() + routes.outMessages());
@@ -141,6 +143,13 @@ final class Varz {
         fields.put("stale_connections", stats.staleConnections() + routes.staleConnections());
         fields.put("stalled_clients", stats.stalls());
         fields.put("subscriptions", stats.subscriptions());
+        fields.put("in_client_msgs", stats.inMessages());
+        fields.put("in_client_bytes", stats.inBytes());
+        fields.put("out_client_msgs", stats.outMessages());
+        fields.put("out_client_bytes", stats.outBytes());
+        fields.put("slow_consumer_stats", new ByKind(stats.slowConsumers(), routes.slowConsumers()));
+        fields.put("stale_connection_stats", new ByKind(stats.staleConnections(), routes.staleConnections()));
+        fields.put("http_req_stats", server.tally().httpRequests());
     }
 
     /** Such as {@code 2d0h3m4s}. */

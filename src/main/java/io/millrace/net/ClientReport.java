@@ -39,6 +39,10 @@ public record ClientReport(
     /** The TLS names are empty on a plain connection. */
     public record Transport(boolean webSocket, String tlsVersion, String tlsCipher) {
         static final Transport PLAIN = new Transport(false, "", "");
+
+        public String clientType() {
+            return webSocket ? "websocket" : "nats";
+        }
     }
 
     public record End(Instant time, String reason) {}
@@ -54,6 +58,11 @@ public record ClientReport(
                     subscription.delivered(),
                     subscription.limit());
         }
+    }
+
+    /** Empty unless it was admitted. */
+    public String accountName() {
+        return grant == null ? "" : grant.account().name();
     }
 
     public @Nullable Account account() {

@@ -5,8 +5,6 @@ import java.util.List;
 
 /** The connections that closed last, bounded both in number and in memory. Any thread may use it. */
 public final class ClosedClients {
-    public static final int DEFAULT_COUNT = 10_000;
-
     /** Of a connection's subscriptions, so many are remembered. */
     static final int MOST_SUBSCRIPTIONS = 100;
 
@@ -14,7 +12,7 @@ public final class ClosedClients {
     private static final long MOST_BYTES = 8 << 20;
 
     private final ArrayDeque<ClientReport> oldestFirst = new ArrayDeque<>();
-    private int mostCount = DEFAULT_COUNT;
+    private int mostCount = Integer.MAX_VALUE;
     private long bytes;
 
     ClosedClients() {}

@@ -75,6 +75,10 @@ public final class ShardStore {
         return shard;
     }
 
+    public StoreMeters meters() {
+        return store.meters();
+    }
+
     public JournalLane lane() {
         return lane;
     }

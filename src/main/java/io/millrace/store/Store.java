@@ -1,9 +1,11 @@
 package io.millrace.store;
 
+import io.millrace.io.Clock;
 import io.millrace.io.Disk;
 import io.millrace.io.DiskFile;
 import io.millrace.io.Encryption;
 import io.millrace.io.Futures;
+import io.millrace.io.LatencyHistogram;
 import io.millrace.journal.Epoch;
 import io.millrace.journal.Journal;
 import io.millrace.journal.JournalFolder;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +43,7 @@ public final class Store {
         throw new IllegalStateException("the store has not been recovered");
     };
 
+    private final StoreMeters meters = new StoreMeters(new LatencyHistogram(), new LongAdder());
     private final Closeable lock;
     private final Findings findings;
     private final Quota fileQuota;
@@ -184,6 +188,10 @@ public final class Store {
         }
     }
 
+    public StoreMeters meters() {
+        return meters;
+    }
+
     public Path path() {
         return layout.root();
     }
@@ -316,6 +324,19 @@ public final class Store {
     }
 
     private final class Events implements Journal.Listener {
+        private final Clock clock = shards.get(0).shard().clock();
+        private long syncBeganNanos;
+
+        @Override
+        public void syncBegan() {
+            syncBeganNanos = clock.monotonicNanos();
+        }
+
+        @Override
+        public void syncEnded() {
+            meters.syncs().record(clock.monotonicNanos() - syncBeganNanos);
+        }
+
         @Override
         public void epochBegan(long epoch) {
             running().rounds.epochBegan(epoch);

@@ -112,12 +112,15 @@ class HealthTest {
         server = new MonitoredServer(
                 info,
                 new LiveConfig(options, Clock.SYSTEM),
+                accounts,
                 clients,
                 null,
                 jetStream,
                 () -> 0,
                 Clock.SYSTEM,
-                Timestamp.ZERO);
+                Timestamp.ZERO,
+                workers.get(3),
+                new Tally());
         client = WireClient.connect(clients.port());
         client.request("$JS.API.STREAM.CREATE.ON_DISK", "{\"name\":\"ON_DISK\"}");
         client.request("$JS.API.STREAM.CREATE.IN_MEMORY", "{\"name\":\"IN_MEMORY\",\"storage\":\"memory\"}");

@@ -25,6 +25,7 @@ import io.millrace.store.ShardStore;
 import io.millrace.store.StateMachine;
 import io.millrace.store.Store;
 import io.millrace.store.StoreException;
+import io.millrace.store.StoreMeters;
 import io.millrace.store.StoreSettings;
 import io.millrace.store.StreamStorage;
 import java.util.ArrayList;
@@ -303,6 +304,10 @@ public final class JetStream {
     /** Begins a stream whose content comes from elsewhere. */
     public CompletableFuture<StreamLoad> load(StreamConfig config) {
         return onFirstShard(() -> Objects.requireNonNull(backups).load(config));
+    }
+
+    public StoreMeters meters() {
+        return store.meters();
     }
 
     /** Why no message can be stored in a file at the moment, if none can. */

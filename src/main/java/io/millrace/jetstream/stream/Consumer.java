@@ -348,6 +348,7 @@ public final class Consumer implements ConsumerState.Observer {
             state.delivered(sequence, stream.now());
             if (!isNew) {
                 redeliveries.rearm(sequence);
+                stream.machine.storage.home().meters().redeliveries().increment();
             }
         }
         return size;

@@ -1,0 +1,87 @@
+package io.millrace.monitor;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.millrace.account.Account;
+import io.millrace.io.Nuid;
+import io.millrace.jetstream.model.OmitEmpty;
+import io.millrace.jetstream.model.Timestamp;
+import io.millrace.net.ClientReport;
+import io.millrace.protocol.ClientIdentity;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** The bodies of the system account's events. */
+final class Events {
+    private static final String TYPE = "io.nats.server.advisory.v1.";
+
+    private Events() {}
+
+    record Heading(String type, String id, Timestamp timestamp, Signature server) {}
+
+    record Heartbeat(Signature server, Statsz statsz) {}
+
+    record Connections(
+            @JsonUnwrapped Heading heading, @JsonUnwrapped Accstatz.Stat stat) {}
+
+    record Connect(@JsonUnwrapped Heading heading, Client client) {}
+
+    /** {@code sent} is what the client sent. */
+    record Disconnect(@JsonUnwrapped Heading heading, Client client, Flow sent, Flow received, String reason) {}
+
+    record Client(
+            Timestamp start,
+            String host,
+            long id,
+            String acc,
+            @OmitEmpty String user,
+            @OmitEmpty String name,
+            @OmitEmpty String lang,
+            @OmitEmpty String ver,
+            @OmitEmpty long rtt,
+            @OmitEmpty @Nullable Timestamp stop,
+            String nameTag,
+            String kind,
+            String clientType) {}
+
+    static Connections connectionsOf(MonitoredServer server, Account account) {
+        return new Connections(heading(server, "account_connections"), Accstatz.of(server, account));
+    }
+
+    static Connect connect(MonitoredServer server, ClientReport client) {
+        return new Connect(heading(server, "client_connect"), describe(client));
+    }
+
+    static Disconnect disconnect(MonitoredServer server, ClientReport client) {
+        return new Disconnect(
+                heading(server, "client_disconnect"),
+                describe(client),
+                Flow.in(client.traffic()),
+                Flow.out(client.traffic()),
+                Objects.requireNonNull(client.end()).reason());
+    }
+
+    private static Heading heading(MonitoredServer server, String kind) {
+        return new Heading(TYPE + kind, Nuid.next(ThreadLocalRandom.current()), server.now(), Signature.next(server));
+    }
+
+    private static Client describe(ClientReport client) {
+        ClientIdentity who = client.identity();
+        ClientReport.End end = client.end();
+        String account = client.grant() == null ? Account.GLOBAL : client.accountName();
+        return new Client(
+                Timestamp.of(who.connectedAt()),
+                who.host(),
+                who.id(),
+                account,
+                client.user(),
+                who.name(),
+                who.language(),
+                who.version(),
+                client.rttNanos(),
+                end == null ? null : Timestamp.of(end.time()),
+                account,
+                "Client",
+                client.transport().clientType());
+    }
+}

@@ -1,0 +1,69 @@
+package io.millrace.monitor;
+
+import static java.util.Comparator.comparingLong;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.millrace.account.Account;
+import io.millrace.jetstream.model.OmitEmpty;
+import io.millrace.jetstream.model.Timestamp;
+import io.millrace.net.ClientReport;
+import io.millrace.subject.Subjects;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** How many subscriptions there are and, on request, those of this server's clients. */
+final class Subsz {
+    private Subsz() {}
+
+    record Listing(
+            String serverId,
+            Timestamp now,
+            long numSubscriptions,
+            int total,
+            long offset,
+            long limit,
+            @OmitEmpty List<SubscriptionDetail> subscriptionsList) {}
+
+    static CompletableFuture<Report> report(MonitoredServer server, Query query) {
+        String account = query.text("acc");
+        String test = query.text("test");
+        if (!test.isEmpty() && !Subjects.isValidLiteral(test)) {
+            throw new Query.BadOption("invalid test subject, must be valid publish subject: " + test);
+        }
+        Page page = Page.of(query);
+        CompletableFuture<List<ClientReport>> clients =
+                query.flag("subs") ? server.clients().clients().reports(account, true) : completedFuture(List.of());
+        return clients.thenApplyAsync(
+                reports -> {
+                    List<SubscriptionDetail> all = reachedBy(test, reports);
+                    return Report.ok(new Listing(
+                            server.info().id(),
+                            server.now(),
+                            count(server, account),
+                            all.size(),
+                            page.offset(),
+                            page.limit(),
+                            page.from(all).toList()));
+                },
+                server.worker());
+    }
+
+    private static long count(MonitoredServer server, String only) {
+        return server.accounts().defined().stream()
+                .filter(account -> only.isEmpty() || account.name().equals(only))
+                .mapToLong(Account::subscriptionCount)
+                .sum();
+    }
+
+    /** In an order that lasts from one page to the next. */
+    private static List<SubscriptionDetail> reachedBy(String subject, List<ClientReport> clients) {
+        return clients.stream()
+                .flatMap(client -> client.subscriptions().stream()
+                        .filter(each -> subject.isEmpty() || Subjects.matches(each.subject(), subject))
+                        .map(each -> SubscriptionDetail.of(client.accountName(), client, each)))
+                .sorted(comparingLong(SubscriptionDetail::cid)
+                        .thenComparingInt(each -> each.sid().length())
+                        .thenComparing(SubscriptionDetail::sid))
+                .toList();
+    }
+}
