@@ -125,6 +125,13 @@
       <artifactId>cryptohash-jvm</artifactId>
       <version>1.0.2</version>
     </dependency>
+    <!-- The client of `millrace migrate`. The server does not need it. -->
+    <dependency>
+      <groupId>io.nats</groupId>
+      <artifactId>jnats</artifactId>
+      <version>2.26.2</version>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
@@ -157,12 +164,6 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.nats</groupId>
-      <artifactId>jnats</artifactId>
-      <version>2.26.2</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

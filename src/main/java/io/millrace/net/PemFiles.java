@@ -26,11 +26,11 @@ import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 
 /** Reads certificates and keys. Every error names the file and the cause, and repeats nothing that is in it. */
-final class PemFiles {
+public final class PemFiles {
     private PemFiles() {}
 
     /** At least one, in the order of the file. */
-    static List<X509Certificate> certificates(Path file) throws IOException {
+    public static List<X509Certificate> certificates(Path file) throws IOException {
         List<X509Certificate> certificates = new ArrayList<>();
         for (Object item : read(file)) {
             if (item instanceof X509CertificateHolder holder) {
@@ -47,7 +47,7 @@ final class PemFiles {
         return certificates;
     }
 
-    static PrivateKey keyOf(X509Certificate certificate, Path file) throws IOException {
+    public static PrivateKey keyOf(X509Certificate certificate, Path file) throws IOException {
         PrivateKeyInfo encoded = firstKey(file);
         try {
             PrivateKey key = new JcaPEMKeyConverter()
