@@ -75,6 +75,8 @@ final class Answers {
             return aboutAccount(asker.name(), name, query);
         } else if (kind.equals("SERVER")) {
             return aboutServer(name, query);
+        } else if (tokens.size() == 4) {
+            return Subsz.countReached(server, query).thenApply(Optional::of);
         }
         return target.equals("PING") && name.equals("STATZ")
                 ? data(Accstatz.report(server, query))

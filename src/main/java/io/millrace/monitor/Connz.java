@@ -5,6 +5,7 @@ import static java.util.Comparator.comparingLong;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.account.Account;
+import io.millrace.auth.Grant;
 import io.millrace.io.GoDuration;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
@@ -83,7 +84,9 @@ final class Connz {
             @OmitEmpty String account,
             @OmitEmpty List<String> subscriptionsList,
             @OmitEmpty List<SubscriptionDetail> subscriptionsListDetail,
-            @OmitEmpty String nameTag) {}
+            @OmitEmpty String issuerKey,
+            @OmitEmpty String nameTag,
+            @OmitEmpty List<String> tags) {}
 
     private Connz(MonitoredServer server, Query query) {
         this.server = server;
@@ -192,6 +195,7 @@ final class Connz {
         ClientIdentity who = client.identity();
         ClientReport.End end = client.end();
         String shownAccount = showsUsers && !client.accountName().equals(Account.GLOBAL) ? client.accountName() : "";
+        Grant.Terms terms = showsUsers ? client.terms() : Grant.Terms.NONE;
         return new Connection(
                 who.id(),
                 "Client",
@@ -229,6 +233,8 @@ final class Connz {
                                 .map(each -> SubscriptionDetail.of("", client, each))
                                 .toList()
                         : List.of(),
-                shownAccount);
+                terms.issuer(),
+                shownAccount,
+                terms.tags());
     }
 }

@@ -28,6 +28,7 @@ public record Endpoint(
                     "gatewayz", "Gateways, of which there are none", true, (server, query) -> Gatewayz.report(server)),
             new Endpoint("routez", "Routes to other servers", true, Routez::report),
             new Endpoint("jsz", "JetStream", true, Jsz::report),
+            new Endpoint("raftz", "Consensus groups", true, Raftz::report),
             new Endpoint("metrics", "Figures for Prometheus", false, (server, query) -> Metrics.report(server)));
 
     static Endpoint named(String name) {

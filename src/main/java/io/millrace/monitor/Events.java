@@ -7,6 +7,7 @@ import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientReport;
 import io.millrace.protocol.ClientIdentity;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,8 @@ final class Events {
             @OmitEmpty String ver,
             @OmitEmpty long rtt,
             @OmitEmpty @Nullable Timestamp stop,
+            @OmitEmpty String issuerKey,
+            @OmitEmpty List<String> tags,
             String nameTag,
             String kind,
             String clientType) {}
@@ -80,6 +83,8 @@ final class Events {
                 who.version(),
                 client.rttNanos(),
                 end == null ? null : Timestamp.of(end.time()),
+                client.terms().issuer(),
+                client.terms().tags(),
                 account,
                 "Client",
                 client.transport().clientType());

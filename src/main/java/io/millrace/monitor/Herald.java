@@ -78,7 +78,9 @@ final class Herald implements ClientWatcher {
     /** Returns once it and all earlier events have been routed. No shard may call it. */
     void tellOfServer(String event) {
         String subject = serverPrefix + event;
-        if (CompletableFuture.supplyAsync(() -> isHeard(first, subject), first).join()) {
+        if (CompletableFuture.supplyAsync(() -> isHeard(first, subject), first)
+                .completeOnTimeout(false, 1, TimeUnit.SECONDS)
+                .join()) {
             CompletableFuture.supplyAsync(() -> messageOf(subject, Signature.next(server)), server.worker())
                     .thenAcceptAsync(this::send, first)
                     .completeOnTimeout(null, 1, TimeUnit.SECONDS)

@@ -1,5 +1,6 @@
 package io.millrace.monitor;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Comparator.comparingLong;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -8,6 +9,7 @@ import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientReport;
 import io.millrace.subject.Subjects;
+import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -46,6 +48,28 @@ final class Subsz {
                             page.from(all).toList()));
                 },
                 server.worker());
+    }
+
+    /** How many of an account's clients' subscriptions match a subject: in the queue group, if one is named in base 64. */
+    static CompletableFuture<Long> countReached(MonitoredServer server, Query query) {
+        String account = query.text("acc");
+        String subject = query.text("subject");
+        if (account.isEmpty() || !Subjects.isValidFilter(subject)) {
+            throw new Query.BadOption("an account and a valid subject are required");
+        }
+        String queue = query.text("queue");
+        return server.clients()
+                .clients()
+                .reports(account, true)
+                .thenApplyAsync(
+                        clients -> clients.stream()
+                                .flatMap(client -> client.subscriptions().stream())
+                                .filter(each -> Subjects.isSubset(subject, each.subject()))
+                                .filter(each -> queue.isEmpty()
+                                        || queue.equals(Base64.getEncoder()
+                                                .encodeToString(each.queue().getBytes(UTF_8))))
+                                .count(),
+                        server.worker());
     }
 
     private static long count(MonitoredServer server, String only) {

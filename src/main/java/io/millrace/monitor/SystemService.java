@@ -16,7 +16,18 @@ import org.jspecify.annotations.Nullable;
 /** Monitoring over NATS: the {@code $SYS} requests of every account, and the system account's events. No shard may call it. */
 public final class SystemService implements AutoCloseable {
     private static final List<String> SERVER_REPORTS = List.of(
-            "IDZ", "STATSZ", "VARZ", "SUBSZ", "CONNZ", "ROUTEZ", "GATEWAYZ", "LEAFZ", "ACCOUNTZ", "JSZ", "HEALTHZ");
+            "IDZ",
+            "STATSZ",
+            "VARZ",
+            "SUBSZ",
+            "CONNZ",
+            "ROUTEZ",
+            "GATEWAYZ",
+            "LEAFZ",
+            "ACCOUNTZ",
+            "JSZ",
+            "HEALTHZ",
+            "RAFTZ");
     private static final List<String> COMMANDS = List.of("RELOAD", "KICK", "LDM");
     private static final List<String> ACCOUNT_REPORTS =
             List.of("SUBSZ", "CONNZ", "LEAFZ", "JSZ", "INFO", "STATZ", "CONNS");
@@ -95,7 +106,7 @@ public final class SystemService implements AutoCloseable {
     }
 
     private List<String> systemSubjects() {
-        List<String> subjects = new ArrayList<>(List.of("$SYS.REQ.SERVER.PING"));
+        List<String> subjects = new ArrayList<>(List.of("$SYS.REQ.SERVER.PING", "$SYS.REQ.ACCOUNT.NSUBS"));
         for (String name : SERVER_REPORTS) {
             subjects.add("$SYS.REQ.SERVER.PING." + name);
             subjects.add("$SYS.REQ.SERVER." + serverId + "." + name);

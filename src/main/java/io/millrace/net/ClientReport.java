@@ -60,6 +60,26 @@ public record ClientReport(
         }
     }
 
+    public Grant.Terms terms() {
+        return grant == null ? Grant.Terms.NONE : grant.terms();
+    }
+
+    ClientReport withGrant(Grant other) {
+        return new ClientReport(
+                identity,
+                other,
+                user,
+                transport,
+                lastActivity,
+                rttNanos,
+                pendingBytes,
+                traffic,
+                stalls,
+                subscriptionCount,
+                subscriptions,
+                end);
+    }
+
     /** Empty unless it was admitted. */
     public String accountName() {
         return grant == null ? "" : grant.account().name();

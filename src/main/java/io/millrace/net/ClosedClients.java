@@ -1,5 +1,8 @@
 package io.millrace.net;
 
+import io.millrace.auth.Grant;
+import io.millrace.auth.Rulebook;
+import io.millrace.config.Permissions;
 import java.util.ArrayDeque;
 import java.util.List;
 
@@ -10,6 +13,8 @@ public final class ClosedClients {
 
     /** Clients choose their names and subjects, so a count alone would not bound the heap. */
     private static final long MOST_BYTES = 8 << 20;
+
+    private static final Rulebook NO_RULES = Rulebook.of(Permissions.ALL);
 
     private final ArrayDeque<ClientReport> oldestFirst = new ArrayDeque<>();
     private int mostCount = Integer.MAX_VALUE;
@@ -27,7 +32,12 @@ public final class ClosedClients {
     }
 
     synchronized void add(ClientReport client) {
-        oldestFirst.add(client);
+        // A JWT's permissions are the connection's own, and may be large.
+        Grant grant = client.grant();
+        oldestFirst.add(
+                grant == null
+                        ? client
+                        : client.withGrant(new Grant(grant.account(), grant.user(), NO_RULES, null, grant.terms())));
         bytes += heapBytesOf(client);
         trim();
     }
@@ -51,6 +61,9 @@ public final class ClosedClients {
                     + each.queue().length()
                     + each.sid().length();
         }
-        return total;
+        for (String tag : client.terms().tags()) {
+            total += 48L + tag.length();
+        }
+        return total + client.terms().name().length();
     }
 }
