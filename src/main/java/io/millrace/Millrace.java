@@ -11,6 +11,7 @@ import io.millrace.cluster.route.Mesh;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
+import io.millrace.config.WebSocketOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
 import io.millrace.io.ThreadWorker;
@@ -28,6 +29,7 @@ import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
 import io.millrace.net.Topology;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -101,13 +103,15 @@ public final class Millrace implements AutoCloseable {
         }
         // Clients are served from here on, so whatever they need is started above.
         Topology topology = mesh == null ? Topology.ALONE : mesh.topology();
-        clients = started(ClientListener.bind(options.client(), info, accounts, access.gate(), topology, shards));
+        clients = started(ClientListener.bind(config, info, accounts, access.gate(), topology, shards));
+        config.addFirst(clients::prepareTls);
         config.add(next -> () -> clients.reload(next.client()));
         if (mesh != null) {
             Mesh routes = mesh;
             config.add(next -> () -> routes.reload(Objects.requireNonNull(next.cluster())));
+            config.add(next -> routes.prepareTls(Objects.requireNonNull(next.cluster())));
             mesh.watchTopology(clients::announce);
-            mesh.advertise(clients.urls());
+            mesh.advertise(clients.urls(), clients.webSocketUrls());
         }
         if (jetStream != null) {
             // It stops before the clients do, so that they get their last acks and hear why their pulls end.
@@ -119,11 +123,16 @@ public final class Millrace implements AutoCloseable {
         JetStream service = jetStream == null ? null : jetStream.service();
         MonitoredServer monitored = new MonitoredServer(
                 info, config, accounts, clients, mesh, service, this::monitorPort, clock, start, reporter, new Tally());
-        if (options.client().hostIsDefault() && !options.access().isGuarded()) {
+        if (options.client().hostIsDefault() && clients.address().getAddress().isLoopbackAddress()) {
             LOG.info("Only this machine can connect. To let others in, give an address: -a 0.0.0.0, or MILLRACE_HOST");
         }
         Map<String, String> urls = new LinkedHashMap<>();
-        urls.put("nats", ProcessFiles.url("nats", clients.address()));
+        urls.put("nats", ProcessFiles.url(options.tls() == null ? "nats" : "tls", clients.address()));
+        WebSocketOptions webSocket = options.webSocket();
+        if (webSocket != null) {
+            InetSocketAddress bound = Objects.requireNonNull(clients.webSocketAddress());
+            urls.put("websocket", ProcessFiles.url(webSocket.tls() == null ? "ws" : "wss", bound));
+        }
         if (mesh != null) {
             urls.put("cluster", ProcessFiles.url("nats", mesh.address()));
         }
@@ -132,7 +141,8 @@ public final class Millrace implements AutoCloseable {
         } else {
             monitor = started(new HttpMonitor(clock));
             monitor.listen(options.monitor(), monitored);
-            urls.put("monitoring", ProcessFiles.url("http", monitor.address()));
+            config.add(monitor::prepareTls);
+            urls.put("monitoring", ProcessFiles.url(options.monitor().https() ? "https" : "http", monitor.address()));
         }
         started(system).serve(monitored);
         files.write(options, urls);
@@ -171,6 +181,12 @@ public final class Millrace implements AutoCloseable {
         return clients.port();
     }
 
+    /** 0 without a WebSocket listener. */
+    public int webSocketPort() {
+        InetSocketAddress bound = clients.webSocketAddress();
+        return bound == null ? 0 : bound.getPort();
+    }
+
     /** Null for a server that stands alone. */
     public @Nullable Mesh mesh() {
         return mesh;
@@ -200,7 +216,7 @@ public final class Millrace implements AutoCloseable {
         // The last client is closed on a shard, which cannot wait for its own end.
         clients.enterLameDuckMode().thenRunAsync(this::close, task -> new Thread(task, "millrace-stop").start());
         if (mesh != null) {
-            mesh.advertise(List.of());
+            mesh.advertise(List.of(), List.of());
         }
     }
 

@@ -10,11 +10,17 @@ enum Flag {
     HOST("a addr net", "host", "Listen on this address (default: MILLRACE_HOST, else 127.0.0.1)", Key.HOST),
     PORT("p port", "port", "Port for clients (default: 4222; -1 picks a free one)", Key.PORT),
     HTTP_PORT("m http_port", "port", "Port for HTTP monitoring", Key.HTTP_PORT),
+    HTTPS_PORT("ms https_port", "port", "Port for HTTPS monitoring", Key.HTTPS_PORT),
     NAME("n name server_name", "name", "Name of the server (default: its id)", Key.SERVER_NAME),
     CLIENT_ADVERTISE("client_advertise", "host:port", "Address that clients are told", Key.CLIENT_ADVERTISE),
     USER("user", "name", "The one user who may connect", Key.AUTH_USER),
     PASSWORD("pass", "password", "That user's password, plain or a bcrypt hash", Key.AUTH_PASSWORD),
     TOKEN("auth", "token", "The token that clients must give", Key.AUTH_TOKEN),
+    TLS("tls", "", "Require TLS of clients", Key.TLS),
+    TLS_CERT("tlscert", "file", "The server's certificate, as PEM", Key.TLS_CERT_FILE),
+    TLS_KEY("tlskey", "file", "Its private key, as PEM", Key.TLS_KEY_FILE),
+    TLS_VERIFY("tlsverify", "", "Require certificates of clients", Key.TLS_VERIFY),
+    TLS_CA("tlscacert", "file", "The authorities that sign them, as PEM", Key.TLS_CA_FILE),
     JETSTREAM("js jetstream", "", "Turn JetStream on", Key.JETSTREAM_ENABLED),
     STORE_DIR("sd store_dir", "folder", "JetStream's store (default: ~/.local/share/millrace)", Key.STORE_DIR),
     CLUSTER("cluster cluster_listen", "url", "Listen for routes, as in nats://0.0.0.0:6222", Key.CLUSTER_URL),
@@ -41,8 +47,7 @@ enum Flag {
     HELP("h help", "", "Print this text and exit");
 
     /** Refused by name. To implement one, move it to the table above. */
-    static final List<String> UNSUPPORTED = words("tls tlscert tlskey tlsverify tlscacert help_tls ms https_port"
-            + " s syslog r remote_syslog profile test_reload");
+    static final List<String> UNSUPPORTED = words("help_tls s syslog r remote_syslog profile test_reload");
 
     private final String names;
     private final String parameter;

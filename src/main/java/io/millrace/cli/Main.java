@@ -3,6 +3,7 @@ package io.millrace.cli;
 import io.millrace.Version;
 import io.millrace.config.ConfigException;
 import io.millrace.config.ServerOptions;
+import io.millrace.net.Tls;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.InvalidPathException;
@@ -91,12 +92,13 @@ public final class Main {
         return 0;
     }
 
-    private int check(Arguments arguments) {
+    private int check(Arguments arguments) throws IOException {
         String file = arguments.value(Flag.CONFIG);
         if (file == null) {
             throw new ConfigException("-t needs a config file; name one with -c");
         }
         ServerOptions options = arguments.toOptions(environment);
+        Tls.checkFiles(options);
         options.notices().forEach(this::say);
         say("configuration file " + file + " is valid");
         return 0;

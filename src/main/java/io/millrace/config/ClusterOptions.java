@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param connectRetries further attempts to reach a lost server that is no seed and that no other server has a route to
  * @param pingMax unanswered pings after which a route is stale
  * @param writeDeadline how long a route's socket may accept nothing
+ * @param tls for both ends of every route and link, each of which checks the other's certificate
  */
 public record ClusterOptions(
         String name,
@@ -30,7 +31,8 @@ public record ClusterOptions(
         int connectRetries,
         Duration pingInterval,
         int pingMax,
-        Duration writeDeadline) {
+        Duration writeDeadline,
+        @Nullable TlsOptions tls) {
     /** All that a reload cannot change. */
     List<@Nullable Object> fixedPart() {
         return Arrays.asList(

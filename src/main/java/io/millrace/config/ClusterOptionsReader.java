@@ -84,7 +84,16 @@ final class ClusterOptionsReader {
                 settings.positive(Key.CONNECT_RETRIES, 0),
                 settings.duration(Key.CLUSTER_PING_INTERVAL, Duration.ofSeconds(1)),
                 settings.positive(Key.CLUSTER_PING_MAX, 5),
-                settings.duration(Key.CLUSTER_WRITE_DEADLINE, client.writeDeadline()));
+                settings.duration(Key.CLUSTER_WRITE_DEADLINE, client.writeDeadline()),
+                tls());
+    }
+
+    private @Nullable TlsOptions tls() {
+        TlsOptions tls = TlsOptionsReader.forListening(settings, Key.CLUSTER_TLS);
+        if (tls != null && tls.verifyAndMap()) {
+            throw settings.conflict(Key.CLUSTER_TLS, Key.CLUSTER_TLS, "\"verify_and_map\" is not supported for routes");
+        }
+        return tls == null ? null : tls.verifying(true);
     }
 
     private String name() {

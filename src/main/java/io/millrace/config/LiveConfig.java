@@ -4,6 +4,7 @@ import io.millrace.io.Clock;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -40,8 +41,12 @@ public final class LiveConfig {
         fix("no_header_support", all -> all.client().noHeaderSupport());
         fix("system_account", all -> all.access().systemAccount());
         fix("http", ServerOptions::monitor);
+        fix("websocket's address", all -> {
+            WebSocketOptions webSocket = all.webSocket();
+            return webSocket == null ? null : Arrays.asList(webSocket.host(), webSocket.port(), webSocket.advertise());
+        });
         fix("jetstream", ServerOptions::jetStream);
-        fix("cluster, other than its routes", all -> {
+        fix("cluster, other than its routes and tls", all -> {
             ClusterOptions cluster = all.cluster();
             return cluster == null ? null : cluster.fixedPart();
         });

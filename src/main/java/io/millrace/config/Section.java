@@ -11,8 +11,8 @@ enum Section {
             default_sentinel
             operator operators root roots root_operator root_operators trusted trusted_keys
             resolver account_resolver accounts_resolver resolver_preload resolver_tls resolver_pinned_accounts
-            tls https https_port allow_non_tls ocsp ocsp_cache proxies proxy_protocol
-            gateway leafnodes leaf default_js_domain websocket ws mqtt mappings maps syslog remote_syslog
+            ocsp ocsp_cache proxies proxy_protocol
+            gateway leafnodes leaf default_js_domain mqtt mappings maps syslog remote_syslog
             """, """
             disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports
             prof_port prof_block_rate no_system_account no_system no_sys_acc
@@ -20,6 +20,8 @@ enum Section {
     ACCOUNT("in an account", "nkey imports exports mappings maps jetstream msg_trace trace_dest limits", ""),
     USER("in a user", "proxy_required", ""),
     AUTHORIZATION("in the authorization block", "auth_callout auth_hook proxy_required", ""),
+    WEBSOCKET("in the websocket block", "", ""),
+    WEBSOCKET_AUTHORIZATION("in websocket's authorization block", "", ""),
     TLS("in a tls block", """
             certs certificates pinned_certs connection_rate_limit verify_cert_and_check_known_urls
             allow_insecure_cipher_suites cert_store cert_match_by cert_match cert_match_skip_invalid ca_certs_match
@@ -28,7 +30,7 @@ enum Section {
     PERMISSIONS("in permissions", "", ""),
     RULES("in permissions to publish or subscribe", "", ""),
     RESPONSES("in allow_responses", "", ""),
-    CLUSTER("in the cluster block", "tls permissions", "pool_size accounts compression connect_backoff write_timeout"),
+    CLUSTER("in the cluster block", "permissions", "pool_size accounts compression connect_backoff write_timeout"),
     CLUSTER_AUTHORIZATION(
             "in the cluster's authorization block",
             "token users permissions default_permission default_permissions auth_callout auth_hook",

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
  * Everything a server is told at its start, checked and with defaults filled in.
  *
  * @param serverName null when the server goes by its id
+ * @param tls for clients and for HTTPS; null when there is none
+ * @param allowNonTls clients need not take it up
+ * @param webSocket null when there is no WebSocket listener
  * @param monitor null when there is no HTTP listener
  * @param cluster null when there is no route listener
  * @param jetStream null when JetStream is off
@@ -20,6 +23,9 @@ public record ServerOptions(
         Map<String, String> metadata,
         ClientOptions client,
         AccessOptions access,
+        @Nullable TlsOptions tls,
+        boolean allowNonTls,
+        @Nullable WebSocketOptions webSocket,
         @Nullable MonitorOptions monitor,
         @Nullable ClusterOptions cluster,
         @Nullable JetStreamOptions jetStream,

@@ -29,7 +29,10 @@ final class ServerOptionsReader {
 
     ServerOptions read() {
         AccessOptions access = new AccessOptionsReader(settings).read();
-        ClientOptions client = client(access.isGuarded() ? "0.0.0.0" : ClientOptions.LOOPBACK);
+        TlsOptions tls = TlsOptionsReader.forClients(settings);
+        boolean allowNonTls = settings.bool(Key.ALLOW_NON_TLS, false);
+        boolean guarded = access.isGuarded() || (tls != null && tls.isGuarded() && !allowNonTls);
+        ClientOptions client = client(guarded ? "0.0.0.0" : ClientOptions.LOOPBACK);
         checkPayloadFits(client);
         checkLameDuck(client);
         return new ServerOptions(
@@ -38,7 +41,10 @@ final class ServerOptionsReader {
                 metadata(),
                 client,
                 access,
-                monitor(client.unguardedHost()),
+                tls,
+                allowNonTls,
+                new WebSocketOptionsReader(settings, client, access).read(),
+                monitor(client.unguardedHost(), tls != null),
                 new ClusterOptionsReader(settings, client).read(),
                 new JetStreamOptionsReader(settings).read(),
                 log(client.trace()),
@@ -160,12 +166,18 @@ final class ServerOptionsReader {
         }
     }
 
-    private @Nullable MonitorOptions monitor(String clientHost) {
-        int port = settings.port(Key.HTTP_PORT);
+    private @Nullable MonitorOptions monitor(String clientHost, boolean hasTls) {
+        boolean https = settings.port(Key.HTTPS_PORT) != 0;
+        if (https && settings.port(Key.HTTP_PORT) != 0) {
+            throw settings.conflict(Key.HTTPS_PORT, Key.HTTP_PORT, "can't specify both HTTP and HTTPS ports");
+        } else if (https && !hasTls) {
+            throw settings.conflict(Key.HTTPS_PORT, Key.TLS, "TLS cert and key required for HTTPS");
+        }
+        int port = settings.port(https ? Key.HTTPS_PORT : Key.HTTP_PORT);
         String basePath = basePath();
         return port == 0
                 ? null
-                : new MonitorOptions(settings.host(Key.HTTP_HOST, clientHost), Math.max(port, 0), basePath);
+                : new MonitorOptions(settings.host(Key.HTTP_HOST, clientHost), Math.max(port, 0), basePath, https);
     }
 
     private String basePath() {

@@ -88,7 +88,12 @@ public final class Settings {
         switch (key) {
             case LISTEN -> setAddress(Key.HOST, Key.PORT, setting);
             case HTTP -> setAddress(Key.HTTP_HOST, Key.HTTP_PORT, setting);
-            case JETSTREAM -> setJetStream(setting);
+            case HTTPS -> setAddress(Key.HTTP_HOST, Key.HTTPS_PORT, setting);
+            case TLS -> setSwitchOrBlock(Key.TLS, Section.TLS, setting);
+            case WEBSOCKET -> readUnlessFalse(Section.WEBSOCKET, setting);
+            case WS_LISTEN -> setAddress(Key.WS_HOST, Key.WS_PORT, setting);
+            case WS_AUTHORIZATION -> read(Section.WEBSOCKET_AUTHORIZATION, setting.block());
+            case JETSTREAM -> setSwitchOrBlock(Key.JETSTREAM_ENABLED, Section.JETSTREAM, setting);
             case CLUSTER -> readUnlessFalse(Section.CLUSTER, setting);
             case CLUSTER_LISTEN -> setAddress(Key.CLUSTER_HOST, Key.CLUSTER_PORT, setting);
             case CLUSTER_URL -> setClusterUrl(setting);
@@ -136,12 +141,12 @@ public final class Settings {
         }
     }
 
-    private void setJetStream(Setting setting) {
+    private void setSwitchOrBlock(Key enabled, Section section, Setting setting) {
         if (setting.node() instanceof Block block) {
-            given.put(Key.JETSTREAM_ENABLED, setting.part("true"));
-            read(Section.JETSTREAM, block);
+            given.put(enabled, setting.part("true"));
+            read(section, block);
         } else {
-            given.put(Key.JETSTREAM_ENABLED, setting);
+            given.put(enabled, setting);
         }
     }
 

@@ -36,6 +36,11 @@ public record TlsOptions(
         return TlsOptionsReader.defaults();
     }
 
+    /** Whether only those get in whom the operator's own authority vouches for. */
+    boolean isGuarded() {
+        return verify && caFile != null;
+    }
+
     /** For a listener whose peers need or need not show a certificate, whatever the block says. */
     public TlsOptions verifying(boolean required) {
         return new TlsOptions(

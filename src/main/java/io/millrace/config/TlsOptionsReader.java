@@ -36,16 +36,29 @@ final class TlsOptionsReader {
     /** The block under that key, for a listener, which needs a certificate. Null if there is none. */
     static @Nullable TlsOptions forListening(Settings outer, Key key) {
         TlsOptions options = forDialling(outer, key);
-        if (options != null && options.certFile() == null) {
-            throw outer.conflict(key, key, "the tls block of a listener needs cert_file and key_file");
-        }
-        return options;
+        return options == null ? null : withCertificate(options, outer, key);
     }
 
     /** The block under that key, in which a certificate is optional. Null if there is none. */
     static @Nullable TlsOptions forDialling(Settings outer, Key key) {
         Setting given = outer.get(key);
         return given == null || given.isFalse() ? null : new TlsOptionsReader(outer.nested(Section.TLS, given)).read();
+    }
+
+    /** The client port's block, whose keys the flags can set too. Null if there is none. */
+    static @Nullable TlsOptions forClients(Settings top) {
+        boolean implied = top.get(Key.TLS_CERT_FILE) != null
+                || top.get(Key.TLS_KEY_FILE) != null
+                || top.get(Key.TLS_CA_FILE) != null
+                || top.bool(Key.TLS_VERIFY, false);
+        return top.bool(Key.TLS, implied) ? withCertificate(new TlsOptionsReader(top).read(), top, Key.TLS) : null;
+    }
+
+    private static TlsOptions withCertificate(TlsOptions options, Settings outer, Key key) {
+        if (options.certFile() == null) {
+            throw outer.conflict(key, key, "a listener with TLS needs cert_file and key_file");
+        }
+        return options;
     }
 
     static TlsOptions defaults() {

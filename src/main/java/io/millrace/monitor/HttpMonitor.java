@@ -1,11 +1,14 @@
 package io.millrace.monitor;
 
 import io.millrace.config.MonitorOptions;
+import io.millrace.config.ServerOptions;
+import io.millrace.config.TlsOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
 import io.millrace.net.EventLoopShard;
 import io.millrace.net.Listening;
 import io.millrace.net.Shards;
+import io.millrace.net.Tls;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
@@ -16,7 +19,9 @@ import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,6 +35,7 @@ public final class HttpMonitor implements AutoCloseable {
     private final Shards loop;
     private final EventLoopShard shard;
     private final Set<Channel> oldestFirst = new LinkedHashSet<>();
+    private volatile @Nullable Tls tls;
     private volatile InetSocketAddress address = new InetSocketAddress(0);
 
     public HttpMonitor(Clock clock) {
@@ -40,6 +46,7 @@ public final class HttpMonitor implements AutoCloseable {
     /** Starts to serve, and logs where. */
     public void listen(MonitorOptions options, MonitoredServer server) throws IOException {
         Pages pages = new Pages(server, options.basePath(), shard);
+        prepareTls(server.options()).run();
         ServerBootstrap bootstrap = new ServerBootstrap()
                 .group(loop.group())
                 .channelFactory(loop.serverChannels())
@@ -52,7 +59,17 @@ public final class HttpMonitor implements AutoCloseable {
                 });
         address = (InetSocketAddress)
                 Listening.bind(bootstrap, options.host(), options.port()).localAddress();
-        LOG.info("Starting http monitor on {}", NetUtil.toSocketAddressString(options.host(), port()));
+        LOG.info(
+                "Starting {} monitor on {}",
+                options.https() ? "https" : "http",
+                NetUtil.toSocketAddressString(options.host(), port()));
+    }
+
+    /** Reads the client port's certificate again. Probes and scrapers are never asked for one of their own. */
+    public Runnable prepareTls(ServerOptions next) throws IOException {
+        TlsOptions block = Objects.requireNonNull(next.monitor()).https() ? next.tls() : null;
+        Tls fresh = block == null ? null : new Tls(block.verifying(false));
+        return () -> tls = fresh;
     }
 
     public InetSocketAddress address() {
@@ -81,6 +98,10 @@ public final class HttpMonitor implements AutoCloseable {
         }
         oldestFirst.add(channel);
         channel.closeFuture().addListener(closed -> oldestFirst.remove(channel));
+        Tls now = tls;
+        if (now != null) {
+            channel.pipeline().addLast(now.serverHandler(channel.alloc()));
+        }
         HttpDecoderConfig limits = new HttpDecoderConfig()
                 .setMaxInitialLineLength(MAX_REQUEST_LINE_BYTES)
                 .setMaxHeaderSize(MAX_HEADER_BYTES);

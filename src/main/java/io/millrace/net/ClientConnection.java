@@ -1,8 +1,11 @@
 package io.millrace.net;
 
+import io.millrace.auth.Applicant;
 import io.millrace.auth.Grant;
+import io.millrace.config.ConnectionType;
 import io.millrace.io.Shard;
 import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.Login;
 import io.millrace.protocol.ServerEncoder;
 import io.millrace.protocol.Violation;
 import io.netty.buffer.ByteBuf;
@@ -14,7 +17,10 @@ import io.netty.channel.socket.SocketChannel;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.time.Instant;
+import java.util.List;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
@@ -30,6 +36,8 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
     private final KeepAlive keepAlive;
     private final ReadPacer pacer;
     private final ClientSession session;
+    private @Nullable TlsSession tls;
+    private WebSocketPort.@Nullable Upgraded webSocket;
     private int chargedInputBytes;
     private boolean admitted;
     private boolean lameDuck;
@@ -47,7 +55,8 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         log = new ClientLog(identity, listener.options().trace());
         meter = new ClientMeter(home.shard, listener.stats());
         outbound = new Outbound(channel, home, listener, log, meter, this::close);
-        keepAlive = new KeepAlive(home.shard, listener.options(), this);
+        keepAlive = new KeepAlive(
+                home.shard, listener.door().pingInterval(), listener.options().pingMax(), this);
         pacer = new ReadPacer(channel, home.pausedReaders);
         session = new ClientSession(this, listener, identity);
         channel.config().setRecvByteBufAllocator(pacer);
@@ -91,7 +100,28 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
     }
 
     ClientReport.Transport transport() {
-        return ClientReport.Transport.PLAIN;
+        return tls == null && webSocket == null
+                ? ClientReport.Transport.PLAIN
+                : new ClientReport.Transport(
+                        webSocket != null, tls == null ? "" : tls.version(), tls == null ? "" : tls.cipherSuite());
+    }
+
+    ReadPacer pacer() {
+        return pacer;
+    }
+
+    void secured(TlsSession agreed) {
+        tls = agreed;
+    }
+
+    /** Adds to a login what the way of connecting says of the client. */
+    Applicant applicant(ClientIdentity identity, Login login, String nonce) {
+        return new Applicant(
+                identity,
+                webSocket == null ? ConnectionType.STANDARD : ConnectionType.WEBSOCKET,
+                webSocket == null ? login : webSocket.complete(login),
+                nonce,
+                tls == null ? List.of() : tls.certificates());
     }
 
     ClientReport report(int mostSubscriptions, ClientReport.@Nullable End end) {
@@ -142,6 +172,9 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
             listener.stats().connections.decrementAndGet();
         }
         listener.stats().closed().add(last);
+        if (webSocket != null) {
+            webSocket.frames().closingBecause(reason);
+        }
         outbound.closeWhenWritten();
         ClientWatcher watcher = listener.stats().watcher;
         if (watcher != null) {
@@ -151,15 +184,36 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
 
     @Override
     public void channelActive(ChannelHandlerContext context) {
+        start(null);
+    }
+
+    /** From here on it counts against the server's limit, though it may have a handshake to go through. */
+    void start(WebSocketPort.@Nullable Upgraded upgraded) {
+        webSocket = upgraded;
         home.connections.add(this);
         if (home.closed) {
             close("Server Shutdown");
             return;
         }
         log.log(Level.DEBUG, "Client connection created");
-        session.greet();
+
         int most = listener.options().maxConnections();
         admitted = listener.stats().connections.getAndUpdate(count -> count < most ? count + 1 : count) < most;
+        Tls offered = upgraded == null ? listener.door().tls() : null;
+        if (offered == null) {
+            greet();
+            begin();
+        } else {
+            new TlsUpgrade(this, offered, listener.door().allowsPlain()).start();
+        }
+    }
+
+    void greet() {
+        session.greet();
+    }
+
+    /** It has been greeted, and may speak. */
+    void begin() {
         if (admitted) {
             listener.stats().totalConnections.incrementAndGet();
             keepAlive.start();
@@ -231,7 +285,9 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (!(cause instanceof IOException)) {
+        if (cause instanceof ProtocolException) {
+            log.log(Level.ERROR, "read error: " + cause.getMessage());
+        } else if (!(cause instanceof IOException || cause.getCause() instanceof SSLException)) {
             log.internalError(cause);
         }
         close("Read Error");

@@ -5,6 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.millrace.account.Accounts;
 import io.millrace.auth.Gate;
 import io.millrace.config.ClientOptions;
+import io.millrace.config.LiveConfig;
+import io.millrace.config.ServerOptions;
+import io.millrace.config.WebSocketOptions;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
@@ -26,7 +29,10 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.core.json.JsonFactory;
@@ -53,14 +59,17 @@ public final class ClientListener implements AutoCloseable {
     private final AtomicBoolean lameDuckBegun = new AtomicBoolean();
     private final AtomicBoolean closed = new AtomicBoolean();
     private final CompletableFuture<Void> lameDuckDone = new CompletableFuture<>();
-    private final Channel acceptor;
+    private final List<Channel> acceptors = new ArrayList<>();
+    private final List<Door> doors = new ArrayList<>();
+    private final @Nullable WebSocketPort webSockets;
+    private final @Nullable InetSocketAddress webSocketAddress;
     private final InetSocketAddress address;
 
     /** What other servers have been told, and a lame duck must not tell its own clients. */
     private volatile List<String> ownUrls = List.of();
 
     ClientListener(
-            ClientOptions options,
+            LiveConfig config,
             ServerInfo server,
             Accounts accounts,
             Gate gate,
@@ -68,29 +77,40 @@ public final class ClientListener implements AutoCloseable {
             Shards shards,
             MemoryLimits memory)
             throws IOException {
+        ClientOptions options = config.options().client();
+        WebSocketOptions webSocket = config.options().webSocket();
+        doors.add(new Door(false, config, accounts, gate));
+        if (webSocket != null) {
+            doors.add(new Door(true, config, accounts, gate));
+        }
         JsonFactory json = new JsonFactory();
         this.context = new ListenerContext(
                 new AtomicReference<>(options),
                 accounts,
-                gate,
-                new InfoLine(json, server, options, accounts, gate, topology),
+                doors.get(0),
+                new InfoLine(json, server, options, accounts, topology),
                 json,
                 new ClientStats(),
                 new AtomicLong(memory.subscriptions()),
                 new Tracer(server, options));
         this.shards = shards;
         makeHomes(memory);
+        // The doors have asked first, so they have the new rules by then.
         gate.onReview(() -> tellEachClient(ClientConnection::review));
-        acceptor = Listening.bind(bootstrap(), options.host(), options.port());
-        address = (InetSocketAddress) acceptor.localAddress();
+        address = listen(options.host(), options.port(), this::serve);
         LOG.info("Listening for client connections on {}", NetUtil.toSocketAddressString(options.host(), port()));
+        if (doors.get(0).tls() != null) {
+            LOG.info("TLS {} for client connections", doors.get(0).allowsPlain() ? "available" : "required");
+        }
+        webSockets = webSocket == null ? null : new WebSocketPort(context.through(doors.get(1)), lastClientId);
+        webSocketAddress = webSocket == null || webSockets == null ? null : listen(webSocket, webSockets);
     }
 
     /** Starts to accept clients into their accounts, and logs where. */
     public static ClientListener bind(
-            ClientOptions options, ServerInfo server, Accounts accounts, Gate gate, Topology topology, Shards shards)
+            LiveConfig config, ServerInfo server, Accounts accounts, Gate gate, Topology topology, Shards shards)
             throws IOException {
-        return new ClientListener(options, server, accounts, gate, topology, shards, MemoryLimits.ofThisJvm());
+        return new ClientListener(config, server, accounts, gate, topology, shards, MemoryLimits.ofThisJvm());
     }
 
     public InetSocketAddress address() {
@@ -103,9 +123,28 @@ public final class ClientListener implements AutoCloseable {
 
     /** Where clients can reach this listener, for other servers to tell theirs. */
     public List<String> urls() throws IOException {
-        List<String> urls = ClientUrls.of(context.options(), address);
-        ownUrls = urls;
+        List<String> urls = ClientUrls.of(doors.get(0), address);
+        ownUrls = Stream.concat(urls.stream(), webSocketUrls().stream()).toList();
         return urls;
+    }
+
+    public List<String> webSocketUrls() throws IOException {
+        return webSocketAddress == null ? List.of() : ClientUrls.of(doors.get(1), webSocketAddress);
+    }
+
+    /** Null without a WebSocket listener. */
+    public @Nullable InetSocketAddress webSocketAddress() {
+        return webSocketAddress;
+    }
+
+    /**
+     * Hands over the WebSockets that ask for the path /leafnode, each on its shard. The channel is active, and to a
+     * handler that is added last it is a plain stream of bytes.
+     */
+    public void passWebSocketLeavesTo(Consumer<SocketChannel> taker) {
+        if (webSockets != null) {
+            webSockets.passLeavesTo(taker);
+        }
     }
 
     /** Tells the clients that take news. It waits for nothing, so a shard may call it. */
@@ -113,6 +152,15 @@ public final class ClientListener implements AutoCloseable {
         if (context.info().update(old -> lameDuckBegun.get() ? topology.without(ownUrls) : topology)) {
             tellEachClient(ClientConnection::sendInfo);
         }
+    }
+
+    /** Reads the certificates again. The result puts them in force, for the handshakes that follow. */
+    public Runnable prepareTls(ServerOptions next) throws IOException {
+        List<Runnable> changes = new ArrayList<>();
+        for (Door door : doors) {
+            changes.add(door.prepareReload(next));
+        }
+        return () -> changes.forEach(Runnable::run);
     }
 
     /** Connections take the new limits at once, but keep their ping settings. None is closed for being one too many. */
@@ -143,7 +191,7 @@ public final class ClientListener implements AutoCloseable {
     public CompletableFuture<Void> enterLameDuckMode() {
         if (!closed.get() && lameDuckBegun.compareAndSet(false, true)) {
             LOG.info("Entering lame duck mode, stop accepting new clients");
-            acceptor.close().syncUninterruptibly();
+            stopAccepting();
             context.info().update(topology -> topology.without(ownUrls));
             List<ClientConnection> clients = forEachClient(ClientConnection::enterLameDuck);
             EventLoopShard shard = shards.all().get(0);
@@ -159,7 +207,7 @@ public final class ClientListener implements AutoCloseable {
         if (!closed.compareAndSet(false, true)) {
             return;
         }
-        acceptor.close().syncUninterruptibly();
+        stopAccepting();
         onEachShard(home -> {
             home.closed = true;
             home.mailbox.handOff();
@@ -172,7 +220,31 @@ public final class ClientListener implements AutoCloseable {
                 .completeOnTimeout(null, FAREWELL_MILLIS, MILLISECONDS)
                 .join();
         forEachClient(client -> client.channel().close());
+        doors.forEach(Door::close);
         lameDuckDone.complete(null);
+    }
+
+    private void stopAccepting() {
+        acceptors.forEach(acceptor -> acceptor.close().syncUninterruptibly());
+    }
+
+    private InetSocketAddress listen(WebSocketOptions options, WebSocketPort port) throws IOException {
+        InetSocketAddress bound = listen(options.host(), options.port(), port::accept);
+        LOG.info(
+                "Listening for websocket clients on {}://{}",
+                options.tls() == null ? "ws" : "wss",
+                NetUtil.toSocketAddressString(options.host(), bound.getPort()));
+        if (options.tls() == null) {
+            LOG.warn("WebSocket has no TLS, so credentials and messages travel in the clear");
+        }
+        return bound;
+    }
+
+    private InetSocketAddress listen(String host, int port, BiConsumer<SocketChannel, ClientShard> taker)
+            throws IOException {
+        Channel acceptor = Listening.bind(bootstrap(taker), host, port);
+        acceptors.add(acceptor);
+        return (InetSocketAddress) acceptor.localAddress();
     }
 
     private void makeHomes(MemoryLimits memory) {
@@ -194,7 +266,7 @@ public final class ClientListener implements AutoCloseable {
                 serverBytes, limit, Math.max(limit / shards.all().size(), 2 * largestMessage));
     }
 
-    private ServerBootstrap bootstrap() {
+    private ServerBootstrap bootstrap(BiConsumer<SocketChannel, ClientShard> taker) {
         return new ServerBootstrap()
                 .group(shards.all().get(0).eventLoop(), shards.group())
                 .channelFactory(shards.serverChannels())
@@ -205,19 +277,22 @@ public final class ClientListener implements AutoCloseable {
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel channel) {
-                        accept(channel);
+                        accept(channel, taker);
                     }
                 });
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void accept(SocketChannel channel) {
+    private void accept(SocketChannel channel, BiConsumer<SocketChannel, ClientShard> taker) {
         if (channel.remoteAddress() == null || channel.localAddress() == null) {
             // It was reset while it waited to be accepted.
             channel.close();
             return;
         }
-        ClientShard home = Objects.requireNonNull(homes.get(channel.eventLoop()));
+        taker.accept(channel, Objects.requireNonNull(homes.get(channel.eventLoop())));
+    }
+
+    private void serve(SocketChannel channel, ClientShard home) {
         channel.pipeline().addLast(new ClientConnection(channel, lastClientId.incrementAndGet(), home, context));
     }
 

@@ -13,7 +13,6 @@ import io.millrace.auth.Clearance;
 import io.millrace.auth.Grant;
 import io.millrace.auth.Refusal;
 import io.millrace.auth.Rulebook;
-import io.millrace.config.ConnectionType;
 import io.millrace.config.Permissions;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Shard;
@@ -103,11 +102,12 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     }
 
     private Applicant applicant(Login login) {
-        return new Applicant(identity, ConnectionType.STANDARD, login, admission.nonce(), List.of());
+        return connection.applicant(identity, login, admission.nonce());
     }
 
     void greet() {
-        outbound.writeLine(listener.info().render(identity, connection.localPort(), admission.nonce(), null, false));
+        outbound.writeLine(listener.info()
+                .render(listener.door(), identity, connection.localPort(), admission.nonce(), null, false));
     }
 
     /** Acts on one read from the socket, and returns whether it completed any operation. */
@@ -162,8 +162,8 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
 
     void sendInfo() {
         if (takesInfo && !ended) {
-            outbound.writeLine(
-                    listener.info().render(identity, connection.localPort(), "", null, connection.isLameDuck()));
+            outbound.writeLine(listener.info()
+                    .render(listener.door(), identity, connection.localPort(), "", null, connection.isLameDuck()));
         }
     }
 
@@ -342,8 +342,8 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         // A client's handshake expects nothing before its first PONG.
         if (!takesInfo && options.protocol() >= 1) {
             takesInfo = true;
-            outbound.writeLine(
-                    listener.info().render(identity, connection.localPort(), "", account, connection.isLameDuck()));
+            outbound.writeLine(listener.info()
+                    .render(listener.door(), identity, connection.localPort(), "", account, connection.isLameDuck()));
         }
     }
 

@@ -1,6 +1,5 @@
 package io.millrace.net;
 
-import io.millrace.config.ClientOptions;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,10 +14,10 @@ final class ClientUrls {
     private ClientUrls() {}
 
     /** Each as host:port. A listener on every address has one for each that other machines can use. */
-    static List<String> of(ClientOptions options, InetSocketAddress bound) throws SocketException {
-        String given = options.clientAdvertise();
+    static List<String> of(Door door, InetSocketAddress bound) throws SocketException {
+        String given = door.advertise();
         if (given != null || !bound.getAddress().isAnyLocalAddress()) {
-            Advertised address = given != null ? Advertised.parse(given) : new Advertised(options.host(), 0);
+            Advertised address = given != null ? Advertised.parse(given) : new Advertised(door.host(), 0);
             return List.of(NetUtil.toSocketAddressString(address.host(), address.portOr(bound.getPort())));
         }
         List<String> urls = new ArrayList<>();

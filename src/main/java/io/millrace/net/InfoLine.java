@@ -2,11 +2,11 @@ package io.millrace.net;
 
 import io.millrace.account.Account;
 import io.millrace.account.Accounts;
-import io.millrace.auth.Gate;
 import io.millrace.config.ClientOptions;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.ServerEncoder;
 import java.io.StringWriter;
+import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonGenerator;
@@ -18,22 +18,17 @@ final class InfoLine {
     private final JsonFactory json;
     private final ServerInfo server;
     private final Accounts accounts;
-    private final Gate gate;
+
     private volatile ClientOptions options;
     private volatile Topology topology;
 
-    InfoLine(
-            JsonFactory json,
-            ServerInfo server,
-            ClientOptions options,
-            Accounts accounts,
-            Gate gate,
-            Topology topology) {
+    InfoLine(JsonFactory json, ServerInfo server, ClientOptions options, Accounts accounts, Topology topology) {
+
         this.json = json;
         this.server = server;
         this.options = options;
         this.accounts = accounts;
-        this.gate = gate;
+
         this.topology = topology;
     }
 
@@ -49,9 +44,15 @@ final class InfoLine {
     }
 
     /** With an account, it is the INFO that tells a client which one it has joined. */
-    String render(ClientIdentity client, int boundPort, String nonce, @Nullable Account account, boolean lameDuck) {
-        String given = options.clientAdvertise();
-        Advertised address = given != null ? Advertised.parse(given) : new Advertised(options.host(), 0);
+    String render(
+            Door door,
+            ClientIdentity client,
+            int boundPort,
+            String nonce,
+            @Nullable Account account,
+            boolean lameDuck) {
+        String given = door.advertise();
+        Advertised address = given != null ? Advertised.parse(given) : new Advertised(door.host(), 0);
         StringWriter text = new StringWriter();
         try (JsonGenerator out = json.createGenerator(ObjectWriteContext.empty(), text)) {
             out.writeStartObject()
@@ -64,7 +65,14 @@ final class InfoLine {
                     .writeNumberProperty("port", address.portOr(boundPort))
                     .writeBooleanProperty("headers", !options.noHeaderSupport())
                     .writeNumberProperty("max_payload", options.maxPayload());
-            if (gate.authenticator().asksForCredentials()) {
+            Tls tls = door.tls();
+            if (tls != null) {
+                out.writeBooleanProperty(door.allowsPlain() ? "tls_available" : "tls_required", true);
+                if (tls.options().verify()) {
+                    out.writeBooleanProperty("tls_verify", true);
+                }
+            }
+            if (door.gate().authenticator().asksForCredentials()) {
                 out.writeBooleanProperty("auth_required", true);
             }
             if (server.jetStream()) {
@@ -77,7 +85,7 @@ final class InfoLine {
             if (!nonce.isEmpty()) {
                 out.writeStringProperty("nonce", nonce);
             }
-            writeTopology(out, topology);
+            writeTopology(out, topology, door.isWebSocket());
             if (lameDuck) {
                 out.writeBooleanProperty("ldm", true);
             }
@@ -92,13 +100,14 @@ final class InfoLine {
         return ServerEncoder.info(text.toString());
     }
 
-    private static void writeTopology(JsonGenerator out, Topology topology) {
+    private static void writeTopology(JsonGenerator out, Topology topology, boolean webSocket) {
         if (!topology.cluster().isEmpty()) {
             out.writeStringProperty("cluster", topology.cluster());
         }
-        if (!topology.connectUrls().isEmpty()) {
+        List<String> urls = webSocket ? topology.webSocketUrls() : topology.connectUrls();
+        if (!urls.isEmpty()) {
             out.writeArrayPropertyStart("connect_urls");
-            topology.connectUrls().forEach(out::writeString);
+            urls.forEach(out::writeString);
             out.writeEndArray();
         }
     }

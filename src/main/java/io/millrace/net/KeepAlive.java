@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.millrace.config.ClientOptions;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
+import java.time.Duration;
 
 /** Pings a client that has been quiet for an interval, and gives up on one that leaves too many pings unanswered. */
 public final class KeepAlive {
@@ -37,10 +38,14 @@ public final class KeepAlive {
     private boolean active;
 
     public KeepAlive(Shard shard, ClientOptions options, Peer peer) {
+        this(shard, options.pingInterval(), options.pingMax(), peer);
+    }
+
+    KeepAlive(Shard shard, Duration interval, int mostUnanswered, Peer peer) {
         this.peer = peer;
         this.timer = shard.newTimer(this::tick);
-        this.intervalNanos = NANOSECONDS.convert(options.pingInterval());
-        this.mostUnanswered = options.pingMax();
+        this.intervalNanos = NANOSECONDS.convert(interval);
+        this.mostUnanswered = mostUnanswered;
     }
 
     public void start() {

@@ -12,12 +12,21 @@ import tools.jackson.core.json.JsonFactory;
 record ListenerContext(
         AtomicReference<ClientOptions> inForce,
         Accounts accounts,
-        Gate gate,
+        Door door,
         InfoLine info,
         JsonFactory json,
         ClientStats stats,
         AtomicLong subscriptionRoom,
         Tracer tracer) {
+    Gate gate() {
+        return door.gate();
+    }
+
+    /** For another port of the same server. */
+    ListenerContext through(Door other) {
+        return new ListenerContext(inForce, accounts, other, info, json, stats, subscriptionRoom, tracer);
+    }
+
     ClientOptions options() {
         return Objects.requireNonNull(inForce.get());
     }

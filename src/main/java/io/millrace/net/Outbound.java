@@ -188,7 +188,7 @@ final class Outbound implements BufferBudget.Holder {
         }
     }
 
-    private void flush() {
+    void flush() {
         home.mailbox.handOff();
         count();
         while (batchBytes == 0 && !waiting.isEmpty()) {

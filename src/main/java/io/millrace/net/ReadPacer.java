@@ -22,6 +22,7 @@ public final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
     private int stallPollsLeft;
     private boolean paused;
     private boolean held;
+    private boolean backlog;
 
     public ReadPacer(Channel channel, PausedReaders pausedReaders) {
         this.channel = channel;
@@ -47,7 +48,15 @@ public final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
     /** While it is held, as during a slow authentication, nothing is read. */
     public void setHeld(boolean held) {
         this.held = held;
-        channel.config().setAutoRead(!isPaused());
+        channel.config().setAutoRead(!isPaused() && !backlog);
+    }
+
+    /** Nor is anything read while a decoder has yet to pass on all of the last read. */
+    void setBacklog(boolean next) {
+        if (next != backlog && channel.isOpen()) {
+            backlog = next;
+            channel.config().setAutoRead(!isPaused() && !backlog);
+        }
     }
 
     public void afterRead(int bytes, Backpressure backpressure, boolean stall) {
@@ -69,7 +78,7 @@ public final class ReadPacer extends DefaultMaxMessagesRecvByteBufAllocator {
             return false;
         }
         paused = false;
-        channel.config().setAutoRead(!held);
+        channel.config().setAutoRead(!held && !backlog);
         return true;
     }
 }

@@ -1,8 +1,12 @@
 package io.millrace.net;
 
+import io.millrace.config.ClusterOptions;
+import io.millrace.config.ServerOptions;
 import io.millrace.config.TlsOptions;
+import io.millrace.config.WebSocketOptions;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.handler.ssl.ClientAuth;
+import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.OpenSslContextOption;
 import io.netty.handler.ssl.OpenSslSessionContext;
@@ -14,8 +18,10 @@ import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.PrivateKey;
+import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.EdECPublicKey;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -29,6 +35,9 @@ import org.slf4j.LoggerFactory;
  * the block's timeout.
  */
 public final class Tls {
+    /** The first byte of every handshake. */
+    public static final byte HANDSHAKE_RECORD = 0x16;
+
     private static final List<String> TLS_13_SUITES =
             List.of("TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256");
 
@@ -45,6 +54,18 @@ public final class Tls {
     public Runnable prepareReload(TlsOptions next) throws IOException {
         Loaded fresh = load(next);
         return () -> loaded = fresh;
+    }
+
+    /** Fails as a start would on the certificates and keys of the listeners. */
+    public static void checkFiles(ServerOptions options) throws IOException {
+        ClusterOptions cluster = options.cluster();
+        WebSocketOptions webSocket = options.webSocket();
+        for (TlsOptions block : Arrays.asList(
+                options.tls(), cluster == null ? null : cluster.tls(), webSocket == null ? null : webSocket.tls())) {
+            if (block != null) {
+                var unused = load(block);
+            }
+        }
     }
 
     public TlsOptions options() {
@@ -64,6 +85,19 @@ public final class Tls {
     public SslHandler clientHandler(ByteBufAllocator allocator, String host, int port) {
         Loaded now = loaded;
         return bounded(now.client.newHandler(allocator, host, port), now.options);
+    }
+
+    /** Why a handshake failed, for the log. It leaves out what a peer sent in the clear, which may be a password. */
+    public static String describe(Throwable failure) {
+        Throwable cause = failure;
+        for (; cause.getCause() != null; cause = cause.getCause()) {
+            if (cause instanceof CertificateException) {
+                break;
+            }
+        }
+        return cause instanceof NotSslRecordException
+                ? "the peer does not speak TLS"
+                : String.valueOf(cause.getMessage()).replaceAll("\\p{Cc}", "?");
     }
 
     private static SslHandler bounded(SslHandler handler, TlsOptions options) {
@@ -109,7 +143,8 @@ public final class Tls {
         boolean onlyTls13 = options.onlyTls13() || suites.size() == TLS_13_SUITES.size();
         builder.sslProvider(engine)
                 .protocols(onlyTls13 ? List.of("TLSv1.3") : List.of("TLSv1.3", "TLSv1.2"))
-                .ciphers(suites);
+                .ciphers(suites)
+                .option(OpenSslContextOption.USE_TASKS, false);
         if (!options.curves().isEmpty()) {
             builder.option(OpenSslContextOption.GROUPS, options.curves().toArray(String[]::new));
         }

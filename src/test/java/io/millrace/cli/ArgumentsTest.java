@@ -44,7 +44,7 @@ class ArgumentsTest {
         assertThat(options.client().port()).isZero();
         assertThat(options.client().clientAdvertise()).isEqualTo("h:3");
         assertThat(options.client().trace()).isEqualTo(new Trace(true, true, false, 5));
-        assertThat(options.monitor()).isEqualTo(new MonitorOptions("::", 2, ""));
+        assertThat(options.monitor()).isEqualTo(new MonitorOptions("::", 2, "", false));
         assertThat(options.serverName()).isEqualTo("n1");
         assertThat(options.jetStream().storeDir()).isEqualTo(Path.of("/s"));
         assertThat(options.pidFile()).isEqualTo(Path.of("/p"));
@@ -97,7 +97,7 @@ class ArgumentsTest {
             --pass hunter2            | command line: --pass must be given together with a user
             -js -profile=hunter2      | flag -profile is not supported yet
             --cluster u:hunter2@h:1   | command line: --cluster must be a URL such as nats://host:6222 or nats://user:password@host:6222
-            -ms 8222                  | flag -ms is not supported yet
+            -ms 8222                  | command line: TLS cert and key required for HTTPS
             --pas hunter2             | unknown flag --pas; did you mean --pass?
             -jetstraem                | unknown flag -jetstraem; did you mean --jetstream?
             -p4222                    | unknown flag -p4222; -h lists the flags

@@ -39,7 +39,8 @@ class ClusterOptionsTest {
                         3,
                         Duration.ofSeconds(4),
                         6,
-                        Duration.ofSeconds(9)));
+                        Duration.ofSeconds(9),
+                        null));
         assertThat(options.toString()).doesNotContain("secret");
     }
 
@@ -67,7 +68,7 @@ class ClusterOptionsTest {
             cluster { port: 1, routes: ["u:secret@localhost:1"] }             | each of routes must be a URL
             cluster { port: 1, routes: ["nats://u:secret%@localhost:1"] }     | written as %25
             cluster { port: 1, name: "a b" }                                  | a name without spaces
-            cluster { port: 1, tls {} }                                       | "tls" is not supported yet
+            cluster { port: 1, tls {} }                                       | needs cert_file and key_file
             cluster { port: 1, permissions {} }                               | "permissions" is not supported yet
             cluster { port: 1, authorization { token: secret } }              | "token" is not supported yet
             cluster { port: 1, authorization { user: u, pass: "" } }          | a password that is not empty

@@ -105,14 +105,14 @@ class ServerOptionsTest {
         assertThat(options.client().host()).isEqualTo(clientHost);
         assertThat(options.client().port()).isEqualTo(5);
         assertThat(options.client().hostIsDefault()).isEqualTo(isDefault);
-        assertThat(options.monitor()).isEqualTo(new MonitorOptions(monitorHost, 6, ""));
+        assertThat(options.monitor()).isEqualTo(new MonitorOptions(monitorHost, 6, "", false));
     }
 
     @Test
     void portMinusOnePicksAFreeOne() {
         ServerOptions options = parse("listen: 127.0.0.1:-1, http_port: -1, http_base_path: a/../nats/");
         assertThat(options.client().port()).isZero();
-        assertThat(options.monitor()).isEqualTo(new MonitorOptions("127.0.0.1", 0, "/nats"));
+        assertThat(options.monitor()).isEqualTo(new MonitorOptions("127.0.0.1", 0, "/nats", false));
     }
 
     @ParameterizedTest
@@ -219,7 +219,7 @@ class ServerOptionsTest {
             accounts { $SYS { users: [{user: a, pass: ""}] } } | 1:43: pass must be a secret that is not empty
             accounts { $SYS { users: [{user: a, pass: $2a$11$x}] } } | 1:43: pass must be a whole bcrypt hash, of 60 characters
             accounts { $SYS { users: [{user: a, pass: b}, {user: a, pass: c}] } } | 1:54: user must be different for each user
-            tls {}                              | 1:1: "tls" is not supported yet
+            mqtt {}                             | 1:1: "mqtt" is not supported yet
             gateway { name: c }, port: 1        | 1:1: "gateway" is not supported yet
             jetstream { tpm { pcr: 1 } }        | 1:13: "tpm" is not supported yet
             feature_flags { js_ack_fc_v2: on }  | 1:17: "js_ack_fc_v2" is not supported yet

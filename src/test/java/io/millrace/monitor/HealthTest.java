@@ -108,7 +108,8 @@ class HealthTest {
         JetStream jetStream = new JetStream(settings, accounts.global(), "test", "TEST");
         jetStream.start().join();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "test", true, null, 1);
-        ClientListener clients = ClientListener.bind(options.client(), info, accounts, gate, Topology.ALONE, shards);
+        ClientListener clients = ClientListener.bind(
+                new LiveConfig(options, Clock.SYSTEM), info, accounts, gate, Topology.ALONE, shards);
         server = new MonitoredServer(
                 info,
                 new LiveConfig(options, Clock.SYSTEM),

@@ -4,6 +4,7 @@ import io.millrace.account.Account;
 import io.millrace.account.Accounts;
 import io.millrace.auth.Access;
 import io.millrace.auth.Gate;
+import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
 import io.millrace.net.ClientListener.MemoryLimits;
 import io.millrace.testing.ManualClock;
@@ -35,7 +36,8 @@ final class CoreServer implements AutoCloseable {
         account = accounts.global();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "core", false, null, 5);
         try {
-            listener = new ClientListener(options.client(), info, accounts, gate, Topology.ALONE, shards, memory);
+            listener = new ClientListener(
+                    new LiveConfig(options, clock), info, accounts, gate, Topology.ALONE, shards, memory);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

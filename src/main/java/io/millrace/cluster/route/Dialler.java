@@ -57,6 +57,7 @@ final class Dialler {
     private final List<Target> seeds = new ArrayList<>();
     private final Map<Contact, Target> discovered = new HashMap<>();
     private final @Nullable Credentials credentialsForDiscovered;
+    private final @Nullable String seedName;
     private long ticks;
     private boolean stopped;
     private volatile SeedState seedState;
@@ -144,6 +145,7 @@ final class Dialler {
         private boolean dialling;
         private boolean forLink;
         private long notBefore;
+        private boolean asSeed;
 
         Address(Target target, InetSocketAddress where) {
             this.target = target;
@@ -187,6 +189,12 @@ final class Dialler {
             return target.expectedId == null;
         }
 
+        /** A peer tells of a server by its address, which few certificates name, so a seed's name is tried in turn. */
+        @Override
+        public String certifiedHost() {
+            return asSeed && !isSeed() && seedName != null ? seedName : target.url.host();
+        }
+
         @Override
         public @Nullable Credentials credentials() {
             return target.url.credentials();
@@ -207,6 +215,7 @@ final class Dialler {
         public void ended(boolean refused) {
             dialling = false;
             notBefore = refused ? ticks + SECOND : 0;
+            asSeed ^= refused;
             if (!forLink && !peers.lacksRoute(serverId)) {
                 // The link follows its route at once.
                 target.attend();
@@ -234,6 +243,11 @@ final class Dialler {
                         Stream.of(context.options().credentials()),
                         urls.stream().map(RouteUrl::credentials))
                 .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+        seedName = urls.stream()
+                .map(RouteUrl::host)
+                .filter(host -> NetUtil.createByteArrayFromIpAddressString(host) == null)
                 .findFirst()
                 .orElse(null);
         seedState = new SeedState(urls.size(), 0, urls.size(), Set.of());

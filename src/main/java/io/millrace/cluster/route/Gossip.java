@@ -10,8 +10,10 @@ import java.util.List;
  * @param self its host is empty if the server listens on every address
  * @param clientUrls empty if clients should not be sent there
  * @param peers those that it has a route to
+ * @param webSocketUrls as {@code clientUrls}; earlier releases neither send nor read them
  */
-record Gossip(ClusterName cluster, Contact self, List<String> clientUrls, List<Contact> peers) {
+record Gossip(
+        ClusterName cluster, Contact self, List<String> clientUrls, List<Contact> peers, List<String> webSocketUrls) {
     /** A server, and its route listener. */
     record Contact(String id, String host, int port) {
         static Contact read(ByteSource in) {
@@ -28,12 +30,14 @@ record Gossip(ClusterName cluster, Contact self, List<String> clientUrls, List<C
                 ClusterName.read(in),
                 Contact.read(in),
                 Lists.read(in, ByteSource::getSizedText),
-                Lists.read(in, Contact::read));
+                Lists.read(in, Contact::read),
+                in.hasMore() ? Lists.read(in, ByteSource::getSizedText) : List.of());
     }
 
     void writeTo(ByteSink out) {
         self.writeTo(cluster.writeTo(out));
         Lists.write(out, clientUrls, out::putSized);
         Lists.write(out, peers, peer -> peer.writeTo(out));
+        Lists.write(out, webSocketUrls, out::putSized);
     }
 }

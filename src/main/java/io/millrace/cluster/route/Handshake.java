@@ -45,6 +45,9 @@ final class Handshake implements Wire.Owner {
 
         boolean isSeed();
 
+        /** The name or address that the certificate there must be for. */
+        String certifiedHost();
+
         @Nullable
         Credentials credentials();
 
@@ -104,7 +107,7 @@ final class Handshake implements Wire.Owner {
     }
 
     void begin() {
-        timeout = context.after(context.options().handshakeTimeout(), () -> abandon("Authentication Timeout"));
+        timeout = context.after(all.timeout(), () -> abandon("Authentication Timeout"));
         wire.sendPreamble();
         wire.sendHandshakeFrame(
                 peers.hello(attempt != null && attempt.forLink(), nonce).writeTo(frame(HELLO)));

@@ -2,9 +2,11 @@ package io.millrace.cluster.route;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.millrace.net.Tls;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.socket.SocketChannel;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.LinkedHashSet;
@@ -33,10 +35,24 @@ final class Handshakes {
     private final Set<String> complaints = new HashSet<>();
     private long complaintsSinceNanos;
     private boolean stopped;
+    private volatile @Nullable Tls tls;
 
     Handshakes(MeshContext context, Peers peers) {
         this.context = context;
         this.peers = peers;
+    }
+
+    /** For the connections that follow. Called from any thread. */
+    void use(@Nullable Tls next) {
+        tls = next;
+    }
+
+    /** How long a connection has to become a route or a link. */
+    Duration timeout() {
+        Tls now = tls;
+        return context.options()
+                .handshakeTimeout()
+                .plus(now == null ? Duration.ZERO : now.options().timeout());
     }
 
     /** Called on the channel's shard, before anything is read. Without an attempt, the other end dialled. */
@@ -55,6 +71,17 @@ final class Handshakes {
                 .setTcpNoDelay(true)
                 .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(SMALLEST_READ, SMALLEST_READ, LARGEST_READ)
                         .maxMessagesPerRead(1));
+        Tls now = tls;
+        if (now != null) {
+            channel.pipeline()
+                    .addLast(
+                            attempt == null
+                                    ? now.serverHandler(channel.alloc())
+                                    : now.clientHandler(
+                                            channel.alloc(),
+                                            attempt.certifiedHost(),
+                                            channel.remoteAddress().getPort()));
+        }
         Handshake handshake = new Handshake(channel, context, peers, this, attempt);
         context.first().execute(() -> begin(handshake));
         channel.pipeline().addLast(handshake.wire());

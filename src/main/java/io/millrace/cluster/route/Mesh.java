@@ -6,11 +6,13 @@ import io.millrace.account.Accounts;
 import io.millrace.cluster.route.Gossip.Contact;
 import io.millrace.config.ClusterOptions;
 import io.millrace.config.ServerOptions;
+import io.millrace.config.TlsOptions;
 import io.millrace.io.PeerLink;
 import io.millrace.net.Advertised;
 import io.millrace.net.Listening;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
+import io.millrace.net.Tls;
 import io.millrace.net.Topology;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -65,6 +67,7 @@ public final class Mesh implements AutoCloseable {
     /** Listens, and begins to dial. Links open only between servers that both gave a listener. */
     public void start(PeerLink.@Nullable Listener links) throws IOException {
         ClusterOptions options = context.options();
+        handshakes.use(tlsOf(options));
         Channel listening = Listening.bind(bootstrap(), options.host(), options.port());
         acceptor = listening;
         address = (InetSocketAddress) listening.localAddress();
@@ -82,6 +85,17 @@ public final class Mesh implements AutoCloseable {
     /** Of the route listener, once started. */
     public InetSocketAddress address() {
         return address;
+    }
+
+    /** Reads the certificates again. The result puts them in force, for the connections that follow. */
+    public Runnable prepareTls(ClusterOptions next) throws IOException {
+        Tls fresh = tlsOf(next);
+        return () -> handshakes.use(fresh);
+    }
+
+    private static @Nullable Tls tlsOf(ClusterOptions options) throws IOException {
+        TlsOptions block = options.tls();
+        return block == null ? null : new Tls(block);
     }
 
     public void reload(ClusterOptions next) {
@@ -110,8 +124,8 @@ public final class Mesh implements AutoCloseable {
     }
 
     /** Says where this server takes clients, which is nowhere once it is a lame duck. */
-    public void advertise(List<String> clientUrls) {
-        context.first().execute(() -> peers.advertise(clientUrls));
+    public void advertise(List<String> clientUrls, List<String> webSocketUrls) {
+        context.first().execute(() -> peers.advertise(clientUrls, webSocketUrls));
     }
 
     public int routeCount() {

@@ -65,6 +65,7 @@ final class Peers {
     private ClusterName cluster;
     private Contact self;
     private List<String> clientUrls = List.of();
+    private List<String> webSocketUrls = List.of();
     private @Nullable Gossip told;
     private long lastRouteId;
     private boolean stopping;
@@ -102,7 +103,8 @@ final class Peers {
         this.linkListener = linkListener;
     }
 
-    void advertise(List<String> clientUrls) {
+    void advertise(List<String> clientUrls, List<String> webSocketUrls) {
+        this.webSocketUrls = context.options().noAdvertise() ? List.of() : webSocketUrls;
         this.clientUrls = context.options().noAdvertise() ? List.of() : clientUrls;
         changed();
     }
@@ -244,6 +246,7 @@ final class Peers {
         List<Contact> direct = new ArrayList<>();
         List<Contact> known = new ArrayList<>();
         Set<String> urls = new LinkedHashSet<>(clientUrls);
+        Set<String> webUrls = new LinkedHashSet<>(webSocketUrls);
         for (Peer peer : byId.values()) {
             if (peer.gossip != null && peer.routeOrigin != null) {
                 Contact said = peer.gossip.self();
@@ -253,9 +256,10 @@ final class Peers {
                 direct.add(new Contact(peer.hello.id(), host, said.port()));
                 known.addAll(peer.gossip.peers());
                 urls.addAll(peer.gossip.clientUrls());
+                webUrls.addAll(peer.gossip.webSocketUrls());
             }
         }
-        Gossip gossip = new Gossip(cluster, self, clientUrls, direct);
+        Gossip gossip = new Gossip(cluster, self, clientUrls, direct, webSocketUrls);
         if (!gossip.equals(told)) {
             told = gossip;
             routes.forEach(route -> route.send(gossip));
@@ -265,7 +269,9 @@ final class Peers {
         boolean advertised = !direct.isEmpty() && !context.options().noAdvertise();
         // A client that was told of others must also be told when only this server is left.
         boolean wasAdvertised = !topology.connectUrls().isEmpty();
-        Topology now = new Topology(cluster.text(), advertised || wasAdvertised ? List.copyOf(urls) : List.of());
+        Topology now = advertised || wasAdvertised
+                ? new Topology(cluster.text(), List.copyOf(urls), List.copyOf(webUrls))
+                : new Topology(cluster.text(), List.of());
         if (!now.equals(topology)) {
             topology = now;
             onTopology.accept(now);

@@ -9,6 +9,7 @@ import io.millrace.io.Bytes;
 import io.millrace.io.PeerLink;
 import io.millrace.io.Timer;
 import io.millrace.net.EventLoopShard;
+import io.millrace.net.Tls;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
@@ -18,6 +19,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -190,7 +192,11 @@ final class Wire extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext unused, Throwable cause) {
-        if (!(cause instanceof IOException)) {
+        if (cause.getCause() instanceof SSLException) {
+            if (!accepted && !closed) {
+                context.first().execute(() -> owner.notAPeer("TLS handshake error: " + Tls.describe(cause)));
+            }
+        } else if (!(cause instanceof IOException)) {
             LOG.error("{} - Cannot handle what another server sent", channel.remoteAddress(), cause);
         }
         closeNow("Read Error");
@@ -206,6 +212,7 @@ final class Wire extends ChannelInboundHandlerAdapter {
             String what = switch (next) {
                 case 'I' -> "it is a nats-server or a port for clients, and routes join only Millrace's route ports";
                 case 'C' -> "it is a client or a nats-server, and routes join only Millrace's route ports";
+                case Tls.HANDSHAKE_RECORD -> "it speaks TLS, and this server's cluster block has none";
                 default -> "it does not speak Millrace's route protocol";
             };
             context.first().execute(() -> owner.notAPeer(what));

@@ -1,0 +1,111 @@
+package io.millrace.auth;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.millrace.account.Accounts;
+import io.millrace.config.ConnectionType;
+import io.millrace.config.Permissions;
+import io.millrace.config.UserOptions;
+import io.millrace.config.WebSocketOptions;
+import io.millrace.protocol.Login;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The rules of entry that the websocket block adds to the server's, or puts in their place. */
+public final class WebSocketUsers {
+    private WebSocketUsers() {}
+
+    /** The users are those that {@code usual} knows. */
+    public static Authenticator before(
+            Authenticator usual,
+            WebSocketOptions.Entry entry,
+            List<UserOptions> users,
+            Accounts accounts,
+            Secrets secrets) {
+        String name = entry.user();
+        String token = entry.token();
+        if (name != null || token != null) {
+            Grant grant = new Grant(accounts.global(), name == null ? "" : name, Rulebook.of(Permissions.ALL), null);
+            return new OneSecret(name, token == null ? entry.password() : token, grant, secrets);
+        }
+        for (UserOptions user : users) {
+            if (user.name().equals(entry.noAuthUser())) {
+                boolean allowed = user.connectionTypes().isEmpty()
+                        || user.connectionTypes().contains(ConnectionType.WEBSOCKET);
+                Grant grant =
+                        new Grant(accounts.open(user.account()), user.name(), Rulebook.of(user.permissions()), null);
+                return new WithGuest(usual, allowed ? grant : null);
+            }
+        }
+        return usual;
+    }
+
+    /** A token if there is no user, and else that user's password. */
+    private static final class OneSecret implements Authenticator {
+        private final @Nullable String user;
+        private final String secret;
+        private final Grant grant;
+        private final Secrets secrets;
+
+        OneSecret(@Nullable String user, String secret, Grant grant, Secrets secrets) {
+            this.user = user;
+            this.secret = secret;
+            this.grant = grant;
+            this.secrets = secrets;
+        }
+
+        @Override
+        public CompletableFuture<Grant> admit(Applicant applicant) {
+            Login login = applicant.login();
+            return secrets.matches(secret, user == null ? login.token() : login.password())
+                    .thenCompose(matches -> matches && (user == null || user.equals(login.user()))
+                            ? completedFuture(grant)
+                            : failedFuture(new Refusal("wrong credentials for WebSocket")));
+        }
+
+        @Override
+        public @Nullable Grant anonymous() {
+            return null;
+        }
+
+        @Override
+        public boolean asksForCredentials() {
+            return true;
+        }
+    }
+
+    /** The guest is null if that user may not connect by WebSocket. */
+    private record WithGuest(Authenticator usual, @Nullable Grant guest) implements Authenticator {
+        @Override
+        public CompletableFuture<Grant> admit(Applicant applicant) {
+            if (!applicant.login().equals(Login.NONE)) {
+                return usual.admit(applicant);
+            }
+            return guest != null
+                    ? completedFuture(guest)
+                    : failedFuture(new Refusal("the no_auth_user may not connect by WEBSOCKET"));
+        }
+
+        @Override
+        public CompletableFuture<Grant> review(Applicant applicant, Grant earlier) {
+            return applicant.login().equals(Login.NONE) ? admit(applicant) : usual.review(applicant, earlier);
+        }
+
+        @Override
+        public @Nullable Grant anonymous() {
+            return guest;
+        }
+
+        @Override
+        public boolean asksForCredentials() {
+            return guest == null;
+        }
+
+        @Override
+        public boolean asksForSignature() {
+            return usual.asksForSignature();
+        }
+    }
+}
