@@ -7,6 +7,7 @@ import io.millrace.account.Account;
 import io.millrace.auth.Grant;
 import io.millrace.config.ConfigException;
 import io.millrace.io.Futures;
+import io.millrace.io.Shard;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.OmitEmpty;
@@ -35,6 +36,7 @@ final class Answers {
     private static final CompletableFuture<Optional<Object>> SILENCE = completedFuture(Optional.empty());
 
     private final MonitoredServer server;
+    private final Shard shard;
 
     record Reply(
             Signature server,
@@ -47,7 +49,8 @@ final class Answers {
 
     record Probed(@JsonUnwrapped Object verdict, int statusCode) {}
 
-    Answers(MonitoredServer server) {
+    Answers(MonitoredServer server, Shard shard) {
+        this.shard = shard;
         this.server = server;
     }
 
@@ -60,7 +63,11 @@ final class Answers {
     }
 
     private CompletableFuture<Optional<Object>> route(Account asker, Message request) {
-        // The subscriptions admit $SYS.REQ.<kind>.<target> and at most one token more.
+        if (request.subject().toString().equals(SystemService.COUNT_EVERYWHERE)) {
+            return SubscriberCount.of(request.payload().toString(), server, shard)
+                    .thenApply(Optional::of);
+        }
+        // The other subscriptions admit $SYS.REQ.<kind>.<target> and at most one token more.
         List<String> tokens = List.of(request.subject().toString().split("\\.", -1));
         String kind = tokens.get(2);
         if (kind.equals("USER")) {

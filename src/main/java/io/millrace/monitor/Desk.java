@@ -74,7 +74,7 @@ final class Desk implements Receiver {
         Message request = waiting.remove();
         waitingBytes -= heapBytesOf(request);
         inProgress++;
-        var unused = server.thenComposeAsync(known -> new Answers(known).to(account, request), worker)
+        var unused = server.thenComposeAsync(known -> new Answers(known, shard).to(account, request), worker)
                 .thenApplyAsync(answer -> answer.map(body -> Replies.to(request, body)), worker)
                 .whenCompleteAsync(
                         (reply, failure) -> Shard.runGuarded(() -> {

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Monitoring over NATS: the {@code $SYS} requests of every account, and the system account's events. No shard may call it. */
 public final class SystemService implements AutoCloseable {
+    static final String COUNT_HERE = "$SYS.REQ.ACCOUNT.NSUBS";
+    static final String COUNT_EVERYWHERE = "$SYS.DEBUG.SUBSCRIBERS";
+
     private static final List<String> SERVER_REPORTS = List.of(
             "IDZ",
             "STATSZ",
@@ -102,11 +105,16 @@ public final class SystemService implements AutoCloseable {
         }
         // Only the client's own server knows it.
         made.add(account.subscribeLocally("$SYS.REQ.USER.INFO", null, desk));
+        if (account.equals(system)) {
+            // These wait for the answers of the first desk, so they must not take up its places.
+            made.add(
+                    account.subscribeLocally(COUNT_EVERYWHERE, null, new Desk(account, shards.get(0), worker, server)));
+        }
         return made;
     }
 
     private List<String> systemSubjects() {
-        List<String> subjects = new ArrayList<>(List.of("$SYS.REQ.SERVER.PING", "$SYS.REQ.ACCOUNT.NSUBS"));
+        List<String> subjects = new ArrayList<>(List.of("$SYS.REQ.SERVER.PING", COUNT_HERE));
         for (String name : SERVER_REPORTS) {
             subjects.add("$SYS.REQ.SERVER.PING." + name);
             subjects.add("$SYS.REQ.SERVER." + serverId + "." + name);

@@ -5,6 +5,7 @@ import static io.millrace.monitor.Watched.json;
 import static io.millrace.monitor.Watched.login;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.testing.Await;
 import io.millrace.testing.TestCluster;
 import io.millrace.testing.WireClient;
 import java.util.stream.Stream;
@@ -26,6 +27,12 @@ class ClusterMonitoringTest {
             assertThat(Stream.generate(() -> json(sys.next(replies).text()).at("/server/id"))
                             .limit(3))
                     .doesNotHaveDuplicates();
+
+            sys.sub("t");
+            cluster.wire(2, login("sys", "second")).sub("*");
+            Await.untilAsserted(
+                    () -> assertThat(sys.request("$SYS.DEBUG.SUBSCRIBERS", "t").text())
+                            .isEqualTo("2"));
 
             WireClient near = cluster.wire(1, login("app", "near"));
             assertThat(sys.next(connects).text()).contains("\"name\":\"near\"");
