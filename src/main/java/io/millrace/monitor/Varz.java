@@ -7,10 +7,14 @@ import io.millrace.config.ClusterOptions;
 import io.millrace.config.MonitorOptions;
 import io.millrace.config.RouteUrl;
 import io.millrace.config.ServerOptions;
+import io.millrace.config.TlsOptions;
+import io.millrace.config.WebSocketOptions;
+import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientStats;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Topology;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -18,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** The settings in force and the traffic so far. A figure that Millrace does not keep is left out. */
 final class Varz {
@@ -27,6 +32,16 @@ final class Varz {
     private final Map<String, Object> fields = new LinkedHashMap<>();
 
     record ByKind(long clients, long routes) {}
+
+    record WebSocket(
+            String host,
+            int port,
+            @OmitEmpty @Nullable String advertise,
+            @OmitEmpty @Nullable String noAuthUser,
+            long handshakeTimeout,
+            @OmitEmpty boolean noTls,
+            @OmitEmpty boolean sameOrigin,
+            @OmitEmpty boolean compression) {}
 
     private Varz(MonitoredServer server, Object jetStream) {
         this.server = server;
@@ -54,7 +69,7 @@ final class Varz {
         fields.put("version", ServerInfo.COMPATIBLE_VERSION);
         fields.put("proto", 1);
         fields.put("system_account", options.access().systemAccount());
-        if (!options.access().users().isEmpty() || options.access().token() != null) {
+        if (!options.access().users().isEmpty() || !options.access().isOpen()) {
             fields.put("auth_required", true);
         }
         fields.put("auth_timeout", options.access().timeout().toMillis() / 1000.0);
@@ -71,11 +86,37 @@ final class Varz {
         fields.put("port", server.clients().port());
         MonitorOptions monitor = options.monitor();
         fields.put("http_host", monitor == null ? "" : monitor.host());
-        fields.put("http_port", server.httpPort().getAsInt());
+        boolean https = monitor != null && monitor.https();
+        fields.put("http_port", https ? 0 : server.httpPort().getAsInt());
+        fields.put("https_port", https ? server.httpPort().getAsInt() : 0);
         fields.put("http_base_path", monitor == null ? "" : monitor.basePath());
         // Tools read into these without looking whether they are there.
         for (String absent : List.of("cluster", "gateway", "leaf", "mqtt", "websocket")) {
             fields.put(absent, Map.of());
+        }
+        describeTls(options.tls(), !options.allowNonTls(), fields);
+        WebSocketOptions webSocket = options.webSocket();
+        InetSocketAddress bound = server.clients().webSocketAddress();
+        if (webSocket != null && bound != null) {
+            fields.put(
+                    "websocket",
+                    new WebSocket(
+                            webSocket.host(),
+                            bound.getPort(),
+                            webSocket.advertise(),
+                            webSocket.entry().noAuthUser(),
+                            webSocket.handshakeTimeout().toNanos(),
+                            webSocket.tls() == null,
+                            webSocket.sameOrigin(),
+                            webSocket.compression()));
+        }
+    }
+
+    private static void describeTls(@Nullable TlsOptions tls, boolean required, Map<String, Object> into) {
+        if (tls != null) {
+            into.put("tls_required", required);
+            into.put("tls_verify", tls.verify());
+            into.put("tls_timeout", tls.timeout().toMillis() / 1000.0);
         }
     }
 
@@ -90,6 +131,7 @@ final class Varz {
             cluster.put(
                     "urls", options.routes().stream().map(RouteUrl::toString).toList());
         }
+        describeTls(options.tls(), true, cluster);
         fields.put("cluster", cluster);
         if (!topology.connectUrls().isEmpty()) {
             fields.put("connect_urls", topology.connectUrls());
