@@ -3,6 +3,7 @@ package io.millrace;
 import io.millrace.account.Account;
 import io.millrace.account.Accounts;
 import io.millrace.auth.Access;
+import io.millrace.auth.Host;
 import io.millrace.cluster.ClusteredJetStream;
 import io.millrace.cluster.MeshFabric;
 import io.millrace.cluster.meta.Formats;
@@ -19,6 +20,8 @@ import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.Timestamp;
+import io.millrace.jwt.KeyKind;
+import io.millrace.jwt.Signer;
 import io.millrace.monitor.HttpMonitor;
 import io.millrace.monitor.MonitoredServer;
 import io.millrace.monitor.SystemService;
@@ -65,7 +68,8 @@ public final class Millrace implements AutoCloseable {
             throws IOException {
         this.parts = parts;
         Timestamp start = Timestamp.of(clock.epochNanos());
-        String id = ServerInfo.newId();
+        Signer key = options.access().usesJwts() ? Signer.random(KeyKind.SERVER) : null;
+        String id = key == null ? ServerInfo.newId() : key.publicKey();
         JetStreamOptions storing = options.jetStream();
         ServerInfo info = new ServerInfo(
                 id,
@@ -79,8 +83,9 @@ public final class Millrace implements AutoCloseable {
         shards = started(new Shards(shardCount, clock));
         Accounts accounts =
                 new Accounts(shards.mailboxes(), options.access().systemAccount(), options.cluster() != null);
-        Access access = started(new Access(options.access(), accounts));
-        config.add(next -> () -> access.reload(next.access()));
+        Access access =
+                started(new Access(options.access(), accounts, key == null ? null : host(key, info, options, shards)));
+        access.follow(config);
         Account account = accounts.global();
         mesh = options.cluster() == null ? null : started(new Mesh(options, info, accounts, shards));
         ThreadWorker reporter = started(new ThreadWorker("millrace-monitor"));
@@ -243,6 +248,19 @@ public final class Millrace implements AutoCloseable {
             }
         }
         awaitTermination();
+    }
+
+    private static Host host(Signer key, ServerInfo info, ServerOptions options, Shards shards) {
+        String cluster = options.cluster() == null ? null : options.cluster().name();
+        return new Host(
+                key,
+                info.name(),
+                options.client().host(),
+                ServerInfo.COMPATIBLE_VERSION,
+                Objects.requireNonNullElse(cluster, ""),
+                options.tags(),
+                info.jetStream(),
+                shards.all().get(0));
     }
 
     private static void announce(ServerInfo info, ServerOptions options) {

@@ -1,5 +1,6 @@
 package io.millrace.auth;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,11 @@ public interface Authenticator {
 
     /** Whether INFO says {@code auth_required}. */
     boolean asksForCredentials();
+
+    /** How long it may wait for others, such as a callout service. That is not counted against the client. */
+    default Duration timeToConsult() {
+        return Duration.ZERO;
+    }
 
     /** Whether INFO gives a nonce to sign. */
     default boolean asksForSignature() {

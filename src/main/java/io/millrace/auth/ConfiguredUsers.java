@@ -55,6 +55,15 @@ public final class ConfiguredUsers implements Authenticator {
         return decide(applicant, Grant.Terms.NONE);
     }
 
+    /** Which user it says that it is. */
+    String claimedName(Applicant applicant) {
+        Login login = applicant.login();
+        if (login.equals(Login.NONE) && options.noAuthUser() != null) {
+            return options.noAuthUser();
+        }
+        return hasKeys && !login.nkey().isEmpty() ? login.nkey() : login.user();
+    }
+
     /** A key that has proved itself {@code earlier} need not do it again. */
     private CompletableFuture<Grant> decide(Applicant applicant, Grant.Terms earlier) {
         Login login = applicant.login();
@@ -67,7 +76,7 @@ public final class ConfiguredUsers implements Authenticator {
         }
         boolean isAnonymous = login.equals(Login.NONE) && options.noAuthUser() != null;
         boolean signs = hasKeys && !login.nkey().isEmpty();
-        String name = isAnonymous ? options.noAuthUser() : signs ? login.nkey() : login.user();
+        String name = claimedName(applicant);
         Known user = byName.get(name);
         if (signs && (user == null || !user.options.signs())) {
             // What was sent in place of a public key may be a seed.

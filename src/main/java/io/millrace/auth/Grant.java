@@ -2,6 +2,9 @@ package io.millrace.auth;
 
 import io.millrace.account.Account;
 import io.millrace.config.AccountOptions;
+import io.millrace.jwt.AccountClaims;
+import io.millrace.jwt.Jwt;
+import io.millrace.jwt.UserClaims;
 import io.millrace.protocol.Violation;
 import java.time.Instant;
 import java.util.List;
@@ -38,12 +41,31 @@ public record Grant(
             List<String> tags,
             long subscriptions,
             long payloadBytes,
-            Violation atExpiry) {
+            Violation atExpiry,
+            @Nullable Voucher voucher) {
         public static final Terms NONE = ofKey("");
 
         static Terms ofKey(String key) {
             return new Terms(
-                    key, "", "", List.of(), AccountOptions.NO_LIMIT, AccountOptions.NO_LIMIT, Violation.USER_EXPIRED);
+                    key,
+                    "",
+                    "",
+                    List.of(),
+                    AccountOptions.NO_LIMIT,
+                    AccountOptions.NO_LIMIT,
+                    Violation.USER_EXPIRED,
+                    null);
         }
     }
+
+    /**
+     * The JWT that a connection was admitted by, for deciding on it anew.
+     *
+     * @param isCalledOut a callout service made it
+     * @param account the JWT of its account at the time, in operator mode
+     */
+    public record Voucher(
+            Jwt<UserClaims> jwt,
+            boolean isCalledOut,
+            @Nullable Jwt<AccountClaims> account) {}
 }

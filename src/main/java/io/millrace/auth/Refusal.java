@@ -19,6 +19,11 @@ public final class Refusal extends RuntimeException {
         this.told = told;
     }
 
+    /** One who is not in yet is not told why. */
+    public Refusal atTheDoor() {
+        return new Refusal(String.valueOf(getMessage()));
+    }
+
     public @Nullable Violation told() {
         return told;
     }

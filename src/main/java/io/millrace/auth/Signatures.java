@@ -1,5 +1,6 @@
 package io.millrace.auth;
 
+import io.millrace.io.Futures;
 import io.millrace.jwt.Verifier;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -30,10 +31,19 @@ public final class Signatures implements AutoCloseable {
 
     /** It fails with a {@link Refusal} while too many are waiting. */
     public <T> CompletableFuture<T> offShard(Supplier<T> work) {
+        return beginOffShard(() -> CompletableFuture.completedFuture(work.get()));
+    }
+
+    /** As {@link #offShard}, for work that goes on elsewhere. */
+    public <T> CompletableFuture<T> beginOffShard(Supplier<CompletableFuture<T>> work) {
+        return Futures.begin(this::enqueue, work);
+    }
+
+    private void enqueue(Runnable task) {
         try {
-            return CompletableFuture.supplyAsync(work, threads);
+            threads.execute(task);
         } catch (RejectedExecutionException e) {
-            return CompletableFuture.failedFuture(new Refusal(null, "too many signatures are waiting to be checked"));
+            throw new Refusal(null, "too many signatures are waiting to be checked");
         }
     }
 

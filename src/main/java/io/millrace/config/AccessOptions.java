@@ -18,11 +18,19 @@ public record AccessOptions(
         List<UserOptions> users,
         @Nullable String token,
         @Nullable String noAuthUser,
-        Duration timeout) {
+        Duration timeout,
+        @Nullable OperatorOptions operator,
+        @Nullable CalloutOptions callout) {
+
+    /** Whether the server needs a key of its own, to speak with resolvers or callout services. */
+    public boolean usesJwts() {
+        return operator != null || callout != null;
+    }
 
     /** Users in the system account alone do not close the server to others. */
     public boolean isOpen() {
         return token == null
+                && !usesJwts()
                 && (users.isEmpty()
                         || (accounts.size() == 2
                                 && users.stream()
@@ -33,6 +41,7 @@ public record AccessOptions(
     public boolean isGuarded() {
         return !isOpen()
                 && noAuthUser == null
+                && (operator == null || operator.sentinel().isEmpty())
                 && users.stream()
                         .noneMatch(user -> !user.signs() && user.password().isEmpty());
     }

@@ -15,6 +15,17 @@ final class AccessOptionsReader {
     }
 
     AccessOptions read() {
+        Duration timeout = settings.duration(Key.AUTH_TIMEOUT, DEFAULT_TIMEOUT);
+        if (settings.get(Key.OPERATOR) != null || settings.get(Key.TRUSTED_KEYS) != null) {
+            return new OperatorOptionsReader(settings).read(timeout);
+        }
+        for (Key key :
+                List.of(Key.RESOLVER, Key.RESOLVER_PRELOAD, Key.RESOLVER_PINNED_ACCOUNTS, Key.DEFAULT_SENTINEL)) {
+            Setting given = settings.get(key);
+            if (given != null) {
+                throw given.mustBe("given together with an operator");
+            }
+        }
         UsersReader users = new UsersReader();
         AccountsReader accounts = new AccountsReader(settings, users);
         List<AccountOptions> defined = accounts.read();
@@ -35,7 +46,9 @@ final class AccessOptionsReader {
                 users.all(),
                 token == null ? null : token.secret(),
                 settings.text(Key.NO_AUTH_USER),
-                settings.duration(Key.AUTH_TIMEOUT, DEFAULT_TIMEOUT));
+                timeout,
+                null,
+                CalloutOptionsReader.read(settings, defined));
     }
 
     private void readSingleUser(UsersReader users) {

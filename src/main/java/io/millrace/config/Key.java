@@ -111,6 +111,28 @@ public enum Key {
     AUTH_USERS(Section.AUTHORIZATION, "users"),
     AUTH_DEFAULT_PERMISSIONS(Section.AUTHORIZATION, "default_permissions default_permission permissions"),
 
+    AUTH_CALLOUT(Section.AUTHORIZATION, "auth_callout auth_hook"),
+    CALLOUT_ISSUER(Section.CALLOUT, "issuer"),
+    CALLOUT_ACCOUNT(Section.CALLOUT, "account acc"),
+    CALLOUT_USERS(Section.CALLOUT, "auth_users users"),
+    CALLOUT_XKEY(Section.CALLOUT, "xkey key"),
+    CALLOUT_ALLOWED_ACCOUNTS(Section.CALLOUT, "allowed_accounts"),
+
+    OPERATOR(Section.TOP, "operator operators root roots root_operator root_operators"),
+    TRUSTED_KEYS(Section.TOP, "trusted_keys trusted"),
+    DEFAULT_SENTINEL(Section.TOP, "default_sentinel"),
+    RESOLVER(Section.TOP, "resolver account_resolver accounts_resolver"),
+    RESOLVER_PRELOAD(Section.TOP, "resolver_preload"),
+    RESOLVER_PINNED_ACCOUNTS(Section.TOP, "resolver_pinned_accounts"),
+    RESOLVER_TYPE(Section.RESOLVER, "type"),
+    RESOLVER_DIR(Section.RESOLVER, "dir"),
+    RESOLVER_ALLOW_DELETE(Section.RESOLVER, "allow_delete"),
+    RESOLVER_HARD_DELETE(Section.RESOLVER, "hard_delete"),
+    RESOLVER_LIMIT(Section.RESOLVER, "limit"),
+    RESOLVER_TTL(Section.RESOLVER, "ttl"),
+    RESOLVER_INTERVAL(Section.RESOLVER, "interval"),
+    RESOLVER_TIMEOUT(Section.RESOLVER, "timeout"),
+
     PUBLISH(Section.PERMISSIONS, "publish pub import"),
     SUBSCRIBE(Section.PERMISSIONS, "subscribe sub export"),
     ALLOW_RESPONSES(Section.PERMISSIONS, "allow_responses publish_allow_responses"),
@@ -184,7 +206,8 @@ public enum Key {
 
     /** Judged by the name alone, so that it holds for unsupported keys and for variables too. */
     static boolean holdsSecret(String name) {
-        return name.toLowerCase(Locale.ROOT).matches(".*(pass|token|secret|seed|routes|users|accounts|key|ek$).*");
+        return name.toLowerCase(Locale.ROOT)
+                .matches(".*(pass|token|secret|seed|sentinel|resolver|routes|users|accounts|key|ek$).*");
     }
 
     Section section() {

@@ -8,9 +8,7 @@ import java.util.List;
  */
 enum Section {
     TOP("at the top level", """
-            default_sentinel
-            operator operators root roots root_operator root_operators trusted trusted_keys
-            resolver account_resolver accounts_resolver resolver_preload resolver_tls resolver_pinned_accounts
+            resolver_tls
             ocsp ocsp_cache proxies proxy_protocol
             gateway leafnodes leaf default_js_domain mqtt mappings maps syslog remote_syslog
             """, """
@@ -19,7 +17,9 @@ enum Section {
             """),
     ACCOUNT("in an account", "nkey imports exports mappings maps jetstream msg_trace trace_dest limits", ""),
     USER("in a user", "proxy_required", ""),
-    AUTHORIZATION("in the authorization block", "auth_callout auth_hook proxy_required", ""),
+    AUTHORIZATION("in the authorization block", "proxy_required", ""),
+    CALLOUT("in the auth_callout block", "", ""),
+    RESOLVER("in the resolver block", "", ""),
     WEBSOCKET("in the websocket block", "", ""),
     WEBSOCKET_AUTHORIZATION("in websocket's authorization block", "", ""),
     TLS("in a tls block", """

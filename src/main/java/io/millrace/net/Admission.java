@@ -85,7 +85,10 @@ public final class Admission {
         applicant = next;
         CompletableFuture<Grant> decision = gate.authenticator().admit(next);
         boolean isDecided = decision.isDone();
-        if (!isDecided) {
+        Duration consulting = gate.authenticator().timeToConsult();
+        if (!isDecided && grant == null && !consulting.isZero()) {
+            deadline.restart(gate.timeout().plus(consulting).toNanos());
+        } else if (!isDecided) {
             deadline.startWithin(gate.timeout().toNanos());
         }
         await(decision, isDecided, granted -> {

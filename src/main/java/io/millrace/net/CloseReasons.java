@@ -19,7 +19,8 @@ public final class CloseReasons {
             case NO_RESPONDERS_WITHOUT_HEADERS -> "No Responders Requires Headers";
             case UNKNOWN_PROTOCOL_VERSION -> "Bad Client Protocol Version";
             case NOT_AUTHORIZED -> AUTHENTICATION_FAILURE;
-            case USER_EXPIRED -> "Authentication Expired";
+            case USER_EXPIRED, ACCOUNT_EXPIRED -> "Authentication Expired";
+            case USER_REVOKED -> "Credentials Revoked";
             case TOO_MANY_CONNECTIONS -> "Maximum Connections Exceeded";
             default -> violation.text();
         };

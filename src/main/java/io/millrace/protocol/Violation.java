@@ -12,6 +12,8 @@ public enum Violation {
     NOT_AUTHORIZED("Authorization Violation"),
     AUTHENTICATION_TIMEOUT("Authentication Timeout"),
     USER_EXPIRED("User Authentication Expired"),
+    USER_REVOKED("User Authentication Revoked"),
+    ACCOUNT_EXPIRED("Account Authentication Expired"),
     TOO_MANY_CONNECTIONS("maximum connections exceeded"),
     TOO_MUCH_UNFINISHED_INPUT("maximum unfinished input exceeded"),
     STALE("Stale Connection");
