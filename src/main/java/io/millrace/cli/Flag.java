@@ -87,6 +87,7 @@ enum Flag {
                 Usage: millrace [flags]
                        millrace store ls|verify|repair|dump [-h]
                        millrace import <nats-server's store_dir> [-h]
+                       millrace migrate plan|start|status|finish|abort [-h]
 
                 Every flag takes one dash or two.
 

@@ -52,6 +52,7 @@ public final class Main {
             return switch (args.length == 0 ? "" : args[0]) {
                 case "store" -> StoreCommand.run(List.of(args).subList(1, args.length), environment, out, err);
                 case "import" -> new ImportCommand(environment, out, err).run(args);
+                case "migrate" -> new MigrateCommand(environment, out, err).run(args);
                 case "help" -> help();
                 case "version" -> version();
                 default -> runFlags(new Arguments(args));

@@ -1,0 +1,118 @@
+package io.millrace.migrate;
+
+import io.nats.client.Connection;
+import io.nats.client.ErrorListener;
+import io.nats.client.Nats;
+import io.nats.client.Options;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to reach one of the two servers.
+ *
+ * @param url may hold {@code user:password@} or {@code token@}
+ * @param nkey a file with a user's seed
+ */
+public record Endpoint(
+        String url,
+        @Nullable Path creds,
+        @Nullable Path nkey,
+        @Nullable Path tlsCa,
+        @Nullable Path tlsCert,
+        @Nullable Path tlsKey,
+        boolean tlsFirst) {
+    private static final int DEFAULT_PORT = 4222;
+
+    public static Endpoint of(String url) {
+        return new Endpoint(url, null, null, null, null, null, false);
+    }
+
+    /** The client library repeats its URL in errors, so it is given one without secrets. */
+    Api connect(String role) {
+        URI uri = parse(role);
+        String address = uri.getHost() + ":" + (uri.getPort() < 0 ? DEFAULT_PORT : uri.getPort());
+        AtomicReference<String> trouble = new AtomicReference<>("");
+        Supplier<String> lastTrouble = () -> String.valueOf(trouble.get());
+        Options.Builder options = Options.builder()
+                .server("nats://" + address)
+                .connectionName("millrace migrate")
+                .connectionTimeout(Duration.ofSeconds(10))
+                .hostnameResolveMode(Options.HostnameResolveMode.Unresolved)
+                // A request that was kept for a reconnection could take effect long after it was given up.
+                .noReconnect()
+                .errorListener(new ErrorListener() {
+                    @Override
+                    public void errorOccurred(Connection connection, String error) {
+                        trouble.set(error);
+                    }
+
+                    @Override
+                    public void exceptionOccurred(Connection connection, Exception exception) {
+                        trouble.compareAndSet("", String.valueOf(exception.getMessage()));
+                    }
+                });
+        try {
+            authenticate(options, uri.getUserInfo());
+            if (uri.getScheme().equals("tls") || tlsCa != null || tlsCert != null || tlsKey != null || tlsFirst) {
+                options.sslContext(ClientTls.context(tlsCa, tlsCert, tlsKey));
+            }
+            if (tlsFirst) {
+                options.tlsFirst();
+            }
+            return new Api(role, Nats.connect(options.build()), lastTrouble);
+        } catch (IOException | GeneralSecurityException e) {
+            throw new MigrationException("cannot connect to %s at %s: %s"
+                    .formatted(role, address, lastTrouble.get().isEmpty() ? e.getMessage() : lastTrouble.get()));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new MigrationException("interrupted");
+        }
+    }
+
+    private URI parse(String role) {
+        try {
+            URI uri = new URI(url.contains("://") ? url : "nats://" + url);
+            if (uri.getHost() != null && ("nats".equals(uri.getScheme()) || "tls".equals(uri.getScheme()))) {
+                return uri;
+            }
+        } catch (URISyntaxException repeatsTheUrl) {
+            // The message below says enough.
+        }
+        throw new MigrationException("the URL of " + role
+                + " must be like nats://host:port or tls://user:password@host:port, with special characters %-escaped");
+    }
+
+    private void authenticate(Options.Builder options, @Nullable String userInfo) throws IOException {
+        int colon = userInfo == null ? -1 : userInfo.indexOf(':');
+        if (userInfo != null && colon >= 0) {
+            options.userInfo(userInfo.substring(0, colon), userInfo.substring(colon + 1));
+        } else if (userInfo != null) {
+            options.token(userInfo.toCharArray());
+        }
+        if (creds != null) {
+            options.authHandler(Nats.credentials(readable(creds)));
+        } else if (nkey != null) {
+            options.authHandler(Nats.credentials(null, readable(nkey)));
+        }
+    }
+
+    private static String readable(Path file) throws IOException {
+        if (!Files.isReadable(file)) {
+            throw new IOException("cannot read " + file);
+        }
+        return file.toString();
+    }
+
+    @Override
+    public String toString() {
+        return "Endpoint";
+    }
+}

@@ -1,0 +1,72 @@
+package io.millrace.migrate;
+
+import io.millrace.jetstream.model.AccountInfo;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.StreamInfo;
+
+/**
+ * The two ends of a migration, and what they can do.
+ *
+ * @param originDomain empty if it has none
+ * @param linked Millrace reaches the origin's API, across a leaf connection and by that domain
+ */
+record Servers(Api origin, Api target, String originDomain, int originLevel, boolean linked) {
+    private static final int PAUSING_LEVEL = 1;
+    private static final int MIRRORING_LEVEL = 4;
+
+    static Servers examine(Api origin, Api target) {
+        if (!target.server().getGoVersion().startsWith("java")) {
+            throw new MigrationException("the server given by --to is not Millrace");
+        }
+        String cluster = origin.server().getCluster();
+        if (origin.server().getServerId().equals(target.server().getServerId())
+                || (origin.server().getGoVersion().startsWith("java")
+                        && cluster != null
+                        && cluster.equals(target.server().getCluster()))) {
+            throw new MigrationException("--from and --to name the same server or cluster");
+        }
+        AccountInfo account = origin.account();
+        String domain = account.domain();
+        if (target.account().domain().equals(domain) && !domain.isEmpty()) {
+            throw new MigrationException(
+                    "both servers have the JetStream domain '" + domain + "'; give Millrace its own");
+        }
+        return new Servers(origin, target, domain, account.api().level(), !domain.isEmpty() && reaches(target, domain));
+    }
+
+    private static boolean reaches(Api target, String domain) {
+        try {
+            target.send("$JS." + domain + ".API.INFO", null, new byte[0]).await();
+            return true;
+        } catch (MigrationException unreachable) {
+            return false;
+        }
+    }
+
+    /** A leaf connection that is bound to another account would have a mirror copy that account's stream. */
+    void checkLinkLeadsTo(StreamInfo stream) {
+        if (linked) {
+            StreamInfo found = target.send(
+                            originApi() + ".STREAM.INFO." + stream.config().name(), null, new byte[0])
+                    .readUnless(ErrorCode.STREAM_NOT_FOUND, StreamInfo.class);
+            if (found == null
+                    || found.created().epochNanos() != stream.created().epochNanos()) {
+                throw new MigrationException(
+                        "Millrace's leaf connection leads to another account or server than --from");
+            }
+        }
+    }
+
+    boolean canPause() {
+        return originLevel >= PAUSING_LEVEL;
+    }
+
+    boolean canMirror() {
+        return linked && originLevel >= MIRRORING_LEVEL;
+    }
+
+    /** A mirror's config needs a prefix even if it is never used. */
+    String originApi() {
+        return "$JS." + (originDomain.isEmpty() ? "origin" : originDomain) + ".API";
+    }
+}
