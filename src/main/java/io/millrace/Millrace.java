@@ -83,6 +83,8 @@ public final class Millrace implements AutoCloseable {
         shards = started(new Shards(shardCount, clock));
         Accounts accounts =
                 new Accounts(shards.mailboxes(), options.access().systemAccount(), options.cluster() != null);
+        accounts.locate(
+                info.name(), options.cluster() == null ? "" : options.cluster().name());
         Access access =
                 started(new Access(options.access(), accounts, key == null ? null : host(key, info, options, shards)));
         access.follow(config);

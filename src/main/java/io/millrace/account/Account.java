@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.account.Subscription.Scope;
 import io.millrace.config.AccountOptions;
+import io.millrace.config.Export;
+import io.millrace.io.ByteSink;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.subject.SubjectTree;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -43,6 +47,9 @@ public final class Account {
     private final @Nullable SharedInterest shared;
     private volatile @Nullable AccountOptions options;
     private volatile @Nullable Consumer<Subscription> observer;
+    private volatile @Nullable StreamImports streamImports;
+    private volatile @Nullable Mappings mappings;
+    private volatile boolean exportsServices;
 
     public Account(String name, Mailboxes mailboxes) {
         this(name, mailboxes, false);
@@ -67,11 +74,28 @@ public final class Account {
         return options != null;
     }
 
+    /** Whether others may call a service here, which then trusts what a request says of its sender. */
+    public boolean exportsServices() {
+        return exportsServices;
+    }
+
     /** Returns whether that made a difference. */
     boolean setOptions(@Nullable AccountOptions next) {
         boolean differs = !Objects.equals(options, next);
+        exportsServices = next != null
+                && !next.exports().isEmpty()
+                && next.exports().stream().anyMatch(export -> export.kind() == Export.Kind.SERVICE);
         options = next;
         return differs;
+    }
+
+    /**
+     * Applies the account's mappings to a subject that was published on that shard: the slice may be pointed at the
+     * room, which it must not point at before. Returns false if the message is to be dropped.
+     */
+    public boolean map(Slice subject, ByteSink room, Shard shard) {
+        Mappings inForce = mappings;
+        return inForce == null || inForce.apply(subject, room, shard);
     }
 
     /** Counts the server's own subscriptions too, and those that stand for other servers'. */
@@ -159,6 +183,10 @@ public final class Account {
         Slice filter = subscription.filter();
         if (subscriptions.remove(filter, subscription)) {
             interestChanged(subscription, filter, -subscription.members());
+            StreamImports imported = streamImports;
+            if (imported != null && !subscription.isShadow()) {
+                imported.removed(subscription);
+            }
         }
     }
 
@@ -169,6 +197,10 @@ public final class Account {
             interest.count(Interest.of(subscription), -1);
             subscription.withdraw();
             countInterest(subscription, 0);
+            StreamImports imported = streamImports;
+            if (imported != null && !subscription.isShadow()) {
+                imported.withdrawn(subscription);
+            }
         }
     }
 
@@ -189,7 +221,8 @@ public final class Account {
 
     /** A router for a client. Without {@code echo}, the client's own subscriptions are passed over. */
     public Router newClientRouter(Receiver client, boolean echo) {
-        return new Router(subscriptions, mailboxes.of(client.shard()), Router.Role.CLIENT, echo ? null : client);
+        return new Router(subscriptions, mailboxes.of(client.shard()), Router.Role.CLIENT, echo ? null : client)
+                .of(client);
     }
 
     /** A router for the messages that a route brings to that shard. See {@link Router#deliverRouted}. */
@@ -221,10 +254,42 @@ public final class Account {
         return new Router(subscriptions, mailbox, routed ? Router.Role.ROUTE : Router.Role.FORWARDER, excluded);
     }
 
-    private Subscription add(Subscription subscription) {
+    Router continuing(Router sender, Crossings further) {
+        return sender.into(subscriptions, further);
+    }
+
+    Subscription subscribeAs(Scope scope, Slice filter, Receiver receiver) {
+        return add(new Subscription(this, filter.toBytes(), null, NO_SID, receiver, scope, false));
+    }
+
+    List<Subscription> overlapping(Slice filter) {
+        List<Subscription> found = new ArrayList<>();
+        subscriptions.forEachOverlapping(filter, found::add);
+        return found;
+    }
+
+    /** Called under the lock of {@link Accounts}. */
+    StreamImports streamImports() {
+        StreamImports imported = streamImports;
+        if (imported == null) {
+            imported = new StreamImports(this);
+            streamImports = imported;
+        }
+        return imported;
+    }
+
+    void setMappings(@Nullable Mappings next) {
+        mappings = next;
+    }
+
+    Subscription add(Subscription subscription) {
         Slice filter = subscription.filter();
         subscriptions.add(filter, subscription);
         interestChanged(subscription, filter, 1);
+        StreamImports imported = streamImports;
+        if (imported != null && !subscription.isShadow()) {
+            imported.added(subscription);
+        }
         return subscription;
     }
 

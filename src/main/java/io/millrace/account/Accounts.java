@@ -1,9 +1,13 @@
 package io.millrace.account;
 
 import io.millrace.config.AccountOptions;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -20,6 +24,12 @@ public final class Accounts {
     private final List<Consumer<Account>> watchers = new CopyOnWriteArrayList<>();
     private final Account global;
     private final Account system;
+    private final Map<Account, Seats> seats = new ConcurrentHashMap<>();
+    private String serverName = "";
+    private String clusterName = "";
+
+    /** Null until an account imports or maps something. */
+    private @Nullable Sharing sharing;
 
     /** With {@code sharesInterest}, each keeps count of its subscriptions for other servers. */
     public Accounts(Mailboxes mailboxes, String systemAccount, boolean sharesInterest) {
@@ -27,6 +37,17 @@ public final class Accounts {
         this.sharesInterest = sharesInterest;
         this.global = open(Account.GLOBAL);
         this.system = open(systemAccount);
+    }
+
+    /** Says where this is, for mappings and for what services are told. Call it before any account is defined. */
+    public synchronized void locate(String server, String cluster) {
+        serverName = server;
+        clusterName = cluster;
+    }
+
+    /** The connections of an account that limits their number. */
+    public Seats seatsOf(Account account) {
+        return seats.computeIfAbsent(account, limited -> new Seats(limited, sharesInterest ? system : null));
     }
 
     public Account global() {
@@ -61,21 +82,23 @@ public final class Accounts {
 
     public synchronized Account define(AccountOptions options) {
         Account account = open(options.name());
-        setOptions(account, options);
+        change(Map.of(account, Optional.of(options)));
         return account;
     }
 
     public synchronized void undefine(String name) {
         Account account = byName.get(name);
         if (account != null) {
-            setOptions(account, null);
+            change(Map.of(account, Optional.empty()));
         }
     }
 
     /** Defines those, and undefines all others. */
     public synchronized void defineOnly(Collection<AccountOptions> all) {
-        List<Account> kept = all.stream().map(this::define).toList();
-        defined().stream().filter(account -> !kept.contains(account)).forEach(account -> setOptions(account, null));
+        Map<Account, Optional<AccountOptions>> next = new LinkedHashMap<>();
+        all.forEach(options -> next.put(open(options.name()), Optional.of(options)));
+        defined().forEach(account -> next.putIfAbsent(account, Optional.empty()));
+        change(next);
     }
 
     /**
@@ -92,10 +115,24 @@ public final class Accounts {
         watchers.remove(watcher);
     }
 
-    private void setOptions(Account account, @Nullable AccountOptions options) {
-        if (account.setOptions(options)) {
-            tell(account);
+    /** Imports are settled once all have their options, so that none lapses halfway through a reload. */
+    private void change(Map<Account, Optional<AccountOptions>> next) {
+        List<Account> changed = new ArrayList<>();
+        next.forEach((account, given) -> {
+            AccountOptions options = given.orElse(null);
+            if (account.setOptions(options)) {
+                changed.add(account);
+            }
+            if (sharing == null
+                    && options != null
+                    && !(options.imports().isEmpty() && options.mappings().isEmpty())) {
+                sharing = new Sharing(this, mailboxes, serverName, clusterName);
+            }
+        });
+        if (sharing != null) {
+            sharing.follow(changed);
         }
+        changed.forEach(this::tell);
     }
 
     private void tell(Account account) {

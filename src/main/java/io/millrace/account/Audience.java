@@ -24,6 +24,7 @@ final class Audience extends Matches<Subscription> {
     private int[] localEnds = new int[2];
     private int plainCount;
     private boolean anyFromLeaf;
+    private int markCount;
 
     Audience(ToIntFunction<Subscription> chooseRoute) {
         this.chooseRoute = chooseRoute;
@@ -31,6 +32,11 @@ final class Audience extends Matches<Subscription> {
 
     int plainCount() {
         return plainCount;
+    }
+
+    /** Not counting those that only mark a mapping. */
+    int listenerCount() {
+        return size() - markCount;
     }
 
     /** The index just past the group that starts at the given one. */
@@ -73,10 +79,12 @@ final class Audience extends Matches<Subscription> {
         }
         plainCount = 0;
         anyFromLeaf = false;
+        markCount = 0;
         boolean anyRemote = false;
         boolean anyStream = false;
         for (int i = 0; i < size; i++) {
             plainCount += get(i).queue() == null ? 1 : 0;
+            markCount += get(i).scope() == Subscription.Scope.MAPPED ? 1 : 0;
             anyRemote |= get(i).isRemote();
             anyFromLeaf |= get(i).leafOrigin() != null;
             anyStream |= get(i).isStream();
@@ -87,7 +95,8 @@ final class Audience extends Matches<Subscription> {
         for (int i = 0; i < size; i++) {
             Subscription.Scope scope = get(i).scope();
             boolean needless = (anyStream && scope == Subscription.Scope.FALLBACK)
-                    || (size > 1 && scope == Subscription.Scope.LAST_RESORT);
+                    || (listenerCount() > 1 && scope == Subscription.Scope.LAST_RESORT)
+                    || scope == Subscription.Scope.MAPPED;
             routes[i] = needless ? Router.SKIPPED : chooseRoute.applyAsInt(get(i));
             lastRounds[i] = 0;
         }

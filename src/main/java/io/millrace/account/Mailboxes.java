@@ -25,6 +25,15 @@ public final class Mailboxes {
         return false;
     }
 
+    int count() {
+        return byShardIndex.length;
+    }
+
+    /** For what needs a shard in name only. */
+    Shard anyShard() {
+        return byShardIndex[0].shard();
+    }
+
     public Mailbox of(Shard shard) {
         return byShardIndex[shard.index()];
     }

@@ -14,6 +14,11 @@ public interface Receiver {
     /** Called on {@link #shard}. Other receivers are shown the same message, so it must be left as it is. */
     void receive(Subscription subscription, Message message);
 
+    /** For one that needs to know where the message was sent, which for a consumer's delivery is not its subject. */
+    default void receive(Subscription subscription, Slice to, Message message) {
+        receive(subscription, message);
+    }
+
     /** Asked on {@link #shard} before {@link #receive}, for a subscription that is screened. */
     default boolean admits(Subscription subscription, Slice to, Message message) {
         return true;
@@ -37,6 +42,11 @@ public interface Receiver {
 
     /** Null for a part of the server. Called from any thread. */
     default @Nullable ClientIdentity identity() {
+        return null;
+    }
+
+    /** What a service in another account may be told of this sender; null for a part of the server. On its shard. */
+    default @Nullable Caller caller() {
         return null;
     }
 

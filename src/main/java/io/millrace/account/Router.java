@@ -1,5 +1,6 @@
 package io.millrace.account;
 
+import io.millrace.config.Export;
 import io.millrace.io.Slice;
 import io.millrace.protocol.Message;
 import io.millrace.subject.SubjectMatcher;
@@ -28,13 +29,36 @@ public final class Router {
         HUB
     }
 
-    /** A subscription that a traced message came to. It is passed over if it is the sender's own, without echo. */
-    public record Reached(Subscription subscription, boolean passedOver) {}
+    /**
+     * A subscription that a traced message came to.
+     *
+     * @param passedOver it is the sender's own, without echo
+     * @param hop where it leads, if to another account
+     */
+    public record Reached(
+            Subscription subscription,
+            boolean passedOver,
+            @Nullable Hop hop) {}
+
+    /**
+     * A traced message's step into another account.
+     *
+     * @param beyond whom it came to there; null if the trace may not follow
+     * @param taken whether anyone there took it, or would have
+     */
+    public record Hop(
+            Export.Kind kind,
+            String account,
+            String from,
+            String to,
+            @Nullable List<Reached> beyond,
+            boolean taken) {}
 
     // Any other route is the index of a shard.
     private static final int DIRECT = -1;
     private static final int EXCLUDED = -2;
     static final int SKIPPED = -3;
+    private static final int ACROSS = -4;
 
     /** The second is for a queue group whose member has just left. More could go round in circles. */
     private static final int MOST_ROUTES_CROSSED = 2;
@@ -43,16 +67,41 @@ public final class Router {
     private final Mailbox mailbox;
     private final Role role;
     private final @Nullable Receiver excluded;
-    private final Backpressure backpressure = new Backpressure();
     private final boolean canPause;
     private long routedStamp;
+    private final Backpressure backpressure;
+    private @Nullable Receiver client;
+    private @Nullable Crossings crossings;
 
     Router(SubjectTree<Subscription> subscriptions, Mailbox mailbox, Role role, @Nullable Receiver excluded) {
+        this(subscriptions, mailbox, role, excluded, new Backpressure());
+    }
+
+    private Router(
+            SubjectTree<Subscription> subscriptions,
+            Mailbox mailbox,
+            Role role,
+            @Nullable Receiver excluded,
+            Backpressure backpressure) {
+        this.backpressure = backpressure;
         this.matcher = new SubjectMatcher<>(subscriptions, () -> new Audience(this::chooseRoute));
         this.mailbox = mailbox;
         this.role = role;
         this.canPause = role == Role.CLIENT || role == Role.LEAF || role == Role.HUB;
         this.excluded = excluded;
+    }
+
+    /** Names the sender, for the services that it calls in other accounts. */
+    Router of(Receiver sender) {
+        client = sender;
+        return this;
+    }
+
+    /** The same sender's way into another account, in which its messages go on by {@code further}. */
+    Router into(SubjectTree<Subscription> subscriptions, Crossings further) {
+        Router next = new Router(subscriptions, mailbox, role, excluded, backpressure);
+        next.crossings = further;
+        return next;
     }
 
     /** Sends the message to those who subscribe to its subject, and returns whether there were any. */
@@ -128,12 +177,20 @@ public final class Router {
                 int member = start + (first + tried) % (end - start);
                 Subscription subscription = audience.get(member);
                 boolean passedOver = audience.route(member) == EXCLUDED;
-                boolean withheld = streamsOnly && !subscription.receiver().isStream();
+                if (audience.route(member) == ACROSS) {
+                    reached.add(new Reached(
+                            subscription, false, crossings().sendTraced(subscription, message, streamsOnly)));
+                    break;
+                }
+                Shadow shadow = subscription.shadow;
+                boolean withheld = streamsOnly
+                        && (shadow != null || !subscription.receiver().isStream());
                 taken = !passedOver
                         && audience.route(member) != SKIPPED
                         && (withheld || send(audience, member, message.subject(), message, stamp));
                 if (taken || passedOver) {
-                    reached.add(new Reached(subscription, passedOver));
+                    reached.add(new Reached(
+                            subscription, passedOver, shadow == null ? null : shadow.hop(message.subject())));
                 }
             }
         }
@@ -142,7 +199,7 @@ public final class Router {
 
     /** Whether anyone subscribes to the subject, in a queue group or not. */
     public boolean hasInterest(Slice subject) {
-        return !audienceOf(subject).isEmpty();
+        return audienceOf(subject).listenerCount() > 0;
     }
 
     /** Whether a member of that queue group or, given null, someone outside any subscribes without a wildcard. */
@@ -150,7 +207,9 @@ public final class Router {
         Audience audience = audienceOf(subject);
         for (int i = 0; i < audience.size(); i++) {
             Subscription each = audience.get(i);
-            if (Objects.equals(each.queue(), queue) && each.filter().contentEquals(subject)) {
+            if (each.scope() != Subscription.Scope.MAPPED
+                    && Objects.equals(each.queue(), queue)
+                    && each.filter().contentEquals(subject)) {
                 return true;
             }
         }
@@ -181,6 +240,13 @@ public final class Router {
         return null;
     }
 
+    /** Any one of those who subscribe to the subject. */
+    @Nullable
+    Receiver anyReceiver(Slice subject) {
+        Audience audience = audienceOf(subject);
+        return audience.isEmpty() ? null : audience.get(0).receiver();
+    }
+
     /** What a client's messages have run into. */
     public Backpressure backpressure() {
         return backpressure;
@@ -190,6 +256,13 @@ public final class Router {
         return (Audience) matcher.match(subject);
     }
 
+    private Crossings crossings() {
+        if (crossings == null) {
+            crossings = new Crossings(this, mailbox.shard(), client);
+        }
+        return crossings;
+    }
+
     private int chooseRoute(Subscription subscription) {
         Receiver receiver = subscription.receiver();
         if (receiver == excluded) {
@@ -197,6 +270,8 @@ public final class Router {
         } else if ((role == Role.ROUTE && !takesRouted(subscription))
                 || (role == Role.HUB && !takesFromHub(subscription))) {
             return SKIPPED;
+        } else if (subscription.scope() == Subscription.Scope.IMPORT) {
+            return ACROSS;
         }
         boolean mayBeRunning = role == Role.SERVER && !receiver.isClient() && !subscription.isRemote();
         return receiver.shard() == mailbox.shard() && !mayBeRunning
@@ -265,6 +340,8 @@ public final class Router {
             return false;
         } else if (route >= 0) {
             mailbox.post(route, subscription, to, message, excluded, stamp);
+        } else if (route == ACROSS) {
+            return crossings().send(subscription, to, message);
         } else if (route != DIRECT || !subscription.offer(to, message, stamp)) {
             return false;
         }

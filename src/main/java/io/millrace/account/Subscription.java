@@ -19,6 +19,10 @@ public final class Subscription {
         FALLBACK,
         /** As {@link #LOCAL}, but only for those that match nothing else. */
         LAST_RESORT,
+        /** As {@link #LOCAL}: leads to a service of another account. */
+        IMPORT,
+        /** Takes no message. It marks the source of a mapping, for leaf nodes. */
+        MAPPED,
         /** Stands for the subscriptions of a {@link RemoteServer}. */
         REMOTE,
         /** Stands for those of a leaf node, and is known to every server of the cluster. */
@@ -44,6 +48,11 @@ public final class Subscription {
     private volatile boolean active = true;
     private volatile boolean withdrawn;
     private boolean screened;
+
+    /** Set, before it joins its account, on one that stands for a subscription of an importing account. */
+    @Nullable
+    Shadow shadow;
+
     private long delivered;
     private long limit = Long.MAX_VALUE;
 
@@ -153,6 +162,11 @@ public final class Subscription {
         return active && !withdrawn && scope != Scope.FALLBACK && scope != Scope.LAST_RESORT ? members : 0;
     }
 
+    /** Whether it stands for a subscription of an account that imports a stream. */
+    public boolean isShadow() {
+        return shadow != null;
+    }
+
     /** How many members of the queue group a remote subscription stands for. Above 0. */
     public int members() {
         return members;
@@ -184,13 +198,20 @@ public final class Subscription {
         withdrawn = true;
     }
 
+    boolean isActive() {
+        return active;
+    }
+
     void deactivate() {
         active = false;
     }
 
     /** Hands the message over on the receiver's shard, unless this has ended. */
     boolean offer(Slice to, Message message, long stamp) {
-        if (!active || (screened && !receiver.admits(this, to, message))) {
+        Shadow standsFor = shadow;
+        if (standsFor != null) {
+            return active && standsFor.offer(to, message, stamp);
+        } else if (!active || (screened && !receiver.admits(this, to, message))) {
             return false;
         }
         // Ending first means that a client cannot see the last message while others still see the interest.
@@ -200,7 +221,7 @@ public final class Subscription {
             if (isRemote()) {
                 ((RemoteServer) receiver).forward(this, to, message, stamp);
             } else {
-                receiver.receive(this, message);
+                receiver.receive(this, to, message);
             }
         } catch (RuntimeException e) {
             // One receiver's bug must not cost the sender its connection, or other receivers their messages.

@@ -1,5 +1,6 @@
 package io.millrace.config;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,8 @@ public record AccountOptions(
         @Nullable JetStreamLimits jetStream,
         List<Export> exports,
         List<Import> imports,
-        List<Mapping> mappings) {
+        List<Mapping> mappings,
+        @Nullable MessageTrace messageTrace) {
     /** The account of users that are given none. */
     public static final String GLOBAL = "$G";
 
@@ -23,6 +25,16 @@ public record AccountOptions(
     public static final String SYSTEM = "$SYS";
 
     public static final int NO_LIMIT = -1;
+
+    public AccountOptions(
+            String name,
+            Limits limits,
+            @Nullable JetStreamLimits jetStream,
+            List<Export> exports,
+            List<Import> imports,
+            List<Mapping> mappings) {
+        this(name, limits, jetStream, exports, imports, mappings, null);
+    }
 
     /** An account that shares nothing. */
     public AccountOptions(String name, Limits limits, @Nullable JetStreamLimits jetStream) {
@@ -34,16 +46,36 @@ public record AccountOptions(
     }
 
     public AccountOptions withJetStream(@Nullable JetStreamLimits next) {
-        return new AccountOptions(name, limits, next, exports, imports, mappings);
+        return new AccountOptions(name, limits, next, exports, imports, mappings, messageTrace);
     }
 
     public AccountOptions withImports(List<Import> next) {
-        return new AccountOptions(name, limits, jetStream, exports, next, mappings);
+        return new AccountOptions(name, limits, jetStream, exports, next, mappings, messageTrace);
     }
+
+    public AccountOptions withMappings(List<Mapping> next) {
+        return new AccountOptions(name, limits, jetStream, exports, imports, next, messageTrace);
+    }
+
+    /** The export that lets the account have that import: one of the very same subject, or else the first. */
+    public @Nullable Export exportFor(String importer, Import wanted) {
+        return exports.stream()
+                .filter(export -> export.admits(importer, wanted))
+                .min(Comparator.comparing(export -> !export.subject().equals(wanted.subject())))
+                .orElse(null);
+    }
+
+    /** Where reports go for that share of the messages whose {@code traceparent} header says that they are sampled. */
+    public record MessageTrace(String destination, int samplingPercent) {}
 
     /** {@code subscriptions} is for each connection. */
     public record Limits(long connections, long subscriptions, long payloadBytes, long leafNodes) {
         public static final Limits NONE = new Limits(NO_LIMIT, NO_LIMIT, NO_LIMIT, NO_LIMIT);
+
+        /** Of two limits, either of which may be negative for none. */
+        public static long stricter(long one, long other) {
+            return one < 0 || other < 0 ? Math.max(one, other) : Math.min(one, other);
+        }
     }
 
     /** Either one set of limits, under the empty name, or one for each number of replicas, under {@code R1} and so on. */

@@ -1,17 +1,22 @@
 package io.millrace.config;
 
 import io.millrace.config.AccountOptions.JetStreamLimits;
+import io.millrace.config.AccountOptions.Limits;
+import io.millrace.config.AccountOptions.MessageTrace;
 import io.millrace.config.Node.Array;
 import io.millrace.config.Node.Block;
 import io.millrace.config.Node.Entry;
+import io.millrace.subject.Subjects;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The rules of the accounts block. */
 final class AccountsReader {
     private final Settings settings;
     private final UsersReader users;
+    private final SharingReader sharing = new SharingReader();
     private final Map<String, AccountOptions> byName = new LinkedHashMap<>();
 
     AccountsReader(Settings settings, UsersReader users) {
@@ -43,7 +48,11 @@ final class AccountsReader {
         byName.putIfAbsent(systemAccount(), AccountOptions.plain(systemAccount(), null));
         // JetStream is the global account's only while there are no others to share it with.
         JetStreamLimits global = byName.size() == 1 ? JetStreamLimits.NONE : null;
-        byName.put(AccountOptions.GLOBAL, AccountOptions.plain(AccountOptions.GLOBAL, global));
+        byName.put(
+                AccountOptions.GLOBAL,
+                AccountOptions.plain(AccountOptions.GLOBAL, global)
+                        .withMappings(MappingsReader.read(settings, Key.MAPPINGS)));
+        sharing.check(byName);
         return List.copyOf(byName.values());
     }
 
@@ -59,6 +68,48 @@ final class AccountsReader {
     private AccountOptions account(Entry entry) {
         Settings account = settings.nested(Section.ACCOUNT, Setting.of(entry));
         users.readList(account, Key.USERS, Key.DEFAULT_PERMISSIONS, entry.key());
-        return new AccountOptions(entry.key(), AccountOptions.Limits.NONE, AccountJetStreamReader.read(account));
+        return new AccountOptions(
+                entry.key(),
+                limits(account),
+                AccountJetStreamReader.read(account),
+                sharing.exports(account),
+                sharing.imports(account, entry.key()),
+                MappingsReader.read(account, Key.ACCOUNT_MAPPINGS),
+                messageTrace(account));
+    }
+
+    private static Limits limits(Settings account) {
+        Setting block = account.get(Key.ACCOUNT_LIMITS);
+        if (block == null) {
+            return Limits.NONE;
+        }
+        Settings given = account.nested(Section.ACCOUNT_LIMITS, block);
+        return new Limits(
+                limit(given, Key.ACCOUNT_MAX_CONNECTIONS),
+                limit(given, Key.ACCOUNT_MAX_SUBSCRIPTIONS),
+                limit(given, Key.ACCOUNT_MAX_PAYLOAD),
+                limit(given, Key.ACCOUNT_MAX_LEAF_NODES));
+    }
+
+    /** Zero allows none. */
+    private static long limit(Settings limits, Key key) {
+        Setting given = limits.get(key);
+        return given == null
+                ? AccountOptions.NO_LIMIT
+                : Math.max(AccountOptions.NO_LIMIT, given.number(Integer.MIN_VALUE, Integer.MAX_VALUE));
+    }
+
+    private static @Nullable MessageTrace messageTrace(Settings account) {
+        Setting trace = account.get(Key.MESSAGE_TRACE);
+        if (trace == null) {
+            return null;
+        }
+        Settings given = trace.node() instanceof Block ? account.nested(Section.MESSAGE_TRACE, trace) : null;
+        Setting destination = given == null ? trace : given.get(Key.TRACE_DESTINATION);
+        if (destination == null || !Subjects.isValidLiteral(destination.text())) {
+            throw trace.mustBe("given a destination without wildcards");
+        }
+        Setting sampling = given == null ? null : given.get(Key.TRACE_SAMPLING);
+        return new MessageTrace(destination.text(), sampling == null ? 100 : SharingReader.percent(sampling, 1));
     }
 }

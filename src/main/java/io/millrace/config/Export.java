@@ -1,5 +1,6 @@
 package io.millrace.config;
 
+import io.millrace.subject.Subjects;
 import java.time.Duration;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -48,5 +49,21 @@ public record Export(
 
     public static Export toAnyone(Kind kind, String subject) {
         return new Export(kind, subject, null, 0, ResponseType.SINGLETON, DEFAULT_RESPONSE_THRESHOLD, null, false);
+    }
+
+    /** Whether the account may have that import, whose subject must be valid. */
+    public boolean admits(String importer, Import wanted) {
+        if (kind != wanted.kind()
+                || !Subjects.isValidFilter(subject)
+                || !Subjects.isSubset(wanted.subject(), subject)) {
+            return false;
+        }
+        if (accountTokenPosition > 0) {
+            String[] tokens = wanted.subject().split("\\.", -1);
+            if (accountTokenPosition > tokens.length || !tokens[accountTokenPosition - 1].equals(importer)) {
+                return false;
+            }
+        }
+        return accounts == null || accounts.contains(importer) || wanted.authorised();
     }
 }

@@ -1,5 +1,8 @@
 package io.millrace.config;
 
+import io.millrace.subject.Renaming;
+import io.millrace.subject.Subjects;
+
 /**
  * Subjects of another account that an account uses. An import has no effect while that account is missing, or has no
  * export that admits it.
@@ -22,5 +25,16 @@ public record Import(
 
     public static Import of(Export.Kind kind, String account, String subject, String localSubject) {
         return new Import(kind, account, subject, localSubject, false, false, false);
+    }
+
+    /**
+     * From the importing account's names to the exporting account's.
+     *
+     * @throws IllegalArgumentException if the two subjects do not fit each other
+     */
+    public Renaming toExporter() {
+        return kind == Export.Kind.SERVICE && !Subjects.hasWildcard(subject)
+                ? Renaming.allTo(localSubject, subject)
+                : Renaming.of(subject, localSubject).reversed();
     }
 }

@@ -1,6 +1,13 @@
 package io.millrace.config;
 
+import io.millrace.subject.SubjectTransform;
+import io.millrace.subject.Subjects;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What is published to {@code source} goes to one of the destinations instead. */
@@ -18,5 +25,25 @@ public record Mapping(String source, List<Destination> destinations) {
 
     public static Mapping of(String source, String destination) {
         return new Mapping(source, List.of(new Destination(destination, 100, null)));
+    }
+
+    /** Throws {@link IllegalArgumentException}, with the reason, if it cannot be applied. */
+    public void check() {
+        if (!Subjects.isValidFilter(source)) {
+            throw new IllegalArgumentException("invalid subject");
+        }
+        Set<String> seen = new HashSet<>();
+        Map<String, Long> totals = new HashMap<>();
+        for (Destination each : destinations) {
+            String cluster = Objects.requireNonNullElse(each.cluster(), "");
+            if (each.subject().isEmpty()) {
+                throw new IllegalArgumentException("invalid subject");
+            } else if (!seen.add(each.subject() + " " + cluster)) {
+                throw new IllegalArgumentException("duplicate entry for \"" + each.subject() + "\"");
+            } else if (each.weight() < 0 || totals.merge(cluster, (long) each.weight(), Long::sum) > 100) {
+                throw new IllegalArgumentException("total weight needs to be <= 100");
+            }
+            SubjectTransform.of(source, each.subject());
+        }
     }
 }

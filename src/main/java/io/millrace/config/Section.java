@@ -10,12 +10,19 @@ enum Section {
     TOP("at the top level", """
             resolver_tls
             ocsp ocsp_cache proxies proxy_protocol
-            gateway leafnodes leaf default_js_domain mqtt mappings maps syslog remote_syslog
+            gateway leafnodes leaf default_js_domain mqtt syslog remote_syslog
             """, """
             disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports
             prof_port prof_block_rate no_system_account no_system no_sys_acc
             """),
-    ACCOUNT("in an account", "nkey imports exports mappings maps jetstream msg_trace trace_dest limits", ""),
+    ACCOUNT("in an account", "nkey jetstream", ""),
+    EXPORT("in an export", "", ""),
+    LATENCY("in an export's latency block", "", ""),
+    IMPORT("in an import", "", ""),
+    IMPORTED("in an import's stream or service", "", ""),
+    DESTINATION("in a mapping's destination", "", ""),
+    ACCOUNT_LIMITS("in an account's limits", "", ""),
+    MESSAGE_TRACE("in msg_trace", "", ""),
     USER("in a user", "proxy_required", ""),
     AUTHORIZATION("in the authorization block", "proxy_required", ""),
     CALLOUT("in the auth_callout block", "", ""),

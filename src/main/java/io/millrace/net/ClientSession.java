@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.millrace.account.Account;
 import io.millrace.account.Backpressure;
+import io.millrace.account.Caller;
 import io.millrace.account.Receiver;
+import io.millrace.account.RequestInfo;
 import io.millrace.account.Router;
 import io.millrace.account.Subscription;
 import io.millrace.auth.Applicant;
@@ -13,6 +15,8 @@ import io.millrace.auth.Clearance;
 import io.millrace.auth.Grant;
 import io.millrace.auth.Refusal;
 import io.millrace.auth.Rulebook;
+import io.millrace.config.AccountOptions;
+import io.millrace.config.AccountOptions.Limits;
 import io.millrace.config.Permissions;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Shard;
@@ -51,7 +55,10 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     private final ClientParser parser;
     private final ClientSubscriptions subscriptions;
     private final Admission admission;
+    private final AccountLimits limits;
     private final Slice headerValue = new Slice();
+    private final Slice unmapped = new Slice();
+    private final ByteSink mappedRoom = new ByteSink(0);
 
     /** Other shards read it for a trace. */
     private volatile ClientIdentity identity;
@@ -86,6 +93,10 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         router = account.newClientRouter(this, options.echo());
         clearance = new Clearance(rules, shard);
         admission = new Admission(listener.gate(), shard, this);
+        limits = new AccountLimits(
+                listener.accounts(),
+                identity.id(),
+                () -> shard.execute(() -> violation(Violation.TOO_MANY_ACCOUNT_CONNECTIONS)));
     }
 
     /** The connection has been greeted, and counts against the server's limit. */
@@ -94,7 +105,11 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     }
 
     void reload() {
-        parser.limit(listener.options().maxControlLine(), listener.options().maxPayload());
+        parser.limit(listener.options().maxControlLine(), maxPayload());
+    }
+
+    private int maxPayload() {
+        return limits.payloadBytes(listener.options().maxPayload());
     }
 
     void review() {
@@ -107,7 +122,14 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
 
     void greet() {
         outbound.writeLine(listener.info()
-                .render(listener.door(), identity, connection.localPort(), admission.nonce(), null, false));
+                .render(
+                        listener.door(),
+                        identity,
+                        connection.localPort(),
+                        listener.options().maxPayload(),
+                        admission.nonce(),
+                        null,
+                        false));
     }
 
     /** Acts on one read from the socket, and returns whether it completed any operation. */
@@ -163,7 +185,14 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     void sendInfo() {
         if (takesInfo && !ended) {
             outbound.writeLine(listener.info()
-                    .render(listener.door(), identity, connection.localPort(), "", null, connection.isLameDuck()));
+                    .render(
+                            listener.door(),
+                            identity,
+                            connection.localPort(),
+                            maxPayload(),
+                            "",
+                            null,
+                            connection.isLameDuck()));
         }
     }
 
@@ -171,6 +200,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         ended = true;
         parser.stop();
         admission.end();
+        limits.leave();
         subscriptions.removeAll();
     }
 
@@ -227,6 +257,23 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
             clearance.takeOver(earlier);
             subscriptions.all().forEach(this::recheck);
         }
+        int payloadBefore = maxPayload();
+        limits.follow(grant);
+        reload();
+        if (limits.subscriptions() >= 0 && subscriptions.size() > limits.subscriptions()) {
+            violation(Violation.TOO_MANY_SUBSCRIPTIONS);
+        } else if (maxPayload() != payloadBefore) {
+            sendInfo();
+        }
+    }
+
+    /** Closes the connection if its account has too many. */
+    private boolean findsSeat() {
+        boolean found = limits.sitDown();
+        if (!found) {
+            violation(Violation.TOO_MANY_ACCOUNT_CONNECTIONS);
+        }
+        return found;
     }
 
     private void recheck(Subscription subscription) {
@@ -256,6 +303,9 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
 
     @Override
     public void publish(Message message) {
+        if (!connected && !findsSeat()) {
+            return;
+        }
         uncountedMessages++;
         uncountedBytes += message.size();
         if (log.isTracing()) {
@@ -269,18 +319,31 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
             outbound.writeLine(ServerEncoder.error("Invalid Publish Subject"));
         }
         message.sender(identity);
-        Trace trace = message.headers().isEmpty() ? null : Trace.askedBy(message.headers(), headerValue);
-        if (trace != null && !mayPublish(trace.destination())) {
-            forbid("Publish to " + quote(trace.destination()));
-        } else if (!mayPublish(message.subject())) {
+        Trace trace = null;
+        if (!message.headers().isEmpty()) {
+            trace = Trace.askedBy(message.headers(), headerValue);
+            if (trace != null && !mayPublish(trace.destination())) {
+                forbid("Publish to " + quote(trace.destination()));
+                return;
+            }
+            trace = trace != null ? trace : Tracer.sampled(account, message.headers());
+            if (account.exportsServices()) {
+                message.headers().wrap(RequestInfo.removedFrom(message.headers()));
+            }
+            unmapped.wrap(message.subject());
+        }
+        // As with nats-server, it is the mapped subject that must be permitted.
+        boolean isKept = account.map(message.subject(), mappedRoom, shard);
+        if (!mayPublish(message.subject())) {
             forbidPublish(message, trace, "Publish to " + quote(message.subject()));
         } else if (ReservedSubjects.forbidsReply(message.reply())) {
             forbidPublish(message, trace, "Publish with Reply of " + quote(message.reply()));
         } else {
             acknowledge();
-            boolean taken = trace == null
-                    ? router.publish(message)
-                    : listener.tracer().publish(account, message, trace, router, shard);
+            boolean taken = isKept
+                    && (trace == null
+                            ? router.publish(message)
+                            : listener.tracer().publish(account, unmapped, message, trace, router, shard));
             if (!taken && options.noResponders() && !message.reply().isEmpty()) {
                 answerNoResponders(message);
             }
@@ -293,21 +356,26 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
 
     @Override
     public void subscribe(Slice filter, Slice queueName, Slice sid) {
+        if (!connected && !findsSeat()) {
+            return;
+        }
         keepAlive.sawActivity();
         meter.sawActivity();
         String queue = queueName.isEmpty() ? null : queueName.toString();
         if (log.isTracing()) {
             log.trace(ClientLog.IN, "SUB " + filter + (queue == null ? "" : " " + queue) + " " + sid);
         }
-        int mostSubscriptions = listener.options().maxSubscriptions();
+        int ofServer = listener.options().maxSubscriptions();
+        long mostSubscriptions =
+                Limits.stricter(ofServer > 0 ? ofServer : AccountOptions.NO_LIMIT, limits.subscriptions());
         int mostTokens = listener.options().maxSubTokens();
         if (ReservedSubjects.SYSTEM_QUEUE.equals(queue)) {
             forbid("Subscription to " + quote(filter) + " using queue " + quote(queueName));
         } else if (mostTokens > 0 && Subjects.tokenCount(filter) > mostTokens) {
             forbid("Subscription to " + quote(filter) + ", too many tokens");
-        } else if ((mostSubscriptions > 0 && subscriptions.size() >= mostSubscriptions)
+        } else if ((mostSubscriptions >= 0 && subscriptions.size() >= mostSubscriptions)
                 || subscriptions.isOutOfRoom()) {
-            refuse("maximum subscriptions exceeded");
+            refuse(Violation.TOO_MANY_SUBSCRIPTIONS.text());
         } else if (subscriptions.find(sid) != null) {
             acknowledge();
         } else if (!Subjects.isValidFilter(filter)) {
@@ -343,7 +411,14 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         if (!takesInfo && options.protocol() >= 1) {
             takesInfo = true;
             outbound.writeLine(listener.info()
-                    .render(listener.door(), identity, connection.localPort(), "", account, connection.isLameDuck()));
+                    .render(
+                            listener.door(),
+                            identity,
+                            connection.localPort(),
+                            maxPayload(),
+                            "",
+                            account,
+                            connection.isLameDuck()));
         }
     }
 
@@ -408,6 +483,16 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     }
 
     @Override
+    public Caller caller() {
+        Grant grant = admission.grant();
+        return new Caller(
+                identity,
+                grant == null ? "" : grant.user(),
+                meter.rttNanos(),
+                connection.transport().webSocket() ? "websocket" : "nats");
+    }
+
+    @Override
     public void limitReached(Subscription subscription) {
         subscriptions.forget(subscription);
     }
@@ -420,6 +505,8 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
             return;
         } else if (asked.noResponders() && !agreedHeaders) {
             violation(Violation.NO_RESPONDERS_WITHOUT_HEADERS);
+            return;
+        } else if (ended || !findsSeat()) {
             return;
         }
         if (asked.echo() != options.echo()) {
@@ -463,7 +550,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     private void forbidPublish(Message message, @Nullable Trace trace, String what) {
         forbid(what);
         if (trace != null) {
-            listener.tracer().refused(account, message, trace, shard, FORBIDDEN + what);
+            listener.tracer().refused(account, unmapped, message, trace, shard, FORBIDDEN + what);
         }
     }
 

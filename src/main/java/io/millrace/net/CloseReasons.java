@@ -22,6 +22,8 @@ public final class CloseReasons {
             case USER_EXPIRED, ACCOUNT_EXPIRED -> "Authentication Expired";
             case USER_REVOKED -> "Credentials Revoked";
             case TOO_MANY_CONNECTIONS -> "Maximum Connections Exceeded";
+            case TOO_MANY_ACCOUNT_CONNECTIONS -> "Maximum Account Connections Exceeded";
+            case TOO_MANY_SUBSCRIPTIONS -> "Maximum Subscriptions Exceeded";
             default -> violation.text();
         };
     }

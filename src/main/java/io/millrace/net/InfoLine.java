@@ -48,6 +48,7 @@ final class InfoLine {
             Door door,
             ClientIdentity client,
             int boundPort,
+            int maxPayload,
             String nonce,
             @Nullable Account account,
             boolean lameDuck) {
@@ -64,7 +65,7 @@ final class InfoLine {
                     .writeStringProperty("host", address.host())
                     .writeNumberProperty("port", address.portOr(boundPort))
                     .writeBooleanProperty("headers", !options.noHeaderSupport())
-                    .writeNumberProperty("max_payload", options.maxPayload());
+                    .writeNumberProperty("max_payload", maxPayload);
             Tls tls = door.tls();
             if (tls != null) {
                 out.writeBooleanProperty(door.allowsPlain() ? "tls_available" : "tls_required", true);

@@ -2,7 +2,9 @@ package io.millrace.net;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.millrace.account.Router;
 import io.millrace.account.Subscription;
+import io.millrace.config.Export;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.protocol.ClientIdentity;
@@ -52,9 +54,28 @@ final class TraceReport {
         putIfAny(event, "error", error);
     }
 
-    void egress(Instant time, ClientIdentity client, Subscription subscription, @Nullable String error) {
+    void mapped(Instant time, Slice to) {
+        event("sm", time).put("to", to.toString());
+    }
+
+    void hop(Instant time, Router.Hop hop) {
+        if (hop.kind() == Export.Kind.SERVICE) {
+            event("si", time).put("acc", hop.account()).put("from", hop.from()).put("to", hop.to());
+        } else {
+            event("se", time).put("acc", hop.account()).put("to", hop.to());
+        }
+    }
+
+    /** The account is null if it is the sender's. */
+    void egress(
+            Instant time,
+            ClientIdentity client,
+            @Nullable String account,
+            Subscription subscription,
+            @Nullable String error) {
         ObjectNode event =
                 clientEvent("eg", time, client).put("sub", subscription.filter().toString());
+        putIfAny(event, "acc", account);
         putIfAny(event, "queue", subscription.queue());
         putIfAny(event, "error", error);
     }

@@ -3,14 +3,21 @@ package io.millrace.net;
 import io.millrace.account.Account;
 import io.millrace.account.Receiver;
 import io.millrace.account.Router;
+import io.millrace.config.AccountOptions;
 import io.millrace.config.ClientOptions;
+import io.millrace.config.Export;
 import io.millrace.io.Shard;
+import io.millrace.io.Slice;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
 import io.millrace.protocol.Trace;
+import io.millrace.protocol.TracingHeaders;
 import io.millrace.subject.Subjects;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -27,28 +34,26 @@ final class Tracer {
         this.host = options.host();
     }
 
-    /** Returns whether anyone took the message, or would have. */
-    boolean publish(Account account, Message message, Trace trace, Router router, Shard shard) {
-        TraceReport report = begin(account, message, shard, null);
-        boolean taken = false;
-        boolean reachedStream = false;
+    /** The trace that the account asks for on behalf of a message with those headers, if any. */
+    static @Nullable Trace sampled(Account account, Slice headers) {
+        AccountOptions options = account.options();
+        AccountOptions.MessageTrace wish = options == null ? null : options.messageTrace();
+        return wish != null
+                        && TracingHeaders.hasSampledParent(headers)
+                        && !Trace.isDisabledIn(headers)
+                        && ThreadLocalRandom.current().nextInt(100) < wish.samplingPercent()
+                ? new Trace(Slice.of(wish.destination()), false, new CompletableFuture<>())
+                : null;
+    }
+
+    /** Returns whether anyone took the message, or would have. It was sent to {@code unmapped}. */
+    boolean publish(Account account, Slice unmapped, Message message, Trace trace, Router router, Shard shard) {
+        TraceReport report = begin(account, unmapped, message, shard, null);
         // The original is the parser's, and must not keep the trace for the next message.
         Message traced = message.copy();
         traced.trace(trace);
-        for (Router.Reached reached : router.publishTraced(traced, trace.only())) {
-            Receiver receiver = reached.subscription().receiver();
-            ClientIdentity client = receiver.identity();
-            if (client != null) {
-                report.egress(now(shard), client, reached.subscription(), reached.passedOver() ? NO_ECHO : null);
-            }
-            reachedStream |= receiver.isStream();
-            taken |= !reached.passedOver()
-                    && (!trace.only()
-                            || client != null
-                            || receiver.isStream()
-                            || reached.subscription().isRemote());
-        }
-        if (reachedStream) {
+        List<Router.Reached> reached = router.publishTraced(traced, trace.only());
+        if (describe(reached, null, report, shard)) {
             var unused = trace.arrival()
                     .thenAcceptAsync(
                             arrival -> {
@@ -59,16 +64,57 @@ final class Tracer {
         } else {
             send(account, report, trace, shard);
         }
-        return taken;
+        return reached.stream().anyMatch(each -> takes(each, trace));
     }
 
-    void refused(Account account, Message message, Trace trace, Shard shard, String error) {
-        send(account, begin(account, message, shard, error), trace, shard);
+    /** Returns whether a stream will say what it made of the message. The account is null in the sender's own. */
+    private static boolean describe(
+            List<Router.Reached> all, @Nullable String account, TraceReport report, Shard shard) {
+        boolean reachedStream = false;
+        for (Router.Reached reached : all) {
+            Receiver receiver = reached.subscription().receiver();
+            ClientIdentity client = receiver.identity();
+            Router.Hop hop = reached.hop();
+            if (hop != null) {
+                boolean isService = hop.kind() == Export.Kind.SERVICE;
+                List<Router.Reached> beyond = hop.beyond();
+                if (isService || beyond != null) {
+                    report.hop(now(shard), hop);
+                }
+                // The trace travels on with a request, but not with a stream's message.
+                reachedStream |= beyond != null && describe(beyond, hop.account(), report, shard) && isService;
+            } else if (client != null) {
+                report.egress(
+                        now(shard), client, account, reached.subscription(), reached.passedOver() ? NO_ECHO : null);
+            } else {
+                reachedStream |= receiver.isStream();
+            }
+        }
+        return reachedStream;
     }
 
-    private TraceReport begin(Account account, Message message, Shard shard, @Nullable String error) {
+    private static boolean takes(Router.Reached reached, Trace trace) {
+        Receiver receiver = reached.subscription().receiver();
+        if (reached.hop() != null) {
+            return !reached.passedOver() && reached.hop().taken();
+        }
+        return !reached.passedOver()
+                && (!trace.only()
+                        || receiver.identity() != null
+                        || receiver.isStream()
+                        || reached.subscription().isRemote());
+    }
+
+    void refused(Account account, Slice unmapped, Message message, Trace trace, Shard shard, String error) {
+        send(account, begin(account, unmapped, message, shard, error), trace, shard);
+    }
+
+    private TraceReport begin(Account account, Slice unmapped, Message message, Shard shard, @Nullable String error) {
         TraceReport report = new TraceReport(message);
-        report.ingress(now(shard), Objects.requireNonNull(message.sender()), account.name(), message.subject(), error);
+        report.ingress(now(shard), Objects.requireNonNull(message.sender()), account.name(), unmapped, error);
+        if (!unmapped.contentEquals(message.subject())) {
+            report.mapped(now(shard), message.subject());
+        }
         return report;
     }
 

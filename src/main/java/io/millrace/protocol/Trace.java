@@ -43,6 +43,16 @@ public record Trace(Slice destination, boolean only, CompletableFuture<Arrival> 
         return new Trace(destination, only, new CompletableFuture<>());
     }
 
+    public static boolean isDisabledIn(Slice headers) {
+        Slice value = new Slice();
+        return Headers.find(headers, DESTINATION, value) && value.contentEquals(DISABLED);
+    }
+
+    /** Whether the headers name a destination at all. Allocates nothing. */
+    public static boolean isNamedIn(Slice headers, Slice scratch) {
+        return Headers.find(headers, DESTINATION, scratch);
+    }
+
     /** The headers as a stream stores them, so that whoever publishes the message again starts no second trace. */
     public static Slice disabledIn(Slice headers) {
         Slice value = new Slice();

@@ -15,6 +15,8 @@ public enum Violation {
     USER_REVOKED("User Authentication Revoked"),
     ACCOUNT_EXPIRED("Account Authentication Expired"),
     TOO_MANY_CONNECTIONS("maximum connections exceeded"),
+    TOO_MANY_ACCOUNT_CONNECTIONS("maximum account active connections exceeded"),
+    TOO_MANY_SUBSCRIPTIONS("maximum subscriptions exceeded"),
     TOO_MUCH_UNFINISHED_INPUT("maximum unfinished input exceeded"),
     STALE("Stale Connection");
 

@@ -1,0 +1,45 @@
+package io.millrace.account;
+
+import io.millrace.config.Export;
+import io.millrace.io.ByteSink;
+import io.millrace.io.Slice;
+import io.millrace.protocol.Message;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Hands what matches in an exporting account to a subscription of the importing one. Used on the receiver's shard. */
+final class Shadow {
+    private final Subscription original;
+    private final StreamImports.Feed feed;
+    private @Nullable Passage passage;
+
+    Shadow(Subscription original, StreamImports.Feed feed) {
+        this.original = original;
+        this.feed = feed;
+    }
+
+    boolean offer(Slice to, Message message, long stamp) {
+        if (passage == null) {
+            passage = new Passage();
+        }
+        Message imported = passage.load(message);
+        imported.routesCrossed(message.routesCrossed());
+        if (!message.headers().isEmpty()) {
+            passage.screenHeaders(feed.allowsTrace);
+        }
+        // Under another name it is another message, to a receiver that would send a message only once.
+        return original.offer(
+                passage.address(feed.toImporter, to, message), imported, stamp ^ ((long) feed.hashCode() << 32));
+    }
+
+    /** Any thread may ask. */
+    Router.Hop hop(Slice subject) {
+        return new Router.Hop(
+                Export.Kind.STREAM,
+                original.account().name(),
+                subject.toString(),
+                feed.toImporter.apply(subject, new ByteSink(64), new Slice()).toString(),
+                feed.allowsTrace ? List.of(new Router.Reached(original, false, null)) : null,
+                true);
+    }
+}
