@@ -6,6 +6,7 @@ import io.millrace.auth.Access;
 import io.millrace.auth.Host;
 import io.millrace.cluster.ClusteredJetStream;
 import io.millrace.cluster.MeshFabric;
+import io.millrace.cluster.leaf.LeafNodes;
 import io.millrace.cluster.meta.Formats;
 import io.millrace.cluster.peer.Links;
 import io.millrace.cluster.route.Mesh;
@@ -42,6 +43,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,6 +61,7 @@ public final class Millrace implements AutoCloseable {
     private final @Nullable Mesh mesh;
     private final @Nullable Clustering clustering;
     private final ClientListener clients;
+    private volatile @Nullable LeafNodes leafNodes;
     private final SystemService system;
     private final @Nullable HttpMonitor monitor;
     private final AtomicBoolean closing = new AtomicBoolean();
@@ -124,6 +127,17 @@ public final class Millrace implements AutoCloseable {
             // It stops before the clients do, so that they get their last acks and hear why their pulls end.
             started(jetStream);
         }
+        Supplier<String> clusterName = () -> mesh == null ? "" : mesh.topology().cluster();
+        if (options.leaf() != null || !options.defaultJsDomains().isEmpty()) {
+            leafNodes = new LeafNodes(config, info, clusterName, accounts, access, shards);
+        }
+        started(this::closeLeafNodes);
+        config.add(next -> {
+            if (leafNodes == null && next.leaf() != null) {
+                leafNodes = new LeafNodes(config, info, clusterName, accounts, access, shards);
+            }
+            return leafNodes == null ? () -> {} : leafNodes.prepareReload(next.leaf());
+        });
         ClosedClients closedClients = clients.stats().closed();
         closedClients.keepAtMost(options.client().maxClosedClients());
         config.add(next -> () -> closedClients.keepAtMost(next.client().maxClosedClients()));
@@ -152,6 +166,18 @@ public final class Millrace implements AutoCloseable {
             urls.put("monitoring", ProcessFiles.url(options.monitor().https() ? "https" : "http", monitor.address()));
         }
         started(system).serve(monitored);
+        LeafNodes leaves = leafNodes;
+        if (leaves != null) {
+            leaves.start();
+            InetSocketAddress leafAddress = leaves.address();
+            if (leafAddress != null) {
+                urls.put("leafnodes", ProcessFiles.url("nats", leafAddress));
+                clients.passWebSocketLeavesTo(leaves::acceptWebSocket);
+                if (mesh != null) {
+                    mesh.shareLeafUrls(leaves.urls(), leaves::learnUrls);
+                }
+            }
+        }
         files.write(options, urls);
         LOG.info("Server is ready");
     }
@@ -197,6 +223,18 @@ public final class Millrace implements AutoCloseable {
     /** Null for a server that stands alone. */
     public @Nullable Mesh mesh() {
         return mesh;
+    }
+
+    /** Null for a server that has never had a leafnodes block. */
+    public @Nullable LeafNodes leafNodes() {
+        return leafNodes;
+    }
+
+    private void closeLeafNodes() {
+        LeafNodes leaves = leafNodes;
+        if (leaves != null) {
+            leaves.close();
+        }
     }
 
     /** 0 without an HTTP listener. */

@@ -8,6 +8,7 @@ import io.millrace.config.AccessOptions;
 import io.millrace.config.CalloutOptions;
 import io.millrace.config.LiveConfig;
 import io.millrace.config.OperatorOptions;
+import io.millrace.config.UserOptions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,12 @@ public final class Access implements AutoCloseable {
 
     public Gate gate() {
         return gate;
+    }
+
+    /** For a listener that has users of its own. */
+    public Authenticator authenticatorOf(List<UserOptions> users) {
+        AccessOptions own = new AccessOptions(List.of(), "", users, null, null, gate.timeout(), null, null);
+        return new ConfiguredUsers(own, accounts, secrets, signatures);
     }
 
     /** Has it take each reload, and names what no reload may change. */

@@ -197,6 +197,46 @@ public enum Key {
     CLUSTER_PASSWORD(Section.CLUSTER_AUTHORIZATION, "password pass"),
     CLUSTER_AUTH_TIMEOUT(Section.CLUSTER_AUTHORIZATION, "timeout"),
 
+    LEAFNODES(Section.TOP, "leafnodes leaf"),
+    DEFAULT_JS_DOMAIN(Section.TOP, "default_js_domain"),
+    LEAF_LISTEN(Section.LEAFNODES, "listen"),
+    LEAF_HOST(Section.LEAFNODES, "host net"),
+    LEAF_PORT(Section.LEAFNODES, "port"),
+    LEAF_TLS(Section.LEAFNODES, "tls"),
+    LEAF_ADVERTISE(Section.LEAFNODES, "advertise leafnode_advertise"),
+    LEAF_NO_ADVERTISE(Section.LEAFNODES, "no_advertise"),
+    LEAF_MIN_VERSION(Section.LEAFNODES, "min_version minimum_version"),
+    LEAF_RECONNECT(Section.LEAFNODES, "reconnect reconnect_delay reconnect_interval"),
+    LEAF_DIAL_TIMEOUT(Section.LEAFNODES, "dial_timeout"),
+    LEAF_WRITE_DEADLINE(Section.LEAFNODES, "write_deadline"),
+    LEAF_ISOLATE(Section.LEAFNODES, "isolate isolate_leafnode_interest"),
+    LEAF_AUTHORIZATION(Section.LEAFNODES, "authorization"),
+    LEAF_AUTH_USER(Section.LEAF_AUTHORIZATION, "user username"),
+    LEAF_AUTH_PASSWORD(Section.LEAF_AUTHORIZATION, "password pass"),
+    LEAF_AUTH_NKEY(Section.LEAF_AUTHORIZATION, "nkey"),
+    LEAF_AUTH_USERS(Section.LEAF_AUTHORIZATION, "users"),
+    LEAF_AUTH_ACCOUNT(Section.LEAF_AUTHORIZATION, "account"),
+    LEAF_AUTH_TIMEOUT(Section.LEAF_AUTHORIZATION, "timeout"),
+    LEAF_USER(Section.LEAF_USER, "user username"),
+    LEAF_USER_PASSWORD(Section.LEAF_USER, "password pass"),
+    LEAF_USER_ACCOUNT(Section.LEAF_USER, "account"),
+    LEAF_REMOTES(Section.LEAFNODES, "remotes"),
+    REMOTE_URLS(Section.REMOTE, "url urls"),
+    REMOTE_ACCOUNT(Section.REMOTE, "account local"),
+    REMOTE_CREDENTIALS(Section.REMOTE, "credentials creds"),
+    REMOTE_NKEY(Section.REMOTE, "nkey seed"),
+    REMOTE_TLS(Section.REMOTE, "tls"),
+    REMOTE_HUB(Section.REMOTE, "hub"),
+    REMOTE_DENY_IMPORTS(Section.REMOTE, "deny_imports deny_import"),
+    REMOTE_DENY_EXPORTS(Section.REMOTE, "deny_exports deny_export"),
+    REMOTE_NO_RANDOMIZE(Section.REMOTE, "no_randomize dont_randomize"),
+    REMOTE_IGNORE_DISCOVERED(Section.REMOTE, "ignore_discovered_servers"),
+    REMOTE_ISOLATE(Section.REMOTE, "isolate"),
+    REMOTE_REQUEST_ISOLATION(Section.REMOTE, "request_isolation"),
+    REMOTE_DIAL_TIMEOUT(Section.REMOTE, "dial_timeout"),
+    REMOTE_FIRST_INFO_TIMEOUT(Section.REMOTE, "first_info_timeout"),
+    REMOTE_DISABLED(Section.REMOTE, "disabled"),
+
     JETSTREAM(Section.TOP, "jetstream"),
     TOP_LEVEL_STORE_DIR(Section.TOP, "store_dir storedir"),
     JETSTREAM_ENABLED(Section.JETSTREAM, "enabled enable"),
@@ -244,7 +284,7 @@ public enum Key {
     /** Judged by the name alone, so that it holds for unsupported keys and for variables too. */
     static boolean holdsSecret(String name) {
         return name.toLowerCase(Locale.ROOT)
-                .matches(".*(pass|token|secret|seed|sentinel|resolver|routes|users|accounts|key|ek$).*");
+                .matches(".*(pass|token|secret|seed|sentinel|resolver|routes|remotes|url|users|accounts|key|ek$).*");
     }
 
     Section section() {

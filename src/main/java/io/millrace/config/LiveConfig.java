@@ -46,6 +46,12 @@ public final class LiveConfig {
             return webSocket == null ? null : Arrays.asList(webSocket.host(), webSocket.port(), webSocket.advertise());
         });
         fix("jetstream", ServerOptions::jetStream);
+        fix("default_js_domain", ServerOptions::defaultJsDomains);
+        fix("the address of the leafnodes listener, or whether it has TLS", all -> {
+            LeafOptions.Listener listener =
+                    all.leaf() == null ? null : all.leaf().listener();
+            return listener == null ? null : listener.fixedPart();
+        });
         fix("cluster, other than its routes and tls", all -> {
             ClusterOptions cluster = all.cluster();
             return cluster == null ? null : cluster.fixedPart();

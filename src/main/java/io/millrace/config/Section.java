@@ -10,7 +10,7 @@ enum Section {
     TOP("at the top level", """
             resolver_tls
             ocsp ocsp_cache proxies proxy_protocol
-            gateway leafnodes leaf default_js_domain mqtt syslog remote_syslog
+            gateway mqtt syslog remote_syslog
             """, """
             disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports
             prof_port prof_block_rate no_system_account no_system no_sys_acc
@@ -42,6 +42,13 @@ enum Section {
             "in the cluster's authorization block",
             "token users permissions default_permission default_permissions auth_callout auth_hook",
             ""),
+    LEAFNODES("in the leafnodes block", "", "compression write_timeout"),
+    LEAF_AUTHORIZATION("in the authorization block of leafnodes", "proxy_required", ""),
+    LEAF_USER("in a user of leafnodes", "proxy_required", ""),
+    REMOTE("in a remote", "proxy", """
+            compression ws_compress ws_compression websocket_compress websocket_compression
+            ws_no_masking websocket_no_masking jetstream_cluster_migrate js_cluster_migrate
+            """),
     JETSTREAM("in the jetstream block", "tpm extension_hint", """
             max_outstanding_catchup max_buffered_size max_buffered_msgs request_queue_limit info_queue_limit
             meta_compact meta_compact_size meta_compact_sync max_concurrent_io

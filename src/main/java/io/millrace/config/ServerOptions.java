@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param webSocket null when there is no WebSocket listener
  * @param monitor null when there is no HTTP listener
  * @param cluster null when there is no route listener
+ * @param leaf null without a leafnodes block
+ * @param defaultJsDomains by account
  * @param jetStream null when JetStream is off
  * @param notices lines for the log, such as the keys that have no effect
  */
@@ -28,6 +30,8 @@ public record ServerOptions(
         @Nullable WebSocketOptions webSocket,
         @Nullable MonitorOptions monitor,
         @Nullable ClusterOptions cluster,
+        @Nullable LeafOptions leaf,
+        Map<String, String> defaultJsDomains,
         @Nullable JetStreamOptions jetStream,
         LogOptions log,
         @Nullable Path pidFile,

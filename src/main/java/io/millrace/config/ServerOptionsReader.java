@@ -46,6 +46,10 @@ final class ServerOptionsReader {
                 new WebSocketOptionsReader(settings, client, access).read(),
                 monitor(client.unguardedHost(), tls != null),
                 new ClusterOptionsReader(settings, client).read(),
+                settings.get(Key.LEAFNODES) == null ? null : new LeafOptionsReader(settings, access, client).read(),
+                settings.get(Key.DEFAULT_JS_DOMAIN) == null
+                        ? Map.of()
+                        : new LeafOptionsReader(settings, access, client).defaultDomains(),
                 new JetStreamOptionsReader(settings).read(),
                 log(client.trace()),
                 settings.path(Key.PID_FILE),

@@ -96,6 +96,7 @@ public final class Settings {
             case JETSTREAM -> setSwitchOrBlock(Key.JETSTREAM_ENABLED, Section.JETSTREAM, setting);
             case CLUSTER -> readUnlessFalse(Section.CLUSTER, setting);
             case CLUSTER_LISTEN -> setAddress(Key.CLUSTER_HOST, Key.CLUSTER_PORT, setting);
+            case LEAF_LISTEN -> setAddress(Key.LEAF_HOST, Key.LEAF_PORT, setting);
             case CLUSTER_URL -> setClusterUrl(setting);
             case CLUSTER_AUTHORIZATION -> read(Section.CLUSTER_AUTHORIZATION, setting.block());
             case AUTHORIZATION -> readUnlessFalse(Section.AUTHORIZATION, setting);

@@ -8,16 +8,21 @@ import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Works out where clients elsewhere can reach this server. */
-final class ClientUrls {
+public final class ClientUrls {
     private ClientUrls() {}
 
     /** Each as host:port. A listener on every address has one for each that other machines can use. */
     static List<String> of(Door door, InetSocketAddress bound) throws SocketException {
-        String given = door.advertise();
+        return of(door.advertise(), door.host(), bound);
+    }
+
+    /** For any listener, with the address that it was told to advertise. */
+    public static List<String> of(@Nullable String given, String host, InetSocketAddress bound) throws SocketException {
         if (given != null || !bound.getAddress().isAnyLocalAddress()) {
-            Advertised address = given != null ? Advertised.parse(given) : new Advertised(door.host(), 0);
+            Advertised address = given != null ? Advertised.parse(given) : new Advertised(host, 0);
             return List.of(NetUtil.toSocketAddressString(address.host(), address.portOr(bound.getPort())));
         }
         List<String> urls = new ArrayList<>();

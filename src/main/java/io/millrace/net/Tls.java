@@ -60,6 +60,11 @@ public final class Tls {
     public static void checkFiles(ServerOptions options) throws IOException {
         ClusterOptions cluster = options.cluster();
         WebSocketOptions webSocket = options.webSocket();
+        if (options.leaf() != null) {
+            for (TlsOptions block : options.leaf().tlsBlocks()) {
+                var unused = load(block);
+            }
+        }
         for (TlsOptions block : Arrays.asList(
                 options.tls(), cluster == null ? null : cluster.tls(), webSocket == null ? null : webSocket.tls())) {
             if (block != null) {

@@ -11,9 +11,15 @@ import java.util.List;
  * @param clientUrls empty if clients should not be sent there
  * @param peers those that it has a route to
  * @param webSocketUrls as {@code clientUrls}; earlier releases neither send nor read them
+ * @param leafUrls likewise, for leaf nodes
  */
 record Gossip(
-        ClusterName cluster, Contact self, List<String> clientUrls, List<Contact> peers, List<String> webSocketUrls) {
+        ClusterName cluster,
+        Contact self,
+        List<String> clientUrls,
+        List<Contact> peers,
+        List<String> webSocketUrls,
+        List<String> leafUrls) {
     /** A server, and its route listener. */
     record Contact(String id, String host, int port) {
         static Contact read(ByteSource in) {
@@ -31,6 +37,7 @@ record Gossip(
                 Contact.read(in),
                 Lists.read(in, ByteSource::getSizedText),
                 Lists.read(in, Contact::read),
+                in.hasMore() ? Lists.read(in, ByteSource::getSizedText) : List.of(),
                 in.hasMore() ? Lists.read(in, ByteSource::getSizedText) : List.of());
     }
 
@@ -39,5 +46,6 @@ record Gossip(
         Lists.write(out, clientUrls, out::putSized);
         Lists.write(out, peers, peer -> peer.writeTo(out));
         Lists.write(out, webSocketUrls, out::putSized);
+        Lists.write(out, leafUrls, out::putSized);
     }
 }

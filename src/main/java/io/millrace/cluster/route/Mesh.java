@@ -128,6 +128,11 @@ public final class Mesh implements AutoCloseable {
         context.first().execute(() -> peers.advertise(clientUrls, webSocketUrls));
     }
 
+    /** Says where this server takes leaf nodes. The watcher is told, on the first shard, where the others do. */
+    public void shareLeafUrls(List<String> own, Consumer<List<String>> watcher) {
+        context.first().execute(() -> peers.shareLeafUrls(own, watcher));
+    }
+
     public int routeCount() {
         return peers.routes().size();
     }

@@ -65,6 +65,8 @@ final class Peers {
     private ClusterName cluster;
     private Contact self;
     private List<String> clientUrls = List.of();
+    private List<String> leafUrls = List.of();
+    private Consumer<List<String>> onLeafUrls = unused -> {};
     private List<String> webSocketUrls = List.of();
     private @Nullable Gossip told;
     private long lastRouteId;
@@ -106,6 +108,12 @@ final class Peers {
     void advertise(List<String> clientUrls, List<String> webSocketUrls) {
         this.webSocketUrls = context.options().noAdvertise() ? List.of() : webSocketUrls;
         this.clientUrls = context.options().noAdvertise() ? List.of() : clientUrls;
+        changed();
+    }
+
+    void shareLeafUrls(List<String> own, Consumer<List<String>> watcher) {
+        leafUrls = own;
+        onLeafUrls = watcher;
         changed();
     }
 
@@ -246,6 +254,7 @@ final class Peers {
         List<Contact> direct = new ArrayList<>();
         List<Contact> known = new ArrayList<>();
         Set<String> urls = new LinkedHashSet<>(clientUrls);
+        Set<String> othersLeafUrls = new LinkedHashSet<>();
         Set<String> webUrls = new LinkedHashSet<>(webSocketUrls);
         for (Peer peer : byId.values()) {
             if (peer.gossip != null && peer.routeOrigin != null) {
@@ -256,10 +265,12 @@ final class Peers {
                 direct.add(new Contact(peer.hello.id(), host, said.port()));
                 known.addAll(peer.gossip.peers());
                 urls.addAll(peer.gossip.clientUrls());
+                othersLeafUrls.addAll(peer.gossip.leafUrls());
                 webUrls.addAll(peer.gossip.webSocketUrls());
             }
         }
-        Gossip gossip = new Gossip(cluster, self, clientUrls, direct, webSocketUrls);
+        Gossip gossip = new Gossip(cluster, self, clientUrls, direct, webSocketUrls, leafUrls);
+        onLeafUrls.accept(List.copyOf(othersLeafUrls));
         if (!gossip.equals(told)) {
             told = gossip;
             routes.forEach(route -> route.send(gossip));

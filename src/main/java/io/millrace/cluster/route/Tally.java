@@ -4,8 +4,8 @@ import io.millrace.io.Shard;
 import io.millrace.protocol.Message;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Counts the messages that cross a route one way, and adds them to the server's totals in batches. For one shard. */
-final class Tally {
+/** Counts the messages that cross a connection one way, and adds them to the server's totals in batches. For one shard. */
+public final class Tally {
     private final LongAdder allMessages;
     private final LongAdder allBytes;
     private final Shard shard;
@@ -15,18 +15,18 @@ final class Tally {
     private long publishedBytes;
     private long lastEpochNanos;
 
-    Tally(LongAdder allMessages, LongAdder allBytes, Shard shard) {
+    public Tally(LongAdder allMessages, LongAdder allBytes, Shard shard) {
         this.allMessages = allMessages;
         this.allBytes = allBytes;
         this.shard = shard;
     }
 
-    void count(Message message) {
+    public void count(Message message) {
         messages++;
         bytes += message.size();
     }
 
-    void publish() {
+    public void publish() {
         if (messages > publishedMessages) {
             allMessages.add(messages - publishedMessages);
             allBytes.add(bytes - publishedBytes);
@@ -36,16 +36,16 @@ final class Tally {
         }
     }
 
-    long messages() {
+    public long messages() {
         return messages;
     }
 
-    long bytes() {
+    public long bytes() {
         return bytes;
     }
 
     /** 0 before the first message. */
-    long lastEpochNanos() {
+    public long lastEpochNanos() {
         return lastEpochNanos;
     }
 }

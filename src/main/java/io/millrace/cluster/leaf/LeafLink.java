@@ -1,0 +1,198 @@
+package io.millrace.cluster.leaf;
+
+import io.millrace.account.Account;
+import io.millrace.account.Backpressure;
+import io.millrace.account.Interest;
+import io.millrace.account.Router;
+import io.millrace.account.Subscription;
+import io.millrace.cluster.route.Tally;
+import io.millrace.io.Slice;
+import io.millrace.jetstream.model.Json;
+import io.millrace.protocol.Message;
+import io.millrace.subject.Subjects;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.event.Level;
+
+/** A leaf connection that has joined an account: applies the peer's interest and delivers its messages. On the wire's shard. */
+final class LeafLink {
+    /** Begins the error of a server that has found a loop. */
+    static final String LOOP = "Loop detected";
+
+    /** Keeps the sum over any number of connections that fits in memory far from overflow. */
+    private static final int MOST_MEMBERS = 1 << 16;
+
+    private static final int BYTES_PER_SUBSCRIPTION = 600;
+    private static final int BYTES_PER_FILTER_BYTE = 8;
+
+    final LeafWire wire;
+    final Peer peer;
+    final Account account;
+
+    private final LeafContext context;
+    private final Border border;
+    private final String origin;
+    private final boolean isolated;
+    private final LeafSender sender;
+    private final Router router;
+    private final Tally tally;
+    private final Map<LeafFeed.Key, List<Subscription>> subscriptions = new HashMap<>();
+    private final Slice address = new Slice();
+    private final Slice queue = new Slice();
+    private @Nullable InterestLedger ledger;
+    private long mostSubscriptions = Long.MAX_VALUE;
+    private long chargedBytes;
+    private boolean hasWarned;
+
+    LeafLink(LeafContext context, LeafWire wire, Peer peer, Account account, Border border, boolean isolated) {
+        this.context = context;
+        this.wire = wire;
+        this.peer = peer;
+        this.account = account;
+        this.border = border;
+        this.isolated = isolated;
+        this.origin = peer.origin(wire);
+        this.sender = new LeafSender(context, wire, peer, border, isolated);
+        this.router = account.newLeafRouter(wire.shard(), peer.isHub());
+        this.tally = new Tally(context.stats().inMessages, context.stats().inBytes, wire.shard());
+    }
+
+    /** Begins to tell the peer of the account's interest. */
+    void start(InterestLedger joined) {
+        ledger = joined;
+        wire.writeLine("LS+ " + joined.loopProbe());
+        joined.attach(sender.feed);
+        sender.flushAll();
+    }
+
+    void limitSubscriptions(long most) {
+        mostSubscriptions = most;
+    }
+
+    void end() {
+        if (ledger != null) {
+            ledger.detach(sender.feed);
+        }
+        subscriptions.values().forEach(parts -> parts.forEach(account::unsubscribe));
+        subscriptions.clear();
+        charge(-chargedBytes);
+        context.links().leave(this);
+    }
+
+    void flush() {
+        sender.flushAll();
+    }
+
+    Backpressure backpressure() {
+        return router.backpressure();
+    }
+
+    void afterRead() {
+        tally.publish();
+    }
+
+    void deliver(Message message, LeafParser parser, int queues) {
+        tally.count(message);
+        Slice to = Deliveries.unpack(message, address);
+        if (!border.letsIn(to)) {
+            warnOnce("Publish Violation on " + Json.quote(to.toString()));
+            return;
+        } else if (Deliveries.isApi(message.reply())) {
+            warnOnce("Publish Violation with Reply of "
+                    + Json.quote(message.reply().toString()));
+            return;
+        }
+        message.leafOrigin(origin);
+        // A stream stores a message under the subject that it shows.
+        router.deliverRouted(to, message, to == message.subject() || border.letsIn(message.subject()), true);
+        for (int index = 0; index < queues; index++) {
+            router.deliverRoutedToGroup(parser.queue(index, queue), to, message);
+        }
+    }
+
+    void applyInterest(Slice filter, @Nullable String group, int members) {
+        LeafFeed.Key key = new LeafFeed.Key(filter.toKey(), group);
+        List<Subscription> parts = members == 0 ? subscriptions.remove(key) : subscriptions.get(key);
+        if (members == 0) {
+            if (parts != null) {
+                parts.forEach(account::unsubscribe);
+                charge(-cost(key, parts.size()));
+            }
+        } else if (ledger != null && key.filterKey().equals(ledger.loopProbe())) {
+            wire.fail(LOOP + " for leafnode account=" + Json.quote(account.name())
+                    + ". Delaying attempt to reconnect for " + Dialler.PENALTY.toSeconds() + "s");
+        } else if (Subjects.isValidFilter(filter)) {
+            for (Subscription part : parts != null ? parts : subscribe(key, filter)) {
+                part.members(Math.min(members, MOST_MEMBERS));
+            }
+        }
+    }
+
+    private List<Subscription> subscribe(LeafFeed.Key key, Slice filter) {
+        boolean isProbe = InterestLedger.isLoopProbe(filter);
+        List<Slice> allowed = isProbe ? List.of(filter) : border.given(filter, key.queue());
+        if (allowed.isEmpty()) {
+            return List.of();
+        } else if ((!isProbe && subscriptions.size() >= mostSubscriptions)
+                || context.subscriptionRoom().get() <= 0) {
+            wire.fail("maximum subscriptions exceeded");
+            return List.of();
+        }
+        List<Subscription> parts = new ArrayList<>(allowed.size());
+        for (Slice part : allowed) {
+            Subscription added = account.subscribeAcrossLeaf(
+                    new Interest(account, part.toKey(), key.queue(), false, origin), sender, peer.isHub());
+            added.setScreened(border.needsScreening(part, key.queue()));
+            parts.add(added);
+        }
+        subscriptions.put(key, parts);
+        charge(cost(key, parts.size()));
+        return parts;
+    }
+
+    private static long cost(LeafFeed.Key key, int parts) {
+        long length = (long) key.filterKey().length()
+                + Objects.toString(key.queue(), "").length();
+        long tokens = key.filterKey().chars().filter(letter -> letter == '.').count();
+        return parts * (BYTES_PER_SUBSCRIPTION + tokens * BYTES_PER_SUBSCRIPTION / 4 + length * BYTES_PER_FILTER_BYTE);
+    }
+
+    private void charge(long bytes) {
+        chargedBytes += bytes;
+        context.subscriptionRoom().addAndGet(-bytes);
+    }
+
+    /** A wildcard that the peer was told of can match what is denied, so this may happen at any rate. */
+    private void warnOnce(String what) {
+        if (!hasWarned) {
+            hasWarned = true;
+            wire.log(Level.WARN, what + "; such messages are dropped");
+        }
+    }
+
+    LeafReport report(boolean withSubscriptions) {
+        return new LeafReport(
+                wire.id(),
+                peer.name(),
+                peer.isHub(),
+                isolated,
+                account.name(),
+                wire.remote(),
+                wire.roundTripNanos(),
+                tally.messages(),
+                tally.bytes(),
+                sender.tally.messages(),
+                sender.tally.bytes(),
+                subscriptions.size(),
+                withSubscriptions
+                        ? subscriptions.values().stream()
+                                .flatMap(List::stream)
+                                .map(each -> each.filter().toString())
+                                .toList()
+                        : List.of());
+    }
+}
