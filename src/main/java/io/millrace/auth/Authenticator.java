@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 public interface Authenticator {
     CompletableFuture<Grant> admit(Applicant applicant);
 
+    /** Decides on one who must not be taken for a configured user, whatever it claims. Only a callout can admit it. */
+    default CompletableFuture<Grant> admitStranger(Applicant applicant, Refusal otherwise) {
+        return CompletableFuture.failedFuture(otherwise);
+    }
+
     /** Decides anew on one who is in already, after a change. */
     default CompletableFuture<Grant> review(Applicant applicant, Grant earlier) {
         return admit(applicant);

@@ -4,11 +4,11 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.millrace.config.UserOptions;
 import io.millrace.protocol.Login;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** {@code verify_and_map}: the certificate, not the CONNECT, names the user. One that has a password still needs it. */
@@ -33,31 +33,49 @@ public final class CertificateUsers implements Authenticator {
 
     @Override
     public CompletableFuture<Grant> admit(Applicant applicant) {
-        return decide(applicant, usual::admit);
+        Applicant mapped = mapped(applicant);
+        if (mapped != null) {
+            return usual.admit(mapped);
+        }
+        return applicant.certificates().isEmpty()
+                ? failedFuture(new Refusal("it has shown no certificate"))
+                : usual.admitStranger(applicant, namesNobody(applicant));
     }
 
     @Override
     public CompletableFuture<Grant> review(Applicant applicant, Grant earlier) {
-        return decide(applicant, mapped -> usual.review(mapped, earlier));
+        Applicant mapped = earlier.terms().voucher() != null ? applicant : mapped(applicant);
+        return mapped == null ? failedFuture(namesNobody(applicant)) : usual.review(mapped, earlier);
     }
 
-    private CompletableFuture<Grant> decide(Applicant applicant, Function<Applicant, CompletableFuture<Grant>> next) {
-        if (hasKeys && !applicant.login().nkey().isEmpty()) {
-            return next.apply(applicant);
-        } else if (applicant.certificates().isEmpty()) {
-            return failedFuture(new Refusal("it has shown no certificate"));
+    /** With the user that its certificate names, or null. One that proves itself with an NKey is left as it is. */
+    private @Nullable Applicant mapped(Applicant applicant) {
+        Login given = applicant.login();
+        if (applicant.certificates().isEmpty()) {
+            return null;
+        } else if (hasKeys && !given.nkey().isEmpty()) {
+            return applicant;
         }
         for (String name : names.usersOf(applicant.certificates().get(0))) {
             UserOptions user = byName.get(name);
             if (user != null
                     && (user.connectionTypes().isEmpty()
                             || user.connectionTypes().contains(applicant.type()))) {
-                Login login = new Login(name, applicant.login().password(), "");
-                return next.apply(new Applicant(
-                        applicant.client(), applicant.type(), login, applicant.nonce(), applicant.certificates()));
+                Login login = new Login(name, given.password(), given.token());
+                return new Applicant(
+                        applicant.client(), applicant.type(), login, applicant.nonce(), applicant.certificates());
             }
         }
-        return failedFuture(new Refusal("its certificate names no user that may connect by " + applicant.type()));
+        return null;
+    }
+
+    private static Refusal namesNobody(Applicant applicant) {
+        return new Refusal("its certificate names no user that may connect by " + applicant.type());
+    }
+
+    @Override
+    public Duration timeToConsult() {
+        return usual.timeToConsult();
     }
 
     @Override

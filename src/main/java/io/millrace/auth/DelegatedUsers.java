@@ -58,6 +58,15 @@ final class DelegatedUsers implements Authenticator {
         if (exempt.contains(name)) {
             return configured.admit(applicant);
         }
+        return ask(applicant);
+    }
+
+    @Override
+    public CompletableFuture<Grant> admitStranger(Applicant applicant, Refusal otherwise) {
+        return ask(applicant);
+    }
+
+    private CompletableFuture<Grant> ask(Applicant applicant) {
         Login login = applicant.login();
         return callouts.ask(service, applicant, login.nkey().isEmpty() ? login.user() : login.nkey(), options.timeout())
                 .thenApply(user -> grant(applicant, user));

@@ -9,6 +9,7 @@ import io.millrace.config.Permissions;
 import io.millrace.config.UserOptions;
 import io.millrace.config.WebSocketOptions;
 import io.millrace.protocol.Login;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -106,6 +107,16 @@ public final class WebSocketUsers {
         @Override
         public boolean asksForSignature() {
             return usual.asksForSignature();
+        }
+
+        @Override
+        public CompletableFuture<Grant> admitStranger(Applicant applicant, Refusal otherwise) {
+            return usual.admitStranger(applicant, otherwise);
+        }
+
+        @Override
+        public Duration timeToConsult() {
+            return usual.timeToConsult();
         }
     }
 }

@@ -42,6 +42,10 @@ final class WebSocketOptionsReader {
                     "websocket requires TLS configuration: give a tls block, or no_tls: true");
         }
         Entry entry = entry();
+        Setting jwtCookie = settings.nonEmpty(Key.WS_JWT_COOKIE);
+        if (jwtCookie != null && access.operator() == null) {
+            throw jwtCookie.mustBe("given together with an operator");
+        }
         return new WebSocketOptions(
                 settings.host(
                         Key.WS_HOST,
@@ -83,6 +87,8 @@ final class WebSocketOptionsReader {
             throw token.position().error("a token cannot be given together with a user");
         } else if (own != null && !access.users().isEmpty() && settings.get(Key.AUTH_USER) == null) {
             throw own.position().error("websocket authentication is not compatible with a list of users");
+        } else if (own != null && access.usesJwts()) {
+            throw own.position().error("websocket authentication is not compatible with an operator or auth_callout");
         }
         Setting noAuthUser = settings.nonEmpty(Key.WS_NO_AUTH_USER);
         if (noAuthUser != null

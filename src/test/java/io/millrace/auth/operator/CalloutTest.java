@@ -9,6 +9,7 @@ import io.millrace.jwt.KeyKind;
 import io.millrace.jwt.Signer;
 import io.millrace.testing.Await;
 import io.millrace.testing.Jwts.User;
+import io.millrace.testing.TestAuthority;
 import io.millrace.testing.TestServer;
 import io.millrace.testing.WireClient;
 import io.millrace.testing.WireMessage;
@@ -59,6 +60,25 @@ class CalloutTest extends OperatorFixture {
 
         assertThat(Await.result(answered).at("/connect_opts/auth_token").asString())
                 .isEqualTo("t0ken");
+    }
+
+    @Test
+    void aCertificateThatNamesNoUserGoesToTheServiceWhoeverItClaimsToBe() throws Exception {
+        TestAuthority authority = new TestAuthority(folder);
+        start(config("") + "\nwebsocket { port: -1, " + authority.block("verify_and_map: true") + "}");
+        listen(server.wire("\"user\":\"auth\"", "\"pass\":\"pw\""));
+        var answered = CompletableFuture.supplyAsync(() -> answer(issuer, key -> userFor(issuer, key, "APP", "")));
+
+        Nats.connect(Options.builder()
+                        .server("wss://127.0.0.1:" + server.millrace().webSocketPort())
+                        .sslContext(authority.client(authority.issue("EC", "CN=stranger")))
+                        .connectionTimeout(TestServer.PATIENCE)
+                        .userInfo("auth", "pw")
+                        .build())
+                .close();
+
+        assertThat(Await.result(answered).at("/client_tls/verified_chains/0/0").asString())
+                .startsWith("-----BEGIN");
     }
 
     @Test
