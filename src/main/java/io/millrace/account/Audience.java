@@ -103,6 +103,24 @@ final class Audience extends Matches<Subscription> {
         if (anyRemote && anyStream) {
             keepNewestStream();
         }
+        if (anyRemote) {
+            heedLeafBarrier();
+        }
+    }
+
+    private void heedLeafBarrier() {
+        boolean barred = false;
+        for (int i = 0; i < plainCount; i++) {
+            if (!get(i).isRemote() && get(i).receiver().isLeafBarrier()) {
+                barred = true;
+                routes[i] = Router.SKIPPED;
+            }
+        }
+        for (int i = 0; barred && i < size(); i++) {
+            if (get(i).isRemote() && !get(i).isRouted()) {
+                routes[i] = Router.SKIPPED;
+            }
+        }
     }
 
     /** Two servers claim a stream while one has yet to learn that it is deposed. Both might store the message. */

@@ -55,6 +55,11 @@ public interface Receiver {
         return false;
     }
 
+    /** Whether what it subscribes to is to stay off leaf connections. Never changes. */
+    default boolean isLeafBarrier() {
+        return false;
+    }
+
     /** Called on {@link #shard} when a subscription has ended by reaching its limit. */
     default void limitReached(Subscription subscription) {}
 }

@@ -156,7 +156,7 @@ final class MigrateCommand {
             return new CommandLine(command).parseArgs(args);
         } catch (ParameterException e) {
             // It quotes the arguments, and a URL among them may hold a secret.
-            throw new ConfigException(String.valueOf(e.getMessage()).replaceAll("'[^']*@", "'…@") + HINT);
+            throw new ConfigException(String.valueOf(e.getMessage()).replaceAll("(?s)'.*@", "'...@") + HINT);
         }
     }
 

@@ -45,7 +45,8 @@ public record Endpoint(
                 .server("nats://" + address)
                 .connectionName("millrace migrate")
                 .connectionTimeout(Duration.ofSeconds(10))
-                .hostnameResolveMode(Options.HostnameResolveMode.Unresolved)
+                // In this mode TLS is given the name, and not an address found for it.
+                .hostnameResolveMode(Options.HostnameResolveMode.HappyEyeballs)
                 // A request that was kept for a reconnection could take effect long after it was given up.
                 .noReconnect()
                 .errorListener(new ErrorListener() {

@@ -9,6 +9,7 @@ import io.nats.client.Connection;
 import io.nats.client.Message;
 import io.nats.client.Subscription;
 import io.nats.client.impl.Headers;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import tools.jackson.databind.node.ObjectNode;
@@ -29,6 +30,16 @@ record Site(Connection client) {
             Message reply =
                     client.request(subject, headers, body.replace('\'', '"').getBytes(UTF_8), TestServer.PATIENCE);
             return reply == null ? null : Json.read(reply.getData(), ObjectNode.class, false);
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** A publish that is given up soon, and may be repeated under the same id. */
+    ObjectNode attempt(String subject, String id) {
+        try {
+            Message ack = client.request(subject, new Headers().put("Nats-Msg-Id", id), null, Duration.ofMillis(500));
+            return ack == null ? null : Json.read(ack.getData(), ObjectNode.class, false);
         } catch (InterruptedException e) {
             throw new AssertionError(e);
         }

@@ -71,6 +71,11 @@ record AccountBus(Account account, Shard shard) implements Bus {
         }
 
         @Override
+        public boolean isLeafBarrier() {
+            return listener instanceof LeafBarrier;
+        }
+
+        @Override
         public boolean isCongested() {
             return congested.getAsBoolean();
         }

@@ -42,6 +42,18 @@ final class Arrival {
         relay.configure();
     }
 
+    /**
+     * The origin's consumers have the same ack subjects. They would confirm an ack that is not yet stored here, delete
+     * its message, or log a warning for it.
+     */
+    List<Bus.Registration> keepAcksFromOrigin() {
+        Bus.LeafBarrier barrier = ack -> {};
+        return machine.consumers.all().stream()
+                .map(each -> stream.host.bus.listen(
+                        "$JS.ACK." + stream.name() + "." + each.name + ".>", null, barrier, () -> false))
+                .toList();
+    }
+
     void close() {
         steps.cancel();
         relay.close();

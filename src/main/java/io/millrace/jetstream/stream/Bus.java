@@ -22,6 +22,9 @@ public interface Bus {
     /** The listener for a stream's own subjects, which answers for each message that is traced. */
     interface StreamListener extends Listener {}
 
+    /** Takes no interest in the messages, but keeps them from crossing a leaf connection. */
+    interface LeafBarrier extends Listener {}
+
     /** A way to send that remembers where its last few subjects led. Sending never re-enters a stream. */
     interface Outlet {
         /** Sends to those who subscribe to {@code to}, and returns whether there were any. */

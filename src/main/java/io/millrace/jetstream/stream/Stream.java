@@ -70,6 +70,7 @@ public final class Stream {
     private final Map<String, Bus.Registration> captured = new HashMap<>(2);
     private @Nullable DirectGets directGets;
     private @Nullable Arrival arrival;
+    private List<Bus.Registration> ackBarriers = List.of();
     private long routedWhileCongested;
     private boolean closed;
 
@@ -217,6 +218,7 @@ public final class Stream {
         capture(next.subjects());
         configured();
         if (arrival != null && !next.isArriving()) {
+            ackBarriers = arrival.keepAcksFromOrigin();
             consumers.start();
             closeArrival();
         }
@@ -391,6 +393,7 @@ public final class Stream {
         capture(List.of());
         closeDirectGets();
         closeArrival();
+        ackBarriers.forEach(Bus.Registration::cancel);
         origins.stop();
         expiry.stop();
         ingest.stop();
