@@ -1,6 +1,6 @@
 package io.millrace;
 
-import io.millrace.account.Account;
+import io.millrace.account.Accounts;
 import io.millrace.cluster.ClusteredJetStream;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Futures;
@@ -30,7 +30,7 @@ final class LocalJetStream implements AutoCloseable {
     static LocalJetStream start(
             JetStreamOptions options,
             List<? extends Shard> shards,
-            Account account,
+            Accounts accounts,
             String serverName,
             String serverId,
             ClusteredJetStream.@Nullable Setting cluster)
@@ -40,7 +40,7 @@ final class LocalJetStream implements AutoCloseable {
         settings.writer().execute(Json::warmUp);
         LocalJetStream local = null;
         try {
-            local = new LocalJetStream(threads, new JetStream(settings, account, serverName, serverId));
+            local = new LocalJetStream(threads, new JetStream(settings, accounts, serverName, serverId));
             JetStream service = local.jetStream;
             (cluster == null ? service.start() : service.startIn(parts -> new ClusteredJetStream(parts, cluster)))
                     .join();

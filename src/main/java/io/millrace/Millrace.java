@@ -1,6 +1,5 @@
 package io.millrace;
 
-import io.millrace.account.Account;
 import io.millrace.account.Accounts;
 import io.millrace.auth.Access;
 import io.millrace.auth.Host;
@@ -91,7 +90,6 @@ public final class Millrace implements AutoCloseable {
         Access access =
                 started(new Access(options.access(), accounts, key == null ? null : host(key, info, options, shards)));
         access.follow(config);
-        Account account = accounts.global();
         mesh = options.cluster() == null ? null : started(new Mesh(options, info, accounts, shards));
         ThreadWorker reporter = started(new ThreadWorker("millrace-monitor"));
         system = new SystemService(id, accounts, shards.all(), reporter);
@@ -99,14 +97,10 @@ public final class Millrace implements AutoCloseable {
         ClusteredJetStream.Setting cluster = mesh == null || storing == null
                 ? null
                 : new ClusteredJetStream.Setting(
-                        new Links(info.name()),
-                        new MeshFabric(mesh),
-                        accounts.system(),
-                        options.tags(),
-                        Formats.OF_THIS_RELEASE);
+                        new Links(info.name()), new MeshFabric(mesh), options.tags(), Formats.OF_THIS_RELEASE);
         LocalJetStream jetStream = storing == null
                 ? null
-                : started(LocalJetStream.start(storing, shards.all(), account, info.name(), id, cluster));
+                : started(LocalJetStream.start(storing, shards.all(), accounts, info.name(), id, cluster));
         clustering = jetStream == null ? null : jetStream.service().clustering();
         if (mesh != null) {
             mesh.start(cluster == null ? null : cluster.links());

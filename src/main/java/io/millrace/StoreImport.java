@@ -1,11 +1,12 @@
 package io.millrace;
 
-import io.millrace.account.Account;
+import io.millrace.account.Accounts;
+import io.millrace.config.AccountOptions;
+import io.millrace.config.AccountOptions.JetStreamLimits;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Futures;
 import io.millrace.jetstream.api.JetStream;
-import io.millrace.jetstream.api.StreamHandle;
 import io.millrace.jetstream.api.StreamLoad;
 import io.millrace.jetstream.backup.ImportCheck;
 import io.millrace.jetstream.backup.MessageTally;
@@ -14,6 +15,7 @@ import io.millrace.jetstream.backup.Remainder;
 import io.millrace.jetstream.backup.StoredStream;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamState;
 import io.millrace.jetstream.stream.MessageSink;
 import io.millrace.jetstream.stream.StreamSnapshot;
@@ -24,6 +26,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -35,26 +38,28 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Converts one account of a stopped nats-server's store, by running JetStream on ours with no listener. */
+/** Converts a stopped nats-server's store, by running JetStream on ours with no listener. */
 public final class StoreImport {
     private static final long PROGRESS_NANOS = Duration.ofSeconds(2).toNanos();
     private static final int MESSAGES_PER_LOOK_AT_CLOCK = 1024;
 
     private final Path source;
     private final JetStreamOptions target;
+    private final @Nullable String into;
     private final Consumer<String> progress;
 
-    /** Each line of {@code progress} is for a person to read. */
-    public StoreImport(Path source, JetStreamOptions target, Consumer<String> progress) {
+    /** {@code into} is null if streams keep their accounts. Each line of {@code progress} is for a person to read. */
+    public StoreImport(Path source, JetStreamOptions target, @Nullable String into, Consumer<String> progress) {
         this.source = source;
         this.target = target;
+        this.into = into;
         this.progress = progress;
     }
 
     /**
      * Imports each stream whole or not at all, and returns a line for each that failed.
      *
-     * @param account null if the store has only the default one
+     * @param account the one account to import, or null for all
      * @param only the one stream to import, or null for all
      * @throws IOException if nothing was imported, with a message for the operator
      */
@@ -75,21 +80,35 @@ public final class StoreImport {
         }
         try (Shards shards = new Shards(1, Clock.SYSTEM);
                 LocalJetStream local = LocalJetStream.start(
-                        target, shards.all(), new Account(Account.GLOBAL, shards.mailboxes()), "import", "", null)) {
-            refuseTakenNames(local.service(), readable.values());
+                        target, shards.all(), accountsOf(readable.keySet(), shards), "import", "", null)) {
+            refuseTakenNames(local.service(), readable);
             int number = 0;
             for (Path folder : readable.keySet()) {
                 try {
-                    convert(
-                            local.service(),
-                            folder,
-                            "[" + ++number + "/" + readable.size() + "] " + folder.getFileName());
+                    convert(local.service(), folder, "[" + ++number + "/" + readable.size() + "] " + nameOf(folder));
                 } catch (IOException | ApiException | CompletionException e) {
                     failures.add(failure(folder, Futures.causeOf(e)));
                 }
             }
         }
         return failures;
+    }
+
+    private Accounts accountsOf(Collection<Path> streams, Shards shards) {
+        // No account has this name, so none is denied JetStream as the system's.
+        Accounts accounts = new Accounts(shards.mailboxes(), "no.system", false);
+        streams.forEach(
+                folder -> accounts.define(AccountOptions.plain(nameOf(folder).account(), JetStreamLimits.NONE)));
+        return accounts;
+    }
+
+    private String accountOf(Path streamFolder) {
+        return into != null ? into : NatsStore.accountOf(streamFolder);
+    }
+
+    private StreamName nameOf(Path streamFolder) {
+        return new StreamName(
+                accountOf(streamFolder), streamFolder.getFileName().toString());
     }
 
     private List<Path> choose(@Nullable String account, @Nullable String only) throws IOException {
@@ -100,14 +119,18 @@ public final class StoreImport {
         String listed = accounts.entrySet().stream()
                 .map(each -> each.getKey() + " (" + each.getValue().size() + " stream(s))")
                 .collect(Collectors.joining(", "));
-        if (account == null && !accounts.keySet().equals(Set.of(Account.GLOBAL))) {
-            throw new IOException("a Millrace store holds one account; choose it with --account from: " + listed);
+        if (into != null && !into.matches("[^\\s.*>]+")) {
+            throw new IOException("--into must be an account's name, without spaces, dots or wildcards");
+        } else if (into != null && account == null && accounts.size() > 1) {
+            throw new IOException("--into takes one account's streams; choose it with --account from: " + listed);
         }
-        List<Path> streams = accounts.get(account == null ? Account.GLOBAL : account);
+        List<Path> streams = account == null
+                ? accounts.values().stream().flatMap(List::stream).toList()
+                : accounts.get(account);
         if (streams == null) {
             throw new IOException("account " + account + " has no streams in " + source + "; those that do: " + listed);
         }
-        if (accounts.size() > 1) {
+        if (account != null && accounts.size() > 1) {
             progress.accept("Importing only account " + account + " of: " + listed);
         }
         List<Path> chosen = streams.stream()
@@ -135,11 +158,21 @@ public final class StoreImport {
         }
     }
 
-    private void refuseTakenNames(JetStream jetStream, Collection<StreamConfig> wanted) throws IOException {
-        Set<String> taken =
-                jetStream.streams().join().stream().map(StreamHandle::name).collect(Collectors.toSet());
-        List<String> clashes =
-                wanted.stream().map(StreamConfig::name).filter(taken::contains).toList();
+    private void refuseTakenNames(JetStream jetStream, Map<Path, StreamConfig> wanted) throws IOException {
+        Set<StreamName> taken = new HashSet<>();
+        wanted.keySet().stream()
+                .map(this::accountOf)
+                .distinct()
+                .forEach(account -> jetStream
+                        .streams(account)
+                        .join()
+                        .forEach(stream -> taken.add(new StreamName(account, stream.name()))));
+        List<String> clashes = wanted.entrySet().stream()
+                .map(each ->
+                        new StreamName(accountOf(each.getKey()), each.getValue().name()))
+                .filter(taken::contains)
+                .map(StreamName::toString)
+                .toList();
         if (!clashes.isEmpty()) {
             throw new IOException(target.storeDir() + " already has the stream(s) " + String.join(", ", clashes)
                     + ", so nothing was imported; --stream imports a single one");
@@ -152,8 +185,9 @@ public final class StoreImport {
         if (stored.config().numReplicas() > 1) {
             progress.accept(label + ": it had " + stored.config().numReplicas() + " replicas, and now has one");
         }
-        try (StreamLoad load =
-                jetStream.load(stored.config().with(c -> c.numReplicas = 1)).join()) {
+        try (StreamLoad load = jetStream
+                .load(accountOf(folder), stored.config().with(c -> c.numReplicas = 1))
+                .join()) {
             MessageTally read = new MessageTally();
             MessageSink reading = reporting(label + ": read", read);
             Remainder rest = stored.read((sequence, timeNanos, subject, headers, payload) -> {
@@ -193,8 +227,8 @@ public final class StoreImport {
         };
     }
 
-    private static String failure(Path folder, Throwable cause) {
-        return "stream " + folder.getFileName() + " in " + folder + " was not imported: "
+    private String failure(Path folder, Throwable cause) {
+        return "stream " + nameOf(folder) + " in " + folder + " was not imported: "
                 + String.valueOf(cause.getMessage()).replaceFirst("^restore failed: ", "");
     }
 }

@@ -27,7 +27,8 @@ final class ImportCommand {
 
               -sd, --store_dir <folder>   Millrace's store (default: ~/.local/share/millrace)
               -c, --config <file>         Take the store's settings, such as its key, from this file
-              --account <name>            The account to import, if the source has others than $G
+              --account <name>            Import only this account
+              --into <name>               The account that its streams go to, if not the same
               --stream <name>             Import only this stream
             """;
 
@@ -60,7 +61,11 @@ final class ImportCommand {
                 parsed.matchedOptionValue("--store_dir", ""));
         JetStreamOptions target =
                 Objects.requireNonNull(ours.toOptions(environment).jetStream());
-        List<String> failures = new StoreImport(Path.of(source), target, line -> out.println(LogFormat.escape(line)))
+        List<String> failures = new StoreImport(
+                        Path.of(source),
+                        target,
+                        parsed.matchedOptionValue("--into", null),
+                        line -> out.println(LogFormat.escape(line)))
                 .run(parsed.matchedOptionValue("--account", null), parsed.matchedOptionValue("--stream", null));
         failures.forEach(line -> err.println("millrace: " + LogFormat.escape(line)));
         if (failures.isEmpty()) {
@@ -79,8 +84,8 @@ final class ImportCommand {
                 .build());
         command.addOption(
                 OptionSpec.builder("-h", "-help", "--help").type(boolean.class).build());
-        for (List<String> names :
-                List.of(Flag.STORE_DIR.names(), Flag.CONFIG.names(), List.of("account"), List.of("stream"))) {
+        for (List<String> names : List.of(
+                Flag.STORE_DIR.names(), Flag.CONFIG.names(), List.of("account"), List.of("into"), List.of("stream"))) {
             String[] spellings = names.stream()
                     .flatMap(name -> Stream.of("-" + name, "--" + name))
                     .toArray(String[]::new);

@@ -4,6 +4,7 @@ import io.millrace.OfflineStore;
 import io.millrace.config.ConfigException;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.jetstream.api.StoppedStreams.Summary;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.store.Findings.Finding;
 import io.millrace.subject.Subjects;
 import java.io.IOException;
@@ -71,6 +72,12 @@ final class StoreCommand {
             paramLabel = "<name>",
             description = "dump: the stream")
     private @Nullable String stream;
+
+    @Option(
+            names = {"--account", "-account"},
+            paramLabel = "<name>",
+            description = "Only this account's streams; dump: the stream's account")
+    private @Nullable String account;
 
     @Option(
             names = {"--subject", "-subject"},
@@ -144,15 +151,20 @@ final class StoreCommand {
         boolean repair = action == Action.REPAIR;
         OfflineStore.Result<List<Summary>> result = OfflineStore.with(
                 options, repair, streams -> action == Action.LS ? streams.list() : streams.verify(repair));
-        printer.report(result.value(), result.findings(), repair);
+        printer.report(
+                result.value().stream()
+                        .filter(each -> account == null || each.account().equals(account))
+                        .toList(),
+                result.findings(),
+                repair);
         return result.findings().stream().allMatch(finding -> repair && finding.mendable()) ? 0 : DAMAGED;
     }
 
     private int dump(JetStreamOptions options, StorePrinter printer, PrintStream err) throws IOException {
-        String name = stream;
-        if (name == null) {
+        if (stream == null) {
             throw new ConfigException("dump needs a stream; name one with --stream");
         }
+        StreamName name = account == null ? StreamName.parse(stream) : new StreamName(account, stream);
         if (!Subjects.isValidFilter(subject) || from < 0 || count < 1) {
             throw new ConfigException("dump needs a valid --subject, a --from of 0 or more and a --count of 1 or more");
         }
@@ -165,7 +177,7 @@ final class StoreCommand {
                 .findings()
                 .stream()
                 .filter(finding ->
-                        finding.stream().isEmpty() || finding.stream().equals(name))
+                        finding.stream().isEmpty() || finding.stream().equals(name.toString()))
                 .toList();
         printer.flush();
         findings.forEach(finding -> err.println("millrace: " + LogFormat.escape(finding.problem())));

@@ -47,7 +47,8 @@ final class StorePrinter {
             findings.forEach(finding -> out.println(describe(finding, repaired)));
             streams.stream()
                     .filter(Summary::incomplete)
-                    .forEach(stream -> out.println("INCOMPLETE  " + LogFormat.escape(stream.name())
+                    .forEach(stream -> out.println("INCOMPLETE  "
+                            + LogFormat.escape(stream.streamName().toString())
                             + ": a replica, which its cluster fills once this server runs"));
         }
         flush();
@@ -61,7 +62,8 @@ final class StorePrinter {
 
     private static List<String> row(Summary stream) {
         StreamState state = stream.state();
-        List<String> cells = new ArrayList<>(List.of(LogFormat.escape(stream.name())));
+        List<String> cells =
+                new ArrayList<>(List.of(LogFormat.escape(stream.streamName().toString())));
         if (state == null) {
             cells.add("offline");
             return cells;

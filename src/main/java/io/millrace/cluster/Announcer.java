@@ -9,6 +9,7 @@ import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.Dispatcher;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.PeerInfo;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.Stream;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,19 +31,17 @@ final class Announcer {
     private record Group(List<PeerInfo> members, List<String> consumers) {}
 
     private final Wiring wiring;
-    private final Dispatcher own;
+
     private final Dispatcher system;
-    private final String account;
+
     private final RandomGenerator random;
     private final Set<Long> ledHere = new HashSet<>();
     /** One stays, once it has run, until its stream is led again. */
     private final Map<Long, Timer> leaderless = new HashMap<>();
 
-    Announcer(Wiring wiring, Clustering.Parts parts, Dispatcher system) {
+    Announcer(Wiring wiring, Clustering.Parts parts) {
         this.wiring = wiring;
-        this.own = parts.dispatcher();
-        this.system = system;
-        this.account = parts.account().name();
+        this.system = parts.tenants().system().dispatcher();
         this.random = new SplittableRandom(parts.random().getAsLong());
         wiring.leaders().onChange(this::review);
         wiring.meta().onChange(ids -> ids.forEach(this::review));
@@ -82,6 +81,7 @@ final class Announcer {
             Assignment stream = wiring.meta().directory().find(id);
             // One survivor speaks for all that it can reach.
             if (stream != null
+                    && wiring.tenants().of(stream.account()).isEnabled()
                     && stream.holders().stream()
                             .filter(wiring.meta().roster()::isOnline)
                             .limit(1)
@@ -94,7 +94,7 @@ final class Announcer {
     }
 
     /** Does nothing for a stream without replicas. */
-    private void describe(long id, Function<Stream, List<String>> consumers, BiConsumer<String, Group> announce) {
+    private void describe(long id, Function<Stream, List<String>> consumers, BiConsumer<StreamName, Group> announce) {
         HostedStream copy = wiring.hosted().find(id);
         if (copy == null) {
             return;
@@ -102,7 +102,7 @@ final class Announcer {
         copy.shard().execute(() -> {
             if (copy.storage().isReplicated()) {
                 Stream stream = copy.inspect();
-                String name = copy.storage().name();
+                StreamName name = copy.storage().streamName();
                 Group group = new Group(
                         withSelf(copy.clusterInfo().replicas()), stream == null ? List.of() : consumers.apply(stream));
                 wiring.shard().execute(() -> announce.accept(name, group));
@@ -110,20 +110,21 @@ final class Announcer {
         });
     }
 
-    private void elected(String stream, Group group) {
-        toBoth(owner -> Advisory.streamLeaderElected(owner, stream, wiring.self(), group.members));
+    private void elected(StreamName stream, Group group) {
+        toBoth(stream, owner -> Advisory.streamLeaderElected(owner, stream.name(), wiring.self(), group.members));
         consumersElected(stream, group);
     }
 
-    private void consumersElected(String stream, Group group) {
-        group.consumers.forEach(consumer ->
-                toBoth(owner -> Advisory.consumerLeaderElected(owner, stream, consumer, wiring.self(), group.members)));
+    private void consumersElected(StreamName stream, Group group) {
+        group.consumers.forEach(consumer -> toBoth(
+                stream,
+                owner -> Advisory.consumerLeaderElected(owner, stream.name(), consumer, wiring.self(), group.members)));
     }
 
-    private void quorumLost(String stream, Group group) {
-        toBoth(owner -> Advisory.streamQuorumLost(owner, stream, group.members));
-        group.consumers.forEach(
-                consumer -> toBoth(owner -> Advisory.consumerQuorumLost(owner, stream, consumer, group.members)));
+    private void quorumLost(StreamName stream, Group group) {
+        toBoth(stream, owner -> Advisory.streamQuorumLost(owner, stream.name(), group.members));
+        group.consumers.forEach(consumer ->
+                toBoth(stream, owner -> Advisory.consumerQuorumLost(owner, stream.name(), consumer, group.members)));
     }
 
     private void metaElected() {
@@ -139,9 +140,9 @@ final class Announcer {
         return members;
     }
 
-    private void toBoth(Function<String, Advisory> naming) {
+    private void toBoth(StreamName stream, Function<String, Advisory> naming) {
         String id = Nuid.next(random);
-        own.announce(naming.apply(""), id);
-        system.announce(naming.apply(account), id);
+        wiring.tenants().of(stream.account()).dispatcher().announce(naming.apply(""), id);
+        system.announce(naming.apply(stream.account()), id);
     }
 }

@@ -10,6 +10,7 @@ import io.millrace.cluster.meta.Assigner;
 import io.millrace.cluster.meta.Assignment;
 import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.cluster.meta.MetaLeader;
+import io.millrace.cluster.meta.Owner;
 import io.millrace.cluster.peer.Calls;
 import io.millrace.cluster.peer.Operation;
 import io.millrace.io.Futures;
@@ -19,9 +20,12 @@ import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,15 +34,24 @@ final class CatalogHandlers {
     private static final Logger LOG = LoggerFactory.getLogger(CatalogHandlers.class);
     private static final Operation<Wish, Creation> CREATE = Operation.of("create", Wish.class, Creation.class);
     private static final Operation<Wish, Decision> UPDATE = Operation.of("update", Wish.class, Decision.class);
-    private static final Operation<Named, Decision> DELETE = Operation.of("delete", Named.class, Decision.class);
+    private static final Operation<StreamName, Decision> DELETE =
+            Operation.of("delete", StreamName.class, Decision.class);
     private static final Operation<Trial, Operation.Nothing> TRY_CONFIG =
             Operation.of("try-config", Trial.class, Operation.Nothing.class);
     private static final Operation<MetaGroup.Mark, Operation.Nothing> CATCH_UP =
             Operation.of("catch-up", MetaGroup.Mark.class, Operation.Nothing.class);
 
-    record Wish(StreamConfig config, boolean pedantic) {}
+    /** A release that knows no accounts names no owner. */
+    record Wish(
+            StreamConfig config, boolean pedantic, @Nullable Owner owner) {
+        Owner asker() {
+            return Objects.requireNonNullElse(owner, Owner.GLOBAL);
+        }
 
-    record Named(String name) {}
+        StreamName stream() {
+            return asker().stream(config.name());
+        }
+    }
 
     record Creation(Decision decision, boolean isNew) {}
 
@@ -69,8 +82,8 @@ final class CatalogHandlers {
         calls.serve(
                 CREATE,
                 (origin, wish) -> leader.edit(edit -> {
-                            boolean isNew = meta.directory().find(wish.config.name()) == null;
-                            return Map.entry(assigner.create(edit, wish.config, wish.pedantic), isNew);
+                            boolean isNew = meta.directory().find(wish.stream()) == null;
+                            return Map.entry(assigner.create(edit, wish.asker(), wish.config, wish.pedantic), isNew);
                         })
                         .thenApply(done -> new Creation(
                                 new Decision(done.result().getKey(), done.mark()),
@@ -78,14 +91,15 @@ final class CatalogHandlers {
         calls.serve(
                 UPDATE,
                 (origin, wish) -> leader.edit(edit -> {
-                            Assignment current = meta.directory().named(wish.config.name());
-                            return assigner.update(edit, wish.config, wish.pedantic, leaders.of(current.id()));
+                            Assignment current = meta.directory().named(wish.stream());
+                            return assigner.update(
+                                    edit, wish.asker(), wish.config, wish.pedantic, leaders.of(current.id()));
                         })
                         .thenApply(Decision::of));
         calls.serve(
                 DELETE,
                 (origin, named) -> leader.edit(edit -> {
-                            Assignment doomed = meta.directory().named(named.name);
+                            Assignment doomed = meta.directory().named(named);
                             edit.delete(doomed);
                             return doomed;
                         })
@@ -114,34 +128,38 @@ final class CatalogHandlers {
     private CompletableFuture<List<Object>> create(ApiRequest request) {
         Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
         request.checkNameOf(body.config());
-        return meta.atLeader(CREATE, new Wish(body.config(), body.pedantic())).thenCompose(creation -> {
-            if (creation.isNew) {
-                LOG.info("Stream '{}' created by {}", request.stream(), request.caller());
-            }
-            return meta.reach(creation.decision.mark)
-                    .thenCompose(reached -> streams.info(creation.decision.assignment))
-                    .thenApply(info -> creation.isNew ? List.of(info, Replies.DID_CREATE) : List.of(info));
-        });
+        Owner owner = Owner.of(request.tenant());
+        return meta.atLeader(owner.account(), CREATE, new Wish(body.config(), body.pedantic(), owner))
+                .thenCompose(creation -> {
+                    if (creation.isNew) {
+                        LOG.info("Stream '{}' created by {}", request.streamName(), request.caller());
+                    }
+                    return meta.reach(creation.decision.mark)
+                            .thenCompose(reached -> streams.info(creation.decision.assignment))
+                            .thenApply(info -> creation.isNew ? List.of(info, Replies.DID_CREATE) : List.of(info));
+                });
     }
 
     private CompletableFuture<List<Object>> update(ApiRequest request) {
         Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
         request.checkNameOf(body.config());
+        Owner owner = Owner.of(request.tenant());
         return meta.sync()
                 .thenCompose(synced -> {
-                    StreamConfig next = assigner.configAfter(body.config(), body.pedantic());
+                    StreamConfig next = assigner.configAfter(owner, body.config(), body.pedantic());
                     StreamConfig current =
-                            meta.directory().named(request.stream()).config();
+                            meta.directory().named(request.streamName()).config();
                     // Scaling down is for streams that have lost servers too, and only new consumer limits need a
                     // leader's word.
                     return next.numReplicas() < current.numReplicas()
                                     && next.consumerLimits().equals(current.consumerLimits())
                             ? completedFuture(NOTHING)
-                            : streams.call(request.stream(), TRY_CONFIG, id -> new Trial(id, next));
+                            : streams.call(request.streamName(), TRY_CONFIG, id -> new Trial(id, next));
                 })
-                .thenCompose(fits -> meta.atLeader(UPDATE, new Wish(body.config(), body.pedantic())))
+                .thenCompose(
+                        fits -> meta.atLeader(owner.account(), UPDATE, new Wish(body.config(), body.pedantic(), owner)))
                 .thenCompose(decision -> {
-                    LOG.info("Stream '{}' updated by {}", request.stream(), request.caller());
+                    LOG.info("Stream '{}' updated by {}", request.streamName(), request.caller());
                     return onceAppliedEverywhere(decision.mark)
                             .thenCompose(applied -> infos.after(decision.assignment, decision.mark));
                 })
@@ -150,9 +168,9 @@ final class CatalogHandlers {
 
     private CompletableFuture<List<Object>> delete(ApiRequest request) {
         request.requireNoBody();
-        return meta.atLeader(DELETE, new Named(request.stream()))
+        return meta.atLeader(request.tenant().name(), DELETE, request.streamName())
                 .thenCompose(decision -> {
-                    LOG.info("Stream '{}' deleted by {}", request.stream(), request.caller());
+                    LOG.info("Stream '{}' deleted by {}", request.streamName(), request.caller());
                     return onceAppliedEverywhere(decision.mark);
                 })
                 .thenApply(applied -> List.of(Replies.SUCCESS));

@@ -1,6 +1,5 @@
 package io.millrace.cluster;
 
-import io.millrace.account.Account;
 import io.millrace.cluster.hosting.Fabric;
 import io.millrace.cluster.hosting.GroupInfos;
 import io.millrace.cluster.hosting.HostedStreams;
@@ -11,6 +10,7 @@ import io.millrace.cluster.hosting.Waitroom;
 import io.millrace.cluster.meta.Assigner;
 import io.millrace.cluster.meta.Formats;
 import io.millrace.cluster.meta.MetaGroup;
+import io.millrace.cluster.meta.Owner;
 import io.millrace.cluster.meta.Reassigner;
 import io.millrace.cluster.meta.Registry;
 import io.millrace.cluster.peer.Calls;
@@ -19,16 +19,16 @@ import io.millrace.cluster.raft.GroupView;
 import io.millrace.cluster.raft.Groups;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.api.Api;
 import io.millrace.jetstream.api.Clustering;
-import io.millrace.jetstream.api.Dispatcher;
 import io.millrace.jetstream.api.Route;
+import io.millrace.jetstream.api.Tenant;
 import io.millrace.jetstream.model.Advisory;
-import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.MetaClusterInfo;
-import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.Ledger;
 import io.millrace.store.StreamStorage;
@@ -54,7 +54,7 @@ public final class ClusteredJetStream implements Clustering {
     private static final int SIGNIFICANT_BITS = 8;
 
     /** What the server has, apart from its JetStream. The links must not open before this has been started. */
-    public record Setting(Links links, Fabric fabric, Account system, List<String> tags, Formats formats) {}
+    public record Setting(Links links, Fabric fabric, List<String> tags, Formats formats) {}
 
     private final Parts parts;
     private final Setting setting;
@@ -67,7 +67,7 @@ public final class ClusteredJetStream implements Clustering {
     private final HostedStreams hosted;
     private final Reformer reformer;
     private final Wiring wiring;
-    private final Dispatcher system;
+    private final SharedUsage sharedUsage;
     private final Announcer announcer;
     private final Upkeep upkeep;
     private final Rescue rescue;
@@ -80,7 +80,7 @@ public final class ClusteredJetStream implements Clustering {
         Links links = setting.links;
         this.parts = parts;
         this.setting = setting;
-        this.shard = parts.hosts().get(0).shard();
+        this.shard = parts.shard();
         Calls calls = new Calls(links, shard, parts.random().getAsLong());
         this.groups = new Groups(links, setting.formats.oldest(), setting.formats.newest());
         this.infos = new GroupInfos(links, setting.fabric);
@@ -93,7 +93,7 @@ public final class ClusteredJetStream implements Clustering {
         this.reformer = new Reformer(meta, assigner, calls, leaders, hosted, shard);
         StreamCalls streams = new StreamCalls(meta, leaders, hosted, calls, setting.fabric, parts);
         this.wiring = new Wiring(
-                parts.hosts().get(0),
+                parts.tenants(),
                 calls,
                 meta,
                 assigner,
@@ -102,23 +102,23 @@ public final class ClusteredJetStream implements Clustering {
                 hosted,
                 infos,
                 streams);
-        this.system = parts.dispatcherIn().apply(setting.system);
-        this.announcer = new Announcer(wiring, parts, system);
+        this.sharedUsage = new SharedUsage(wiring);
+        this.announcer = new Announcer(wiring, parts);
         this.upkeep = new Upkeep(wiring, this::dismissed);
         this.rescue = new Rescue(wiring, announcer, parts.serverId());
-        this.restores = new Restores(wiring, parts.dispatcher());
+        this.restores = new Restores(wiring);
         this.holdings = new Holdings(wiring);
-        var unused = new Waitroom(parts.account(), meta, leaders, shard);
+        var unused = new Waitroom(parts.tenants(), meta, leaders, shard);
     }
 
     private MetaGroup.Self self() {
-        long fileBytes = parts.catalog().limit(StorageType.FILE);
+        long fileBytes = parts.capacity().limit(StorageType.FILE);
         long coarse = fileBytes & -Math.max(1, Long.highestOneBit(fileBytes) >> SIGNIFICANT_BITS);
         Registry.Server server = new Registry.Server(
                 setting.links.self(),
                 setting.tags,
                 parts.options().maxFileStore().orElse(coarse),
-                parts.catalog().limit(StorageType.MEMORY),
+                parts.capacity().limit(StorageType.MEMORY),
                 parts.options().limits().maxHaAssets(),
                 setting.formats.newest());
         boolean hasStreams = parts.recovered().stream().anyMatch(each -> each.isInCluster() || each.failure() != null);
@@ -126,14 +126,13 @@ public final class ClusteredJetStream implements Clustering {
     }
 
     @Override
-    public List<Route> start(List<Route> local) {
-        String account = parts.account().name();
+    public Api start(List<Route> local) {
         StepDownHandlers stepDowns = new StepDownHandlers(wiring);
         InfoHandlers streamInfos = new InfoHandlers(wiring);
         CatalogHandlers catalog = new CatalogHandlers(wiring, streamInfos);
-        ListingHandlers listings = new ListingHandlers(wiring, streamInfos, parts.usage());
-        PeerHandlers peers = new PeerHandlers(wiring, catalog, streamInfos, account);
-        ServerHandlers servers = new ServerHandlers(wiring, catalog, upkeep, account);
+        ListingHandlers listings = new ListingHandlers(wiring, streamInfos);
+        PeerHandlers peers = new PeerHandlers(wiring, catalog, streamInfos);
+        ServerHandlers servers = new ServerHandlers(wiring, catalog, upkeep);
         Map<String, Route> routes = new LinkedHashMap<>();
         joined(catalog.routes(), listings.routes(), stepDowns.routes(), peers.routes())
                 .forEach(route -> routes.put(route.pattern(), route));
@@ -142,30 +141,19 @@ public final class ClusteredJetStream implements Clustering {
             case STREAM_RESTORE -> restores.route(route);
             default -> wiring.streams().atLeader(route);
         }));
-        parts.dispatcher().findStreamsIn(name -> meta.directory().configOf(name));
-        openSystemApi(joined(stepDowns.systemRoutes(), peers.systemRoutes(), servers.systemRoutes()), local);
+
         hosted.start(
                 parts.recovered().stream().filter(each -> !isMetadata(each)).toList());
         meta.start(parts.recovered().stream()
                 .filter(ClusteredJetStream::isMetadata)
                 .toList());
-        return List.copyOf(routes.values());
-    }
-
-    /** As with nats-server, the system account is told that it has no streams, and others get no answer to its calls. */
-    private void openSystemApi(List<Route> routes, List<Route> ofStreams) {
-        List.of(parts.dispatcher(), system).forEach(api -> api.joinCluster(setting.fabric::clusterName));
-        system.serve(routes, QUEUE);
-        system.serve(List.of(rescue.route()), null);
-        system.serve(ofStreams.stream().map(ClusteredJetStream::notEnabled).toList(), QUEUE);
-        parts.dispatcher().ignore(List.of("META.>", "SERVER.>", "ACCOUNT.PURGE.*"), QUEUE);
-    }
-
-    private static Route notEnabled(Route route) {
-        boolean keepsType = route.type() == ResponseType.ACCOUNT_INFO || route.type() == ResponseType.STREAM_INFO;
-        return new Route(route.pattern(), keepsType ? route.type() : ResponseType.SYSTEM, request -> {
-            throw ErrorCode.NOT_ENABLED_FOR_ACCOUNT.exception();
-        });
+        return new Api(
+                List.copyOf(routes.values()),
+                joined(stepDowns.systemRoutes(), peers.systemRoutes(), servers.systemRoutes()),
+                List.of(rescue.route()),
+                QUEUE,
+                setting.fabric::clusterName,
+                meta.directory()::configOf);
     }
 
     @SafeVarargs
@@ -193,8 +181,13 @@ public final class ClusteredJetStream implements Clustering {
     }
 
     @Override
-    public StreamConfig admit(StreamConfig saved) {
-        return wiring.assigner().admit(saved);
+    public StreamConfig admit(Tenant tenant, StreamConfig saved) {
+        return wiring.assigner().admit(Owner.of(tenant), saved);
+    }
+
+    @Override
+    public boolean captures(String account, String filter) {
+        return !meta.directory().capturing(account, filter).isEmpty();
     }
 
     @Override
@@ -208,7 +201,7 @@ public final class ClusteredJetStream implements Clustering {
     }
 
     @Override
-    public <T> CompletableFuture<List<Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query) {
+    public <T> CompletableFuture<List<Copy<T>>> copies(Predicate<StreamName> wanted, Function<Stream, T> query) {
         return Futures.begin(shard, () -> holdings.copies(wanted, query));
     }
 
@@ -237,7 +230,9 @@ public final class ClusteredJetStream implements Clustering {
                             Objects.requireNonNullElse(view.leader(), ""),
                             infos.peersOf(view, servers),
                             Math.max(view.voters(), servers.size()),
-                            parts.dispatcher().inFlight()));
+                            parts.tenants().all().stream()
+                                    .mapToInt(tenant -> tenant.dispatcher().inFlight())
+                                    .sum()));
                 },
                 shard);
     }
@@ -275,6 +270,7 @@ public final class ClusteredJetStream implements Clustering {
         reformer.close();
         upkeep.close();
         rescue.close();
+        sharedUsage.close();
         return CompletableFuture.allOf(hosted.close(), meta.close()).thenRunAsync(announcer::close, shard);
     }
 }

@@ -9,11 +9,11 @@ import io.millrace.cluster.raft.GroupView;
 import io.millrace.io.Futures;
 import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.Clustering.Copy;
-import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.StreamStorage;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What this server holds of the cluster's streams, for monitoring. It belongs to the first shard. */
@@ -31,29 +32,31 @@ record Holdings(Wiring wiring) {
                 held.stream().filter(stream -> stream.holders().size() > 1).count();
         // The metadata is a replicated group too.
         return new Clustering.Share(
-                held.size(),
-                (int) replicated + 1,
-                reserved(held, StorageType.MEMORY),
-                reserved(held, StorageType.FILE));
+                held.stream()
+                        .collect(Collectors.groupingBy(
+                                Assignment::account, Collectors.mapping(Assignment::config, Collectors.toList()))),
+                (int) replicated + 1);
     }
 
-    <T> CompletableFuture<List<Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query) {
-        Map<String, String> strays = wiring.hosted().strays().troubles();
+    <T> CompletableFuture<List<Copy<T>>> copies(Predicate<StreamName> wanted, Function<Stream, T> query) {
+        Map<StreamName, String> strays = wiring.hosted().strays().troubles();
         List<CompletableFuture<Copy<T>>> copies = new ArrayList<>();
         for (Assignment stream : assigned()) {
-            String stray = strays.remove(stream.name());
-            if (wanted.test(stream.name())) {
+            String stray = strays.remove(stream.streamName());
+            if (wanted.test(stream.streamName())) {
                 copies.add(copyOf(stream, stray, query));
             }
         }
         strays.forEach((name, trouble) -> {
             if (wanted.test(name)) {
-                copies.add(completedFuture(new Copy<>(name, "", false, trouble, null)));
+                copies.add(completedFuture(new Copy<>(name.account(), name.name(), "", false, trouble, null)));
             }
         });
         return Futures.all(copies)
-                .thenApply(all ->
-                        all.stream().sorted(Comparator.comparing(Copy::name)).toList());
+                .thenApply(all -> all.stream()
+                        .sorted(Comparator.<Copy<T>, String>comparing(Copy::account)
+                                .thenComparing(Copy::name))
+                        .toList());
     }
 
     private <T> CompletableFuture<Copy<T>> copyOf(
@@ -63,16 +66,22 @@ record Holdings(Wiring wiring) {
         HostedStream copy = wiring.hosted().find(stream.id());
         if (copy == null) {
             return completedFuture(new Copy<>(
+                    stream.account(),
                     stream.name(),
                     group,
                     false,
                     Objects.requireNonNullElse(stray, "this server has no copy of it yet"),
                     null));
         }
+        if (!wiring.tenants().of(stream.account()).isEnabled()) {
+            String trouble = ErrorCode.NOT_ENABLED_FOR_ACCOUNT.error().description();
+            return completedFuture(new Copy<>(stream.account(), stream.name(), group, false, trouble, null));
+        }
         return CompletableFuture.supplyAsync(
                 () -> {
                     Stream content = copy.inspect();
                     return new Copy<>(
+                            stream.account(),
                             stream.name(),
                             group,
                             wiring.self().equals(leader),
@@ -101,14 +110,5 @@ record Holdings(Wiring wiring) {
         return wiring.meta().directory().all().stream()
                 .filter(stream -> stream.holders().contains(wiring.self()))
                 .toList();
-    }
-
-    /** What they have set aside with {@code max_bytes}, once each. */
-    static long reserved(Collection<Assignment> streams, StorageType storage) {
-        return streams.stream()
-                .map(Assignment::config)
-                .filter(config -> config.storage() == storage)
-                .mapToLong(config -> Math.max(0, config.maxBytes()))
-                .sum();
     }
 }

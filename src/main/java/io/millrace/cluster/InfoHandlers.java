@@ -15,6 +15,7 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamState;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.Host;
@@ -64,13 +65,15 @@ final class InfoHandlers {
                         .handle(request)
                         .thenApplyAsync(
                                 parts -> parts.stream()
-                                        .map(part -> part instanceof StreamInfo info ? withAlternates(info) : part)
+                                        .map(part -> part instanceof StreamInfo info
+                                                ? withAlternates(request.streamName(), info)
+                                                : part)
                                         .toList(),
                                 host.shard())));
         return new Route(local.pattern(), local.type(), request -> {
             Requests.StreamDetails details = request.body(Requests.StreamDetails.class);
             return unlessLeaderless(
-                    request.stream(),
+                    request.streamName(),
                     () -> led.handler().handle(request),
                     stream -> fromFollower(stream, details).thenApply(info -> List.of(Replies.Page.NONE, info)));
         });
@@ -80,7 +83,7 @@ final class InfoHandlers {
     CompletableFuture<StreamInfo> after(Assignment changed, MetaGroup.Mark mark) {
         return meta.reach(mark)
                 .thenCompose(reached -> unlessLeaderless(
-                        changed.name(),
+                        changed.streamName(),
                         () -> streams.info(changed),
                         stream -> fromFollower(stream, Stream.NO_DETAILS).exceptionally(none -> withoutState(stream))));
     }
@@ -90,7 +93,7 @@ final class InfoHandlers {
     }
 
     private <T> CompletableFuture<T> unlessLeaderless(
-            String name, Supplier<CompletableFuture<T>> led, Function<Assignment, CompletableFuture<T>> otherwise) {
+            StreamName name, Supplier<CompletableFuture<T>> led, Function<Assignment, CompletableFuture<T>> otherwise) {
         Assignment known = meta.directory().find(name);
         if (known != null
                 && meta.hasSynced()
@@ -118,7 +121,7 @@ final class InfoHandlers {
                         .flatMap(Optional::stream)
                         .map(StreamInfo::state)
                         .max(Comparator.comparingLong(StreamState::lastSeq))
-                        .map(state -> withAlternates(leaderless(stream, state)))
+                        .map(state -> withAlternates(stream.streamName(), leaderless(stream, state)))
                         .orElseThrow(ErrorCode.CLUSTER_NOT_AVAIL::exception));
     }
 
@@ -152,9 +155,8 @@ final class InfoHandlers {
                 Timestamp.of(host.shard().now()));
     }
 
-    private StreamInfo withAlternates(StreamInfo info) {
-        List<String> names =
-                new ArrayList<>(meta.directory().mirrorsOf(info.config().name()));
+    private StreamInfo withAlternates(StreamName stream, StreamInfo info) {
+        List<String> names = new ArrayList<>(meta.directory().mirrorsOf(stream));
         if (names.isEmpty()) {
             return info;
         }

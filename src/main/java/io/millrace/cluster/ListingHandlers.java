@@ -1,21 +1,22 @@
 package io.millrace.cluster;
 
-import static io.millrace.cluster.peer.Operation.NOTHING;
-
 import io.millrace.cluster.meta.Assignment;
+import io.millrace.cluster.meta.Formats;
 import io.millrace.cluster.meta.MetaGroup;
+import io.millrace.cluster.meta.Roster;
 import io.millrace.cluster.peer.Calls;
 import io.millrace.cluster.peer.Operation;
+import io.millrace.config.AccountOptions;
 import io.millrace.io.Futures;
 import io.millrace.jetstream.api.ApiRequest;
 import io.millrace.jetstream.api.Paged;
 import io.millrace.jetstream.api.Route;
+import io.millrace.jetstream.api.Tenant;
 import io.millrace.jetstream.model.AccountInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.ResponseType;
-import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamInfo;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,39 +24,44 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 
-/** The API that speaks of all of a cluster's streams. Any server answers, once its directory is up to date. */
+/** The API that speaks of all of an account's streams. Any server answers, once its directory is up to date. */
 final class ListingHandlers {
-    private static final Operation<Operation.Nothing, AccountInfo> USAGE =
-            Operation.of("usage", Operation.Nothing.class, AccountInfo.class);
+    private static final Operation<AccountName, AccountInfo> USAGE =
+            Operation.of("usage", AccountName.class, AccountInfo.class);
 
     private final MetaGroup meta;
     private final Calls calls;
     private final StreamCalls streams;
     private final InfoHandlers infos;
-    private final Supplier<AccountInfo> ownUsage;
 
-    ListingHandlers(Wiring wiring, InfoHandlers infos, Supplier<AccountInfo> ownUsage) {
+    ListingHandlers(Wiring wiring, InfoHandlers infos) {
         this.meta = wiring.meta();
         this.calls = wiring.calls();
         this.streams = wiring.streams();
         this.infos = infos;
-        this.ownUsage = ownUsage;
-        calls.serve(USAGE, (origin, nothing) -> CompletableFuture.completedFuture(ownUsage.get()));
+
+        calls.serve(USAGE, (origin, named) -> {
+            Tenant tenant = wiring.tenants().find(named.account());
+            if (tenant == null) {
+                throw ErrorCode.NO_ACCOUNT.exception();
+            }
+            return CompletableFuture.completedFuture(tenant.usage());
+        });
     }
 
     List<Route> routes() {
         return List.of(
                 new Route("STREAM.NAMES", ResponseType.STREAM_NAMES, this::names),
                 new Route("STREAM.LIST", ResponseType.STREAM_LIST, this::list),
-                new Route("INFO", ResponseType.ACCOUNT_INFO, request -> accountInfo()));
+                new Route("INFO", ResponseType.ACCOUNT_INFO, request -> accountInfo(request.tenant())));
     }
 
     private CompletableFuture<Paged<Assignment>> page(ApiRequest request, int limit) {
         Requests.StreamList body = request.body(Requests.StreamList.class);
         return meta.sync()
-                .thenApply(synced -> Paged.of(meta.directory().capturing(body.subject()), body.offset(), limit));
+                .thenApply(synced -> Paged.of(
+                        meta.directory().capturing(request.tenant().name(), body.subject()), body.offset(), limit));
     }
 
     private CompletableFuture<List<Object>> names(ApiRequest request) {
@@ -93,31 +99,18 @@ final class ListingHandlers {
         });
     }
 
-    private CompletableFuture<List<Object>> accountInfo() {
+    private CompletableFuture<List<Object>> accountInfo(Tenant tenant) {
         return meta.sync()
-                .thenCompose(synced -> Futures.all(meta.roster().names().stream()
-                        .map(server -> calls.call(server, USAGE, NOTHING)
+                .thenCompose(synced -> Futures.all(meta.roster().all().stream()
+                        .map(Roster.Status::server)
+                        // One that knows no accounts would answer for $G.
+                        .filter(server -> server.newestFormat() >= Formats.ACCOUNTS
+                                || tenant.name().equals(AccountOptions.GLOBAL))
+                        .map(server -> calls.call(server.name(), USAGE, new AccountName(tenant.name()))
                                 .handle((usage, failure) -> Optional.ofNullable(usage)))
                         .toList()))
-                .thenApply(answers ->
-                        List.of(sum(answers.stream().flatMap(Optional::stream).toList())));
-    }
-
-    private AccountInfo sum(List<AccountInfo> usages) {
-        AccountInfo own = ownUsage.get();
-        return new AccountInfo(
-                usages.stream().mapToLong(AccountInfo::memory).sum(),
-                usages.stream().mapToLong(AccountInfo::storage).sum(),
-                Holdings.reserved(meta.directory().all(), StorageType.MEMORY),
-                Holdings.reserved(meta.directory().all(), StorageType.FILE),
-                meta.directory().all().size(),
-                usages.stream().mapToInt(AccountInfo::consumers).sum(),
-                own.limits(),
-                own.domain(),
-                new AccountInfo.ApiStats(
-                        own.api().level(),
-                        usages.stream().mapToLong(usage -> usage.api().total()).sum(),
-                        usages.stream().mapToLong(usage -> usage.api().errors()).sum(),
-                        0));
+                .thenApply(answers -> List.of(tenant.report(
+                        meta.directory().configsOf(tenant.name()),
+                        answers.stream().flatMap(Optional::stream).toList())));
     }
 }

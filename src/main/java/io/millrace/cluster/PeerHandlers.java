@@ -14,6 +14,7 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.ResponseType;
+import io.millrace.jetstream.model.StreamName;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -27,25 +28,24 @@ final class PeerHandlers {
             Operation.of("replace-peer", Replacement.class, MetaGroup.Mark.class);
     private static final Operation<Move, CatalogHandlers.Decision> MOVE =
             Operation.of("move", Move.class, CatalogHandlers.Decision.class);
-    private static final Operation<CatalogHandlers.Named, CatalogHandlers.Decision> CANCEL =
-            Operation.of("cancel-move", CatalogHandlers.Named.class, CatalogHandlers.Decision.class);
+    private static final Operation<StreamName, CatalogHandlers.Decision> CANCEL =
+            Operation.of("cancel-move", StreamName.class, CatalogHandlers.Decision.class);
 
-    record Replacement(String stream, String peer, boolean removes) {}
+    record Replacement(String account, String stream, String peer, boolean removes) {}
 
-    record Move(String stream, ClusterRequests.Move request) {}
+    record Move(String account, String stream, ClusterRequests.Move request) {}
 
     private final Wiring wiring;
     private final MetaGroup meta;
     private final CatalogHandlers catalog;
     private final InfoHandlers infos;
-    private final String account;
 
-    PeerHandlers(Wiring wiring, CatalogHandlers catalog, InfoHandlers infos, String account) {
+    PeerHandlers(Wiring wiring, CatalogHandlers catalog, InfoHandlers infos) {
         this.wiring = wiring;
         this.meta = wiring.meta();
         this.catalog = catalog;
         this.infos = infos;
-        this.account = account;
+
         MetaLeader leader = meta.asLeader();
         wiring.calls()
                 .serve(
@@ -61,7 +61,7 @@ final class PeerHandlers {
                 .serve(
                         CANCEL,
                         (origin, named) -> leader.edit(edit -> wiring.reassigner()
-                                        .cancel(edit, meta.directory().named(named.name())))
+                                        .cancel(edit, meta.directory().named(named)))
                                 .thenApply(CatalogHandlers.Decision::of));
     }
 
@@ -77,15 +77,27 @@ final class PeerHandlers {
                 new Route(
                         "STREAM.CANCEL_MOVE.*",
                         ResponseType.STREAM_CANCEL_MOVE,
-                        request -> cancel(request, account, request.stream())),
+                        request -> cancel(request, request.streamName())),
                 new Route(
-                        "ACCOUNT.STREAM.MOVE." + account + ".*",
+                        "ACCOUNT.STREAM.MOVE.*.*",
                         ResponseType.STREAM_UPDATE,
-                        request -> move(request, account, request.stream())),
+                        request -> move(request, ownStream(request))),
                 new Route(
-                        "ACCOUNT.STREAM.CANCEL_MOVE." + account + ".*",
+                        "ACCOUNT.STREAM.CANCEL_MOVE.*.*",
                         ResponseType.STREAM_CANCEL_MOVE,
-                        request -> cancel(request, account, request.stream())));
+                        request -> cancel(request, ownStream(request))));
+    }
+
+    private static StreamName ownStream(ApiRequest request) {
+        ErrorCode.NO_ACCOUNT.throwIf(
+                !request.argument(0).equals(request.tenant().name()));
+        return new StreamName(request.tenant().name(), request.argument(1));
+    }
+
+    private StreamName anyStream(ApiRequest request) {
+        String account = request.argument(0);
+        ErrorCode.NO_ACCOUNT.throwIf(wiring.tenants().find(account) == null);
+        return new StreamName(account, request.argument(1));
     }
 
     List<Route> systemRoutes() {
@@ -93,22 +105,25 @@ final class PeerHandlers {
                 new Route(
                         "ACCOUNT.STREAM.MOVE.*.*",
                         ResponseType.STREAM_UPDATE,
-                        request -> move(request, request.argument(0), request.argument(1))),
+                        request -> move(request, anyStream(request))),
                 new Route(
                         "ACCOUNT.STREAM.CANCEL_MOVE.*.*",
                         ResponseType.STREAM_CANCEL_MOVE,
-                        request -> cancel(request, request.argument(0), request.argument(1))));
+                        request -> cancel(request, anyStream(request))));
     }
 
     private CompletableFuture<List<Object>> replace(ApiRequest request, boolean removes) {
         String peer = request.requiredBody(ClusterRequests.Peer.class).peer();
-        return meta.atLeader(REPLACE, new Replacement(request.stream(), peer, removes))
+        return meta.atLeader(
+                        request.tenant().name(),
+                        REPLACE,
+                        new Replacement(request.tenant().name(), request.stream(), peer, removes))
                 .thenCompose(catalog::onceAppliedEverywhere)
                 .thenApply(done -> {
                     LOG.info(
                             "Peer {} of stream '{}' {} by {}",
                             Json.quote(peer),
-                            request.stream(),
+                            request.streamName(),
                             removes ? "removed" : "evacuated",
                             request.caller());
                     return List.of(Replies.SUCCESS);
@@ -116,7 +131,7 @@ final class PeerHandlers {
     }
 
     private Operation.Nothing replace(MetaLeader.Edit edit, Replacement wish) {
-        Assignment stream = meta.directory().named(wish.stream);
+        Assignment stream = meta.directory().named(new StreamName(wish.account, wish.stream));
         String peer = new ClusterRequests.Peer(wish.peer).among(stream.holders());
         wiring.reassigner().replacePeer(edit, stream, peer, wish.removes ? Departure.REMOVAL : Departure.EVACUATION);
         return NOTHING;
@@ -125,23 +140,24 @@ final class PeerHandlers {
     /** Every consumer is on all of its stream's servers, so none is left to take the peer's place. */
     private CompletableFuture<List<Object>> ofConsumer(ApiRequest request) {
         ClusterRequests.Peer peer = request.requiredBody(ClusterRequests.Peer.class);
-        return wiring.streams().find(request.stream(), request.consumer()).thenApply(found -> {
-            peer.among(meta.directory().named(request.stream()).holders());
+        return wiring.streams().find(request.streamName(), request.consumer()).thenApply(found -> {
+            peer.among(meta.directory().named(request.streamName()).holders());
             throw ErrorCode.PEER_REMAP.exception();
         });
     }
 
-    private CompletableFuture<List<Object>> move(ApiRequest request, String owner, String stream) {
+    private CompletableFuture<List<Object>> move(ApiRequest request, StreamName stream) {
         ClusterRequests.Move body = request.body(ClusterRequests.Move.class);
-        ErrorCode.NO_ACCOUNT.throwIf(!owner.equals(account));
-        return meta.atLeader(MOVE, new Move(stream, body)).thenCompose(decision -> {
-            LOG.info("Stream '{}' is being moved by {}", stream, request.caller());
-            return infoAfter(decision);
-        });
+
+        return meta.atLeader(stream.account(), MOVE, new Move(stream.account(), stream.name(), body))
+                .thenCompose(decision -> {
+                    LOG.info("Stream '{}' is being moved by {}", stream, request.caller());
+                    return infoAfter(decision);
+                });
     }
 
     private Assignment move(MetaLeader.Edit edit, Move wish) {
-        Assignment stream = meta.directory().named(wish.stream);
+        Assignment stream = meta.directory().named(new StreamName(wish.account, wish.stream));
         ClusterRequests.Move request = wish.request;
         if (request.server().isEmpty()) {
             String from = Objects.requireNonNullElse(
@@ -155,9 +171,9 @@ final class PeerHandlers {
         return wiring.reassigner().move(edit, stream, request.server(), request.tags());
     }
 
-    private CompletableFuture<List<Object>> cancel(ApiRequest request, String owner, String stream) {
-        ErrorCode.NO_ACCOUNT.throwIf(!owner.equals(account));
-        return meta.atLeader(CANCEL, new CatalogHandlers.Named(stream)).thenCompose(decision -> {
+    private CompletableFuture<List<Object>> cancel(ApiRequest request, StreamName stream) {
+
+        return meta.atLeader(stream.account(), CANCEL, stream).thenCompose(decision -> {
             LOG.info("The move of stream '{}' is cancelled by {}", stream, request.caller());
             return infoAfter(decision);
         });

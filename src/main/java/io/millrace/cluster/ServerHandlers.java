@@ -1,7 +1,6 @@
 package io.millrace.cluster;
 
 import static io.millrace.cluster.peer.Operation.NOTHING;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.cluster.meta.MetaLeader;
@@ -26,21 +25,20 @@ final class ServerHandlers {
     private static final Logger LOG = LoggerFactory.getLogger(ServerHandlers.class);
     private static final Operation<Vacation, Operation.Nothing> VACATE =
             Operation.of("vacate", Vacation.class, Operation.Nothing.class);
-    private static final Operation<Operation.Nothing, MetaGroup.Mark> PURGE =
-            Operation.of("purge-account", Operation.Nothing.class, MetaGroup.Mark.class);
+    private static final Operation<AccountName, MetaGroup.Mark> PURGE =
+            Operation.of("purge-account", AccountName.class, MetaGroup.Mark.class);
 
     record Vacation(ClusterRequests.Server server, boolean removes) {}
 
     private final MetaGroup meta;
     private final Reassigner reassigner;
     private final CatalogHandlers catalog;
-    private final String account;
 
-    ServerHandlers(Wiring wiring, CatalogHandlers catalog, Upkeep upkeep, String account) {
+    ServerHandlers(Wiring wiring, CatalogHandlers catalog, Upkeep upkeep) {
         this.meta = wiring.meta();
         this.reassigner = wiring.reassigner();
         this.catalog = catalog;
-        this.account = account;
+
         MetaLeader leader = meta.asLeader();
         wiring.calls()
                 .serve(
@@ -53,8 +51,8 @@ final class ServerHandlers {
         wiring.calls()
                 .serve(
                         PURGE,
-                        (origin, nothing) -> leader.edit(edit -> {
-                                    meta.directory().all().forEach(edit::delete);
+                        (origin, named) -> leader.edit(edit -> {
+                                    meta.directory().of(named.account()).forEach(edit::delete);
                                     return NOTHING;
                                 })
                                 .thenApply(MetaLeader.Done::mark));
@@ -93,10 +91,8 @@ final class ServerHandlers {
     }
 
     private CompletableFuture<List<Object>> purge(ApiRequest request) {
-        if (!request.argument(0).equals(account)) {
-            return completedFuture(List.of(Replies.INITIATED));
-        }
-        return meta.atLeader(PURGE, NOTHING)
+        String account = request.argument(0);
+        return meta.atLeader(account, PURGE, new AccountName(account))
                 .thenCompose(mark -> {
                     LOG.info("Every stream of account {} deleted by {}", account, request.caller());
                     return catalog.onceAppliedEverywhere(mark);

@@ -67,10 +67,10 @@ final class StepDownHandlers {
     }
 
     private CompletableFuture<List<Object>> ofStream(ApiRequest request) {
-        return streams.find(request.stream(), request.consumer())
+        return streams.find(request.streamName(), request.consumer())
                 .thenCompose(found -> {
                     StepDown body = request.body(StepDown.class);
-                    return streams.call(request.stream(), OF_STREAM, id -> new Order(id, body));
+                    return streams.call(request.streamName(), OF_STREAM, id -> new Order(id, body));
                 })
                 .thenApply(done -> List.of(Replies.SUCCESS));
     }

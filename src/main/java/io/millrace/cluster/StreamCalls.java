@@ -13,15 +13,16 @@ import io.millrace.cluster.peer.Operation;
 import io.millrace.cluster.peer.Retries;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
-import io.millrace.jetstream.api.Catalog;
 import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.Dispatcher;
 import io.millrace.jetstream.api.Route;
 import io.millrace.jetstream.api.StreamHandle;
+import io.millrace.jetstream.api.Tenants;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.Stream;
 import java.util.HashMap;
 import java.util.List;
@@ -52,8 +53,7 @@ final class StreamCalls {
     private final HostedStreams hosted;
     private final Calls calls;
     private final Fabric fabric;
-    private final Dispatcher dispatcher;
-    private final Catalog catalog;
+    private final Tenants tenants;
     private final Shard shard;
     private final Map<String, Route> localRoutes = new HashMap<>();
 
@@ -64,9 +64,8 @@ final class StreamCalls {
         this.hosted = hosted;
         this.calls = calls;
         this.fabric = fabric;
-        this.dispatcher = parts.dispatcher();
-        this.catalog = parts.catalog();
-        this.shard = parts.hosts().get(0).shard();
+        this.tenants = parts.tenants();
+        this.shard = parts.shard();
         calls.serve(FORWARD, (origin, request) -> answer(origin, request));
         calls.serve(
                 FIND,
@@ -91,14 +90,15 @@ final class StreamCalls {
                 local.pattern(),
                 local.type(),
                 request -> call(
-                                request.stream(),
+                                request.streamName(),
                                 FORWARD,
                                 id -> new Forwarded(id, local.pattern(), request.message()),
                                 ifDown)
                         .thenApply(List::<Object>of)
                         .exceptionallyCompose(failure ->
                                 // The handler says the same, unless it finds fault with the request first.
-                                isRefusal(failure, ErrorCode.STREAM_NOT_FOUND) && !catalog.isTaken(request.stream())
+                                isRefusal(failure, ErrorCode.STREAM_NOT_FOUND)
+                                                && !request.tenant().catalog().isTaken(request.stream())
                                         ? local.handler().handle(request)
                                         : CompletableFuture.failedFuture(failure)));
     }
@@ -109,14 +109,16 @@ final class StreamCalls {
     }
 
     /** Fails unless the stream has a leader, and the consumer exists if one is named. */
-    CompletableFuture<?> find(String stream, String consumer) {
+    CompletableFuture<?> find(StreamName stream, String consumer) {
         return call(stream, FIND, id -> new ConsumerWanted(id, consumer));
     }
 
     /** By the time that it completes, publishes to the stream's subjects reach it from every server. */
     CompletableFuture<StreamInfo> info(Assignment assignment) {
         return call(
-                assignment.name(), INFO, id -> new InfoWanted(id, id == assignment.id() ? assignment.version() : 0));
+                assignment.streamName(),
+                INFO,
+                id -> new InfoWanted(id, id == assignment.id() ? assignment.version() : 0));
     }
 
     /** As {@link #info}, without waiting for a leader. */
@@ -127,12 +129,12 @@ final class StreamCalls {
                 : calls.call(leader, INFO, new InfoWanted(assignment.id(), 0));
     }
 
-    <Q, A> CompletableFuture<A> call(String stream, Operation<Q, A> operation, LongFunction<Q> question) {
+    <Q, A> CompletableFuture<A> call(StreamName stream, Operation<Q, A> operation, LongFunction<Q> question) {
         return call(stream, operation, question, ErrorCode.STREAM_OFFLINE);
     }
 
     private <Q, A> CompletableFuture<A> call(
-            String stream, Operation<Q, A> operation, LongFunction<Q> question, ErrorCode ifDown) {
+            StreamName stream, Operation<Q, A> operation, LongFunction<Q> question, ErrorCode ifDown) {
         Function<Assignment, CompletableFuture<A>> ask = assignment -> {
             String leader = leaders.of(assignment.id());
             if (leader != null && meta.roster().isOnline(leader)) {
@@ -171,6 +173,9 @@ final class StreamCalls {
         Route route = localRoutes.get(request.pattern());
         ErrorCode.CLUSTER_NOT_LEADER.throwIf(route == null);
         served(request.stream());
+        String account =
+                Objects.requireNonNull(meta.directory().find(request.stream())).account();
+        Dispatcher dispatcher = tenants.of(account).dispatcher();
         CompletableFuture<Dispatcher.Answer> answer =
                 dispatcher.answer(Objects.requireNonNull(route), request.message(), origin);
         boolean changesInterest =

@@ -8,11 +8,12 @@ import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.cluster.meta.Reassigner;
 import io.millrace.cluster.peer.Calls;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.api.Tenants;
 import io.millrace.jetstream.stream.Host;
 
-/** The parts of one server's clustered JetStream, for the handlers. They belong to the first shard, which is the host's. */
+/** The parts of one server's clustered JetStream, for the handlers. They belong to the first shard. */
 record Wiring(
-        Host host,
+        Tenants tenants,
         Calls calls,
         MetaGroup meta,
         Assigner assigner,
@@ -22,7 +23,12 @@ record Wiring(
         GroupInfos infos,
         StreamCalls streams) {
     Shard shard() {
-        return host.shard();
+        return host().shard();
+    }
+
+    /** For what is the same in every account. */
+    Host host() {
+        return tenants.system().hosts().get(0);
     }
 
     String self() {

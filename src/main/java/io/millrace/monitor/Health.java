@@ -4,13 +4,13 @@ import static io.millrace.jetstream.model.Json.quote;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
-import io.millrace.account.Account;
 import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.Clustering.Copy;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ApiError;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.OmitEmpty;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.Stream;
 import java.util.ArrayList;
 import java.util.List;
@@ -108,15 +108,23 @@ final class Health {
     }
 
     private CompletableFuture<List<Problem>> problemsOfStreams(JetStream jetStream) {
-        if (!account.isEmpty() && !account.equals(Account.GLOBAL)) {
+        if (!account.isEmpty() && !jetStream.serves(account)) {
             String error = "JetStream account " + quote(account) + " not found";
             return found(new Problem(NOT_FOUND, "ACCOUNT", account, "", "", error));
         }
         if (!stream.isEmpty()) {
-            return jetStream.copies(stream::equals, this::problemsOfRunning).thenApply(this::problemsOfNamedStream);
+            return jetStream
+                    .copies(new StreamName(account, stream)::equals, this::problemsOfRunning)
+                    .thenApply(this::problemsOfNamedStream);
         }
         return details
-                ? jetStream.copies(name -> true, Stream::name).thenApply(all -> everyProblem(jetStream, all))
+                ? jetStream
+                        .copies(
+                                name -> account.isEmpty()
+                                        ? jetStream.serves(name.account())
+                                        : name.account().equals(account),
+                                Stream::name)
+                        .thenApply(all -> everyProblem(jetStream, all))
                 : found();
     }
 
@@ -128,7 +136,7 @@ final class Health {
         }
         for (Copy<String> copy : copies) {
             if (copy.trouble() != null) {
-                problems.add(ofStream(copy.name(), copy.trouble()));
+                problems.add(ofStream(copy.account(), copy.name(), copy.trouble()));
             }
         }
         return problems;
@@ -142,7 +150,7 @@ final class Health {
         Copy<List<Problem>> copy = copies.get(0);
         return copy.trouble() == null && copy.answer() != null
                 ? copy.answer()
-                : List.of(ofStream(stream, Objects.requireNonNullElse(copy.trouble(), "it is starting")));
+                : List.of(ofStream(account, stream, Objects.requireNonNullElse(copy.trouble(), "it is starting")));
     }
 
     private List<Problem> problemsOfRunning(Stream running) {
@@ -152,7 +160,7 @@ final class Health {
             return List.of(new Problem(NOT_FOUND, "CONSUMER", account, stream, consumer, error));
         }
         String refusal = running.storage().refusal();
-        return refusal == null ? List.of() : List.of(ofStream(stream, refusal));
+        return refusal == null ? List.of() : List.of(ofStream(account, stream, refusal));
     }
 
     private static Problem ofStore(String reason) {
@@ -163,9 +171,9 @@ final class Health {
         return new Problem(UNAVAILABLE, "JETSTREAM", "", "", "", error);
     }
 
-    private static Problem ofStream(String name, String reason) {
+    private static Problem ofStream(String owner, String name, String reason) {
         String error = "JetStream stream " + quote(name) + " is unavailable: " + reason;
-        return new Problem(UNAVAILABLE, "STREAM", Account.GLOBAL, name, "", error);
+        return new Problem(UNAVAILABLE, "STREAM", owner, name, "", error);
     }
 
     private static CompletableFuture<List<Problem>> badRequest(String error) {

@@ -53,7 +53,7 @@ record JetStreamSummary(
 
     private static JetStreamSummary of(
             JetStreamOptions options, JetStream.Usage usage, @Nullable MetaClusterInfo meta) {
-        AccountInfo used = usage.account();
+        AccountInfo used = usage.total();
         JetStreamOptions.Limits limits = options.limits();
         return new JetStreamSummary(
                 new Config(
@@ -69,7 +69,7 @@ record JetStreamSummary(
                         used.storage(),
                         used.reservedMemory(),
                         used.reservedStorage(),
-                        1,
+                        usage.accounts(),
                         usage.replicatedGroups(),
                         used.api()),
                 meta,

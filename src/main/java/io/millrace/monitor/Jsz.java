@@ -4,9 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import io.millrace.account.Account;
 import io.millrace.jetstream.api.Clustering.Copy;
 import io.millrace.jetstream.api.JetStream;
+import io.millrace.jetstream.model.AccountInfo;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.MetaClusterInfo;
@@ -19,19 +19,26 @@ import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.Stream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** JetStream's totals and, on request, its accounts, streams and consumers. Offline streams are only counted. */
 final class Jsz {
+
+    private static final int PAGE_SIZE = 1024;
 
     private final MonitoredServer server;
     private final boolean showsConfig;
     private final boolean showsConsumers;
     private final boolean showsDirectConsumers;
     private final boolean showsStreams;
-    private final boolean showsAccount;
+    private final boolean listsAccounts;
+    private final String named;
+    private final long offset;
+    private final long limit;
     private final boolean showsGroups;
     private final boolean needsMetaLeader;
     private final boolean showsOnlyLed;
@@ -79,26 +86,25 @@ final class Jsz {
 
     private Jsz(MonitoredServer server, Query query) {
         this.server = server;
-        // Every option is checked, though with one server and one account some change nothing.
+
         needsMetaLeader = query.flag("leader-only");
         showsOnlyLed = query.flag("stream-leader-only");
         showsGroups = query.flag("raft");
-        query.number("limit");
-        boolean isOnPage = query.number("offset") <= 0;
+        limit = query.number("limit") > 0 ? query.number("limit") : PAGE_SIZE;
+        offset = Math.max(0, query.number("offset"));
         showsConfig = query.flag("config");
         showsConsumers = query.flag("consumers");
         showsDirectConsumers = query.flag("direct-consumers");
         showsStreams = query.flag("streams") || showsConsumers;
-        boolean listsAccounts = query.flag("accounts") || showsStreams;
-        String named = query.text("acc");
-        showsAccount = named.isEmpty() ? listsAccounts && isOnPage : named.equals(Account.GLOBAL);
+        listsAccounts = query.flag("accounts") || showsStreams;
+        named = query.text("acc");
     }
 
     static CompletableFuture<Report> report(MonitoredServer server, Query query) {
         Jsz jsz = new Jsz(server, query);
         JetStream jetStream = server.enabledJetStream();
         if (jetStream == null) {
-            return completedFuture(jsz.totals(JetStreamSummary.OFF, List.of()));
+            return completedFuture(jsz.totals(JetStreamSummary.OFF, List.of(), List.of()));
         }
         return JetStreamSummary.of(jetStream).thenCompose(summary -> {
             if (jsz.needsMetaLeader
@@ -106,7 +112,9 @@ final class Jsz {
                     && !summary.meta().leader().equals(server.info().name())) {
                 throw new Query.BadOption("filtered response: not leader");
             }
-            return jetStream.copies(name -> true, jsz::snapshot).thenApply(copies -> jsz.totals(summary, copies));
+            return jetStream
+                    .copies(name -> jetStream.serves(name.account()), jsz::snapshot)
+                    .thenCombine(jetStream.accounts(), (copies, accounts) -> jsz.totals(summary, accounts, copies));
         });
     }
 
@@ -114,7 +122,8 @@ final class Jsz {
         return new Snapshot(stream.info(), showsConsumers ? stream.consumers().infos() : List.of());
     }
 
-    private Report totals(JetStreamSummary summary, List<Copy<Snapshot>> copies) {
+    private Report totals(
+            JetStreamSummary summary, List<JetStream.AccountUsage> accounts, List<Copy<Snapshot>> copies) {
         boolean disabled = summary.equals(JetStreamSummary.OFF);
         List<StreamState> states = copies.stream()
                 .map(Copy::answer)
@@ -133,18 +142,38 @@ final class Jsz {
                 states.stream().mapToLong(StreamState::messages).sum(),
                 states.stream().mapToLong(StreamState::bytes).sum(),
                 summary.meta(),
-                showsAccount && !disabled ? List.of(accountDetail(summary.stats(), copies)) : List.of(),
+                accountDetails(accounts, copies),
                 summary.stats().accounts()));
     }
 
-    private AccountDetail accountDetail(JetStreamSummary.Stats stats, List<Copy<Snapshot>> copies) {
+    private List<AccountDetail> accountDetails(List<JetStream.AccountUsage> accounts, List<Copy<Snapshot>> copies) {
+        Map<String, List<Copy<Snapshot>>> byAccount = copies.stream().collect(Collectors.groupingBy(Copy::account));
+        return accounts.stream()
+                .filter(account -> named.isEmpty() ? listsAccounts : named.equals(account.name()))
+                .skip(named.isEmpty() ? offset : 0)
+                .limit(limit)
+                .map(account -> accountDetail(account, byAccount.getOrDefault(account.name(), List.of())))
+                .toList();
+    }
+
+    private AccountDetail accountDetail(JetStream.AccountUsage account, List<Copy<Snapshot>> copies) {
         List<StreamDetail> streams = new ArrayList<>();
         for (Copy<Snapshot> copy : copies) {
             if (showsStreams && copy.answer() != null && (copy.isLedHere() || !showsOnlyLed)) {
                 streams.add(streamDetail(copy.answer(), showsGroups ? copy.group() : ""));
             }
         }
-        return new AccountDetail(Account.GLOBAL, Account.GLOBAL, stats, streams);
+        AccountInfo used = account.info();
+        // As with nats-server, what an account has reserved of the server is its limits. Without any, its streams say.
+        JetStreamSummary.Stats stats = new JetStreamSummary.Stats(
+                used.memory(),
+                used.storage(),
+                used.limits().maxMemory() > 0 ? used.limits().maxMemory() : used.reservedMemory(),
+                used.limits().maxStorage() > 0 ? used.limits().maxStorage() : used.reservedStorage(),
+                0,
+                0,
+                used.api());
+        return new AccountDetail(account.name(), account.name(), stats, streams);
     }
 
     private StreamDetail streamDetail(Snapshot snapshot, String group) {

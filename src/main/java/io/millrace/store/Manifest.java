@@ -20,6 +20,8 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
     static final int FORMAT = 1;
     /** The same, with the commands and sections of replicas. Only a store that has been in a cluster has it. */
     static final int CLUSTER_FORMAT = 2;
+    /** The same, with streams of other accounts than {@code $G}. Only a store that has had one has it. */
+    static final int ACCOUNTS_FORMAT = 3;
 
     record Format(int version, boolean encrypted) {}
 
@@ -36,9 +38,9 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
         for (Slice copy : filesIn(layout).read()) {
             ByteSource in = new ByteSource(copy);
             int format = in.getInt();
-            if (format != FORMAT && format != CLUSTER_FORMAT) {
+            if (format < FORMAT || format > ACCOUNTS_FORMAT) {
                 throw new StoreException("The store in " + layout.root() + " has format " + format
-                        + ", and this version of Millrace reads formats " + FORMAT + " and " + CLUSTER_FORMAT
+                        + ", and this version of Millrace reads formats " + FORMAT + " to " + ACCOUNTS_FORMAT
                         + ". Nothing was changed; use a newer Millrace.");
             }
             found = new Format(Math.max(found.version, format), in.getByte() != 0);

@@ -14,6 +14,7 @@ import io.millrace.store.segment.SegmentChain;
 import io.millrace.store.segment.SegmentReader;
 import io.millrace.store.segment.Warmer;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +42,7 @@ public final class MessageStore {
     private final boolean inMemory;
     private final Quota.Meter accounted;
     private final Quota.Meter heap;
+    private LongConsumer ownersTally = delta -> {};
     private long first;
     private long lastSequence;
     private long lastTimeNanos;
@@ -383,9 +385,17 @@ public final class MessageStore {
         storage.machine().removed(sequence, subject);
     }
 
+    /** Takes its bytes out of the earlier tally, and keeps this one told of them. */
+    public void countIn(LongConsumer tally) {
+        ownersTally.accept(-bytes);
+        ownersTally = tally;
+        tally.accept(bytes);
+    }
+
     void charge(long delta) {
         bytes += delta;
         accounted.add(delta);
+        ownersTally.accept(delta);
         long heapBytes = subjects.heapBytes() + (inMemory ? bytes + count() * HEAP_OVERHEAD_BYTES : 0);
         if (heapBytes != chargedHeapBytes) {
             heap.add(heapBytes - chargedHeapBytes);

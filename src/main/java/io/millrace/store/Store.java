@@ -6,6 +6,7 @@ import io.millrace.io.DiskFile;
 import io.millrace.io.Encryption;
 import io.millrace.io.Futures;
 import io.millrace.io.LatencyHistogram;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.journal.Epoch;
 import io.millrace.journal.Journal;
 import io.millrace.journal.JournalFolder;
@@ -49,7 +50,9 @@ public final class Store {
     private final Quota fileQuota;
     private final Quota memoryQuota;
     private final List<ShardStore> shards;
-    private volatile boolean clustered;
+    private volatile int format;
+    private volatile int writtenFormat;
+    private volatile @Nullable Manifest lastManifest;
     private volatile Runnable onFull = () -> {};
     private volatile @Nullable Running running;
 
@@ -111,7 +114,7 @@ public final class Store {
                         StoreKeys.open(layout, settings, format.encrypted(), findings),
                         lock,
                         findings);
-                store.clustered = format.version() == Manifest.CLUSTER_FORMAT;
+                store.format = format.version();
                 return store;
             } catch (IOException | RuntimeException e) {
                 lock.close();
@@ -132,7 +135,24 @@ public final class Store {
 
     /** Comes before {@link #recover}. From then on, a release that knows no clusters refuses the store. */
     public void useInCluster() {
-        clustered = true;
+        format = Math.max(format, Manifest.CLUSTER_FORMAT);
+    }
+
+    /** Whether a stream of another account than {@code $G} may be created. */
+    public boolean takesAccounts() {
+        return writtenFormat == Manifest.ACCOUNTS_FORMAT;
+    }
+
+    /** Comes after {@link #recover}. Once it completes, a release that knows only {@code $G} refuses the store. */
+    public CompletableFuture<Void> useForAccounts() {
+        return Blocking.run(settings.syncer(), () -> {
+            if (space.fatalTrouble() != null) {
+                throw new IOException(space.fatalTrouble());
+            } else if (!takesAccounts()) {
+                format = Manifest.ACCOUNTS_FORMAT;
+                write(Objects.requireNonNull(lastManifest));
+            }
+        });
     }
 
     /** Loads every stream on its shard, replays the journal, and gives the streams that exist. */
@@ -155,6 +175,7 @@ public final class Store {
                 settings.sizes().journalFileBytes(), settings.options().syncInterval(), encryption, settings.random());
         Journal journal = new Journal(folder, lastEpoch, lastEnd, journalSettings, settings.journal(), new Events());
         CheckpointRounds rounds = new CheckpointRounds(this, journal, manifest.firstEpoch());
+        lastManifest = manifest;
         running = new Running(journal, rounds);
         if (settings.disk().freeBytes(layout.root()) < 1 << 20) {
             space.releaseReserve();
@@ -306,13 +327,20 @@ public final class Store {
     }
 
     void write(Manifest manifest) throws IOException {
+        // The version is lost together with both copies of the manifest.
+        if (manifest.streams().stream()
+                .anyMatch(each -> !StreamName.parse(each.name()).isGlobal())) {
+            format = Manifest.ACCOUNTS_FORMAT;
+        }
+        lastManifest = manifest;
         try {
             manifest.write(
-                    clustered ? Manifest.CLUSTER_FORMAT : Manifest.FORMAT,
+                    format,
                     layout,
                     encryption,
                     settings.random().getAsLong(),
                     settings.random().getAsLong());
+            writtenFormat = format;
         } catch (DiskFile.SyncFailedException e) {
             space.failed(e);
             throw e;

@@ -1,6 +1,7 @@
 package io.millrace.store;
 
 import io.millrace.io.Disk;
+import io.millrace.jetstream.model.StreamName;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NotDirectoryException;
@@ -15,7 +16,7 @@ import org.slf4j.LoggerFactory;
 /** Where things are in the store folder. No text of a user's reaches a path without passing through here. */
 record StoreLayout(Disk disk, Path root) {
     private static final Logger LOG = LoggerFactory.getLogger(StoreLayout.class);
-    private static final Pattern STREAM_FOLDER = Pattern.compile("[\\w-]*-[0-9a-f]{16}");
+    private static final Pattern STREAM_FOLDER = Pattern.compile("([\\w.-]+@)?[\\w-]*-[0-9a-f]{16}");
     private static final Pattern UNSAFE = Pattern.compile("[^\\w-]");
     private static final int ID_DIGITS = 16;
     private static final int MAX_NAME_LENGTH = 64;
@@ -43,11 +44,21 @@ record StoreLayout(Disk disk, Path root) {
         return root.resolve("reserve");
     }
 
-    /** The name is only there for people; the id keeps apart names that a file system would confuse. */
-    Path streamFolder(String name, long id) {
+    /**
+     * The id keeps apart names that a file system would confuse. The name is for people, and for a stream of which
+     * nothing else is left: so an account's label that is not exact ends with a dot, and is no other account's name.
+     */
+    Path streamFolder(String storedName, long id) {
+        StreamName stream = StreamName.parse(storedName);
+        String account = safe(stream.account());
+        String prefix = stream.isGlobal() ? "" : account + (account.equals(stream.account()) ? "@" : ".@");
+        return streams()
+                .resolve(prefix + safe(stream.name()) + "-" + HexFormat.of().toHexDigits(id));
+    }
+
+    private static String safe(String name) {
         String label = UNSAFE.matcher(name).replaceAll("_");
-        label = label.substring(0, Math.min(label.length(), MAX_NAME_LENGTH));
-        return streams().resolve(label + "-" + HexFormat.of().toHexDigits(id));
+        return label.substring(0, Math.min(label.length(), MAX_NAME_LENGTH));
     }
 
     List<String> streamFolders() throws IOException {
@@ -61,7 +72,7 @@ record StoreLayout(Disk disk, Path root) {
     }
 
     static String labelOf(String streamFolder) {
-        return streamFolder.substring(0, streamFolder.length() - ID_DIGITS - 1);
+        return streamFolder.substring(0, streamFolder.length() - ID_DIGITS - 1).replace('@', StreamName.SEPARATOR);
     }
 
     /** Removes a stream's folder in one step, as far as a crash can tell. */

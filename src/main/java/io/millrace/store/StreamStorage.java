@@ -4,6 +4,7 @@ import io.millrace.io.ByteSource;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.store.index.SubjectTable;
 import io.millrace.store.record.RecordView;
 import io.millrace.store.segment.Segment;
@@ -86,8 +87,13 @@ public final class StreamStorage {
         return folder.streamId();
     }
 
+    /** With its account, unless that is {@code $G}. */
     public String name() {
         return name;
+    }
+
+    public StreamName streamName() {
+        return StreamName.parse(name);
     }
 
     public Path path() {

@@ -51,7 +51,11 @@ class ImportCommandTest {
     }
 
     private List<String> importedNames() throws IOException {
-        try (TestServer server = TestServer.start(target, 1)) {
+        return importedNames("");
+    }
+
+    private List<String> importedNames(String config) throws IOException {
+        try (TestServer server = TestServer.start(target, 1, Clock.SYSTEM, config)) {
             return new BackupClient(server.wire())
                     .api("STREAM.NAMES", "")
                     .required("streams")
@@ -148,18 +152,32 @@ class ImportCommandTest {
     }
 
     @Test
-    void anotherAccountMustBeChosenByName() throws IOException {
-        Files.move(
-                streams.resolve("K"),
-                Files.createDirectories(source.resolve("jetstream/SHOP/streams"))
-                        .resolve("K"));
+    void eachStreamStaysInItsAccount() throws IOException {
+        moveToShop("K");
 
-        assertThat(run(source)).isOne();
+        assertThat(run(source)).isZero();
+
+        assertThat(importedNames()).hasSize(3).doesNotContain("K");
+        String config =
+                "jetstream: on, accounts { SHOP { jetstream: on, users: [{ user: shop, password: pw }] } }, no_auth_user: shop";
+        assertThat(importedNames(config)).containsExactly("K");
+    }
+
+    @Test
+    void oneAccountCanBeImportedIntoAnother() throws IOException {
+        moveToShop("K");
+
+        assertThat(run(source, "--into", "$G")).isOne();
         assertThat(err.toString(UTF_8)).contains("--account", "$G (3 stream(s)), SHOP (1 stream(s))");
         assertThat(target).doesNotExist();
 
-        assertThat(run(source, "--account", "SHOP")).isZero();
+        assertThat(run(source, "--account", "SHOP", "--into", "$G")).isZero();
         assertThat(importedNames()).containsExactly("K");
+    }
+
+    private void moveToShop(String stream) throws IOException {
+        Path shop = Files.createDirectories(source.resolve("jetstream/SHOP/streams"));
+        Files.move(streams.resolve(stream), shop.resolve(stream));
     }
 
     @Test

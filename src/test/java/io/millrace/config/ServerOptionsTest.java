@@ -214,7 +214,6 @@ class ServerOptionsTest {
             accounts { "A.B" {} }               | 1:12: an account's name must be one token of a subject, without spaces, dots or wildcards
             system: "$G", accounts { $G {} }    | 1:26: "$G" is a reserved account
             system_account: S                   | 1:17: system_account must be the name of an account in the accounts block
-            accounts { $SYS { jetstream: on } } | 1:19: "jetstream" is not supported yet
             accounts { $SYS { users: [{proxy_required: true}] } } | 1:28: "proxy_required" is not supported yet
             accounts { $SYS { users: [{user: a, pass: ""}] } } | 1:43: pass must be a secret that is not empty
             accounts { $SYS { users: [{user: a, pass: $2a$11$x}] } } | 1:43: pass must be a whole bcrypt hash, of 60 characters

@@ -105,7 +105,7 @@ class HealthTest {
                 workers.get(3),
                 new Random(1)::nextLong,
                 StoreSettings.Sizes.standard());
-        JetStream jetStream = new JetStream(settings, accounts.global(), "test", "TEST");
+        JetStream jetStream = new JetStream(settings, accounts, "test", "TEST");
         jetStream.start().join();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "test", true, null, 1);
         ClientListener clients = ClientListener.bind(

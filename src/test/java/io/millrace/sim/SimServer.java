@@ -43,6 +43,8 @@ public final class SimServer {
     private SimProcess process;
     private List<Shard> shards;
     private Mailboxes mailboxes;
+    private Accounts accounts;
+    private List<AccountOptions> others = List.of();
     private JetStream jetStream;
     private SimClient client;
 
@@ -103,8 +105,10 @@ public final class SimServer {
         process = simulation.newProcess(name);
         shards = process.newShards(random.nextInt(1, 4));
         mailboxes = new Mailboxes(shards);
-        Account account = new Accounts(mailboxes, AccountOptions.SYSTEM, true)
-                .define(AccountOptions.plain(Account.GLOBAL, AccountOptions.JetStreamLimits.NONE));
+        accounts = new Accounts(mailboxes, AccountOptions.SYSTEM, true);
+        accounts.define(AccountOptions.plain(AccountOptions.SYSTEM, null));
+        others.forEach(accounts::define);
+        Account account = accounts.define(AccountOptions.plain(Account.GLOBAL, AccountOptions.JetStreamLimits.NONE));
         prepare.accept(account);
         client = newClient(account, "_INBOX." + name + "." + ++starts + ".");
         JetStreamOptions options = new JetStreamOptions(
@@ -119,13 +123,19 @@ public final class SimServer {
                 encryption);
         StoreSettings settings = new StoreSettings(
                 options, disk, shards, worker(), worker(), worker(), worker(), random.split()::nextLong, sizes);
-        jetStream = new JetStream(settings, account, name, name.toUpperCase(Locale.ROOT));
+        jetStream = new JetStream(settings, accounts, name, name.toUpperCase(Locale.ROOT));
         return jetStream;
     }
 
-    /** Another account of the present run. */
-    public Account newAccount(String name) {
-        return new Account(name, mailboxes);
+    /** Those of the present run. */
+    public Accounts accounts() {
+        return accounts;
+    }
+
+    /** The accounts, beside {@code $G}, that each later start defines. */
+    public SimServer withAccounts(AccountOptions... next) {
+        others = List.of(next);
+        return this;
     }
 
     public SimClient newClient(Account account, String inboxPrefix) {

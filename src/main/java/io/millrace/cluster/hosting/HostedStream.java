@@ -9,6 +9,7 @@ import io.millrace.cluster.raft.Member;
 import io.millrace.cluster.raft.Replica;
 import io.millrace.cluster.raft.Standing;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.api.Tenant;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
@@ -40,6 +41,7 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
     record Orders(Assignment assignment, boolean isCertain, boolean mayAnswerForOrigin) {}
 
     final long id;
+    final Tenant tenant;
 
     private final HostedStreams all;
     private final Host host;
@@ -60,10 +62,11 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
 
     private boolean ended;
 
-    HostedStream(HostedStreams all, long id, Host host, Supplier<StreamStorage> storage) {
+    HostedStream(HostedStreams all, long id, Tenant tenant, int shard, Supplier<StreamStorage> storage) {
         this.all = all;
         this.id = id;
-        this.host = host;
+        this.tenant = tenant;
+        this.host = tenant.hosts().get(shard);
         this.self = all.self();
         this.service = new Service(all, this, host);
         host.shard().execute(() -> stored = storage.get());
@@ -111,7 +114,19 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
     }
 
     boolean isBusyOrLed() {
-        return !transition.isDone() || service.isServing() || (replica != null && replica.isLed());
+        return !transition.isDone()
+                || service.isServing()
+                || (isIdle() && !storage().isReplicated())
+                || (replica != null && replica.isLed());
+    }
+
+    /** While its account has no JetStream here it serves nothing, though a replica still votes and follows. */
+    private boolean isIdle() {
+        return !host.isEnabled();
+    }
+
+    boolean leadsIdly() {
+        return isIdle() && term != 0 && !ended;
     }
 
     void take(@Nullable Orders next) {
@@ -131,6 +146,9 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
         StreamStorage storage = storage();
         if (ended || !transition.isDone()) {
             return;
+        }
+        if (isIdle()) {
+            service.stop();
         }
         if (storage.failure() != null) {
             takeFailure(known);
@@ -155,7 +173,7 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
         if (!known.assignment.isOnlyOn(self)) {
             ended = true;
             var unused = stop().thenAccept(storage -> all.failed(this, storage));
-        } else if (!service.isServing() && term == 0) {
+        } else if (!service.isServing() && term == 0 && !isIdle()) {
             service.start(storage(), known.assignment, Integer.MAX_VALUE);
         }
     }
@@ -186,7 +204,7 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
             quiesceThen(storage -> seed(storage, log.generation()));
             return;
         }
-        if (!service.isServing()) {
+        if (!service.isServing() && !isIdle()) {
             service.start(storage(), assignment, log.tail().base().term());
         }
         service.configure(assignment, true);
@@ -199,13 +217,13 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
             replica.start();
             return;
         }
-        if (term != 0 && known != null && replica.isServing()) {
+        if (term != 0 && known != null && replica.isServing() && !isIdle()) {
             if (!service.isServing()) {
                 service.start(storage(), known.assignment, term);
             }
             service.configure(known.assignment, hasLatestOrders);
         }
-        service.readIf(storage(), term == 0 && replica.leader() != null);
+        service.readIf(storage(), term == 0 && replica.leader() != null && !isIdle());
     }
 
     /** As {@link #change}, once every publish that is on its way has been answered. */
@@ -338,7 +356,7 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
     @Override
     public @Nullable List<String> wanted() {
         Orders known = orders;
-        return known != null && hasLatestOrders && transition.isDone() && !ended && service.isServing()
+        return known != null && hasLatestOrders && transition.isDone() && !ended && (service.isServing() || leadsIdly())
                 ? known.assignment.servers()
                 : null;
     }

@@ -16,20 +16,25 @@ import io.millrace.io.Shard;
 import io.millrace.io.Timer;
 import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.StreamHandle;
+import io.millrace.jetstream.api.Tenant;
 import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamSource;
-import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.StreamMachine;
 import io.millrace.store.ShardStore;
 import io.millrace.store.StreamStorage;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -49,7 +54,12 @@ public final class HostedStreams {
     private static final Operation<Settled, Operation.Nothing> SETTLED =
             Operation.of("settled", Settled.class, Operation.Nothing.class);
 
+    private static final Operation<Wanted, Operation.Nothing> SERVES =
+            Operation.of("serves", Wanted.class, Operation.Nothing.class);
+
     record Settled(long id, long version) {}
+
+    record Wanted(String account) {}
 
     private final Clustering.Parts parts;
     private final MetaGroup meta;
@@ -58,6 +68,7 @@ public final class HostedStreams {
     private final GroupInfos infos;
     private final Leaders leaders;
     private final Strays strays;
+    private final Calls calls;
     private final Shard shard;
     private final Timer tick;
     private final Map<Long, HostedStream> byId = new TreeMap<>();
@@ -70,8 +81,10 @@ public final class HostedStreams {
     private final Set<Long> mirrors = new TreeSet<>();
     private final Set<Settled> beingReported = new HashSet<>();
     private final Set<CompletableFuture<?>> removals = new HashSet<>();
+    private final Set<Tenant> loggedAsIdle = new HashSet<>();
     private final int[] streamsOnShard;
     private BiConsumer<Long, String> onNewConsumer = (id, name) -> {};
+    private boolean isRaisingFormat;
     private boolean closed;
 
     public HostedStreams(
@@ -89,10 +102,17 @@ public final class HostedStreams {
         this.infos = infos;
         this.leaders = leaders;
         this.strays = strays;
-        this.shard = parts.hosts().get(0).shard();
+        this.shard = parts.shard();
         this.tick = shard.newTimer(this::tick);
-        this.streamsOnShard = new int[parts.hosts().size()];
+        this.streamsOnShard = new int[parts.store().shards().size()];
         meta.onChange(this::reconcile);
+        parts.tenants().onChange(this::follow);
+        this.calls = calls;
+        calls.serve(SERVES, (leader, wanted) -> {
+            Tenant tenant = parts.tenants().find(wanted.account);
+            ErrorCode.NOT_ENABLED_FOR_ACCOUNT.throwIf(tenant == null || !tenant.isEnabled());
+            return CompletableFuture.completedFuture(NOTHING);
+        });
         calls.serve(SETTLED, (leader, report) -> settle(report));
     }
 
@@ -111,7 +131,7 @@ public final class HostedStreams {
                 strays.addDebris(storage.replica().group(), rivalWins ? storage : rival);
             }
         }
-        best.forEach((id, storage) -> order(host(id, hostOf(storage), () -> storage), null));
+        best.forEach((id, storage) -> order(host(id, storage), null));
         unfinished.addAll(best.keySet());
         tick.restart(TICK_NANOS);
     }
@@ -169,8 +189,48 @@ public final class HostedStreams {
         reconcile(again);
         if (meta.hasSynced()) {
             strays.review();
+            leaveIdleOnesToOthers();
             strays.withDebris().forEach(this::dropDebrisIfReplaced);
         }
+    }
+
+    private void follow(Tenant tenant) {
+        Set<Long> own = new TreeSet<>();
+        byId.values().stream().filter(hosted -> hosted.tenant == tenant).forEach(hosted -> own.add(hosted.id));
+        for (long id : own) {
+            order(Objects.requireNonNull(byId.get(id)), directory.find(id));
+        }
+    }
+
+    /** An account may have JetStream on some servers only, as in the middle of a change of their configs. */
+    private void leaveIdleOnesToOthers() {
+        Map<Tenant, List<HostedStream>> idle = new LinkedHashMap<>();
+        byId.values().stream()
+                .filter(hosted -> !hosted.tenant.isEnabled())
+                .forEach(hosted -> idle.computeIfAbsent(hosted.tenant, added -> new ArrayList<>())
+                        .add(hosted));
+        loggedAsIdle.retainAll(idle.keySet());
+        idle.forEach((tenant, copies) -> {
+            if (loggedAsIdle.add(tenant)) {
+                tenant.logUnserved(directory.of(tenant.name()).stream()
+                        .map(Assignment::name)
+                        .toList());
+            }
+            var unused = serversOf(tenant)
+                    .thenAccept(servers -> copies.forEach(copy -> copy.shard().execute(() -> {
+                        if (copy.leadsIdly() && !servers.isEmpty()) {
+                            var unusedOutcome = copy.handOver(servers);
+                        }
+                    })));
+        });
+    }
+
+    private CompletableFuture<List<String>> serversOf(Tenant tenant) {
+        return Futures.all(servers().stream()
+                        .map(server -> calls.call(server, SERVES, new Wanted(tenant.name()))
+                                .handle((yes, no) -> no == null ? List.of(server) : List.<String>of()))
+                        .toList())
+                .thenApply(answers -> answers.stream().flatMap(List::stream).toList());
     }
 
     private void dropDebrisIfReplaced(long id) {
@@ -203,6 +263,9 @@ public final class HostedStreams {
         HostedStream hosted = byId.get(id);
         if (assignment == null) {
             reconcileUnassigned(id, hosted);
+        } else if (!assignment.streamName().isGlobal() && !parts.store().takesAccounts()) {
+            unfinished.add(id);
+            raiseFormat();
         } else if (isToFound(assignment)) {
             remove(hosted, Service.Ending.SUCCESSION);
             order(found(assignment), assignment);
@@ -217,6 +280,23 @@ public final class HostedStreams {
         } else if (meta.hasSynced()) {
             strays.gatherDebris(assignment);
             strays.dropDebris(id);
+        }
+    }
+
+    /** The store must be closed to releases that know only {@code $G} before it holds another account's stream. */
+    private void raiseFormat() {
+        if (!isRaisingFormat) {
+            isRaisingFormat = true;
+            var unused = parts.store()
+                    .useForAccounts()
+                    .whenCompleteAsync(
+                            (done, failure) -> {
+                                isRaisingFormat = false;
+                                if (failure == null) {
+                                    reconcile(new TreeSet<>(unfinished));
+                                }
+                            },
+                            shard);
         }
     }
 
@@ -250,7 +330,9 @@ public final class HostedStreams {
                 Formation.standAlone(storage, id, generation.number());
                 // Alone, a stream without a config cannot be recovered, so the two go into one frame.
                 ((StreamMachine) storage.machine()).begin(assignment.config(), assignment.createdNanos());
-                storage.log().afterCommit(() -> hostOf(storage).advise(Advisory.streamCreated(assignment.name()), 0));
+                storage.log()
+                        .afterCommit(() ->
+                                parts.tenants().hostOf(storage).advise(Advisory.streamCreated(assignment.name()), 0));
             } else {
                 Formation.found(storage, id, generation.number(), generation.founders(), founder);
             }
@@ -262,7 +344,7 @@ public final class HostedStreams {
         long id = assignment.id();
         StreamStorage stray = strays.claim(assignment);
         if (stray != null) {
-            order(host(id, hostOf(stray), () -> stray), assignment);
+            order(host(id, stray), assignment);
         } else if (!assignment.isOnlyOn(self()) && assignment.servers().contains(self())) {
             long generation = assignment.generation().number();
             order(create(assignment, storage -> Formation.join(storage, id, generation)), assignment);
@@ -275,23 +357,23 @@ public final class HostedStreams {
             index = streamsOnShard[other] < streamsOnShard[index] ? other : index;
         }
         ShardStore home = parts.store().shards().get(index);
-        return host(assignment.id(), parts.hosts().get(index), () -> {
-            StreamStorage storage =
-                    home.create(assignment.name(), assignment.config().storage() == StorageType.MEMORY);
+        return host(assignment.id(), assignment.account(), index, () -> {
+            StreamStorage storage = home.create(
+                    assignment.streamName().toString(), assignment.config().storage() == StorageType.MEMORY);
             storage.attachNewMachine();
             form.accept(storage);
             return storage;
         });
     }
 
-    private Host hostOf(StreamStorage storage) {
-        return parts.hosts().get(storage.home().shard().index());
+    private HostedStream host(long id, StreamStorage storage) {
+        return host(id, storage.streamName().account(), storage.home().shard().index(), () -> storage);
     }
 
-    private HostedStream host(long id, Host host, Supplier<StreamStorage> storage) {
-        HostedStream hosted = new HostedStream(this, id, host, storage);
+    private HostedStream host(long id, String account, int shardIndex, Supplier<StreamStorage> storage) {
+        HostedStream hosted = new HostedStream(this, id, parts.tenants().of(account), shardIndex, storage);
         byId.put(id, hosted);
-        streamsOnShard[host.shard().index()]++;
+        streamsOnShard[shardIndex]++;
         return hosted;
     }
 
@@ -302,12 +384,13 @@ public final class HostedStreams {
         }
         HostedStream.Orders orders = assignment == null
                 ? null
-                : new HostedStream.Orders(assignment, meta.hasSynced(), mirror != null && mayAnswerFor(mirror));
+                : new HostedStream.Orders(
+                        assignment, meta.hasSynced(), mirror != null && mayAnswerFor(assignment.account(), mirror));
         hosted.shard().execute(() -> hosted.take(orders));
     }
 
-    private boolean mayAnswerFor(StreamSource origin) {
-        StreamConfig config = directory.configOf(origin.name());
+    private boolean mayAnswerFor(String account, StreamSource origin) {
+        StreamConfig config = directory.configOf(new StreamName(account, origin.name()));
         return origin.external() != null || (config == null ? meta.hasSynced() : config.readsFromAnyReplica());
     }
 
@@ -385,9 +468,10 @@ public final class HostedStreams {
         return Futures.begin(shard, meta::sync);
     }
 
-    void serving(long id, StreamHandle handle, long generation, int term) {
+    void serving(HostedStream hosted, StreamHandle handle, long generation, int term) {
+        long id = hosted.id;
         shard.execute(() -> {
-            served.put(id, parts.catalog().add(handle));
+            served.put(id, hosted.tenant.catalog().add(handle));
             // Whoever hears that it leads must find that publishes reach it.
             var unused = fabric().interestKnownEverywhere()
                     .thenRunAsync(
@@ -407,9 +491,10 @@ public final class HostedStreams {
         });
     }
 
-    void notServing(long id, StreamHandle handle) {
+    void notServing(HostedStream hosted, StreamHandle handle) {
+        long id = hosted.id;
         shard.execute(() -> {
-            parts.catalog().remove(handle);
+            hosted.tenant.catalog().remove(handle);
             if (served.remove(id, handle)) {
                 leaders.resign(id);
             }

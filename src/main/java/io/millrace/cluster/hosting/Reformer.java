@@ -144,7 +144,7 @@ public final class Reformer {
             return false;
         }
         if (best == null && assignment.config().storage() == StorageType.FILE) {
-            LOG.error("No server has anything of stream '{}', so it begins again empty", assignment.name());
+            LOG.error("No server has anything of stream '{}', so it begins again empty", assignment.streamName());
         }
         edit.put(assignment.formedAnew(
                 best == null

@@ -58,7 +58,7 @@ final class Service {
 
         handle = new StreamHandle(
                 assignment.name(), machine.config(), host.shard(), CompletableFuture.completedFuture(started));
-        all.serving(hosted.id, handle, assignment.generation().number(), term);
+        all.serving(hosted, handle, assignment.generation().number(), term);
     }
 
     /** An assignment that is not known to be the latest might undo what an earlier leader has applied. */
@@ -102,7 +102,7 @@ final class Service {
             return;
         }
         stream = null;
-        all.notServing(hosted.id, handle);
+        all.notServing(hosted, handle);
         switch (ending) {
             case SUCCESSION -> stopping.closeForSuccessor();
             case SHUTDOWN -> stopping.close();

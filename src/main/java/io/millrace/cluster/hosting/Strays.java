@@ -12,6 +12,7 @@ import io.millrace.io.Shard;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.StreamMachine;
 import io.millrace.store.StreamStorage;
 import java.util.ArrayList;
@@ -38,15 +39,20 @@ public final class Strays {
     private static final Operation<Offer, MetaGroup.Mark> ADOPT =
             Operation.of("adopt", Offer.class, MetaGroup.Mark.class);
 
-    record Offer(long id, long generation, long createdNanos, StreamConfig config, List<String> holders) {}
+    record Offer(
+            long id, long generation, long createdNanos, String account, StreamConfig config, List<String> holders) {
+        Offer {
+            account = StreamName.accountOrGlobal(account);
+        }
+    }
 
     private final String self;
     private final MetaGroup meta;
     private final Shard shard;
     private final List<StreamStorage> unclaimed = new ArrayList<>();
     private final Map<Long, List<StreamStorage>> debris = new TreeMap<>();
-    private final Set<String> onOffer = new HashSet<>();
-    private final Map<String, String> refusals = new TreeMap<>();
+    private final Set<StreamName> onOffer = new HashSet<>();
+    private final Map<StreamName, String> refusals = new TreeMap<>();
 
     public Strays(String self, MetaGroup meta, Assigner assigner, Calls calls, Shard shard) {
         this.self = self;
@@ -56,27 +62,35 @@ public final class Strays {
                 ADOPT,
                 (holder, offer) -> meta.asLeader()
                         .edit(edit -> assigner.adopt(
-                                edit, offer.id, offer.generation, offer.createdNanos, offer.config, offer.holders))
+                                edit,
+                                offer.id,
+                                offer.generation,
+                                offer.createdNanos,
+                                offer.account,
+                                offer.config,
+                                offer.holders))
                         .thenApply(done -> done.mark()));
     }
 
     /** By stream name, why what is here is not served. */
-    public Map<String, String> troubles() {
-        Map<String, String> troubles = new TreeMap<>(refusals);
+    public Map<StreamName, String> troubles() {
+        Map<StreamName, String> troubles = new TreeMap<>(refusals);
         Stream.concat(unclaimed.stream(), debris.values().stream().flatMap(List::stream))
                 .forEach(storage -> troubles.compute(
-                        storage.name(), (name, known) -> storage.failure() != null ? storage.failure() : known));
+                        storage.streamName(), (name, known) -> storage.failure() != null ? storage.failure() : known));
         return troubles;
     }
 
     /** For a stream that was restored here. Completes when it is this server's to host; if that fails, it is dropped. */
     public CompletableFuture<Void> adopt(StreamStorage storage) {
         unclaimed.add(storage);
-        return meta.atLeader(ADOPT, offerOf(storage)).thenCompose(meta::reach).whenComplete((done, failure) -> {
-            if (failure != null && !isUndecided(failure) && unclaimed.remove(storage)) {
-                deleteOnItsShard(storage);
-            }
-        });
+        return meta.atLeader(storage.streamName().account(), ADOPT, offerOf(storage))
+                .thenCompose(meta::reach)
+                .whenComplete((done, failure) -> {
+                    if (failure != null && !isUndecided(failure) && unclaimed.remove(storage)) {
+                        deleteOnItsShard(storage);
+                    }
+                });
     }
 
     void add(StreamStorage storage) {
@@ -117,7 +131,7 @@ public final class Strays {
     private static boolean isOf(Assignment assignment, StreamStorage storage, boolean isAlone) {
         return storage.isInCluster()
                 ? storage.replica().group() == assignment.id()
-                : storage.mayBeNamed(assignment.name())
+                : storage.mayBeNamed(assignment.streamName().toString())
                         && (storage.failure() != null
                                 || isAlone
                                 || machineOf(storage).createdNanos() == assignment.createdNanos());
@@ -133,7 +147,7 @@ public final class Strays {
         for (StreamStorage storage : unclaimed) {
             if (isOf(assignment, storage, isAlone)) {
                 unclaimed.remove(storage);
-                refusals.remove(storage.name());
+                refusals.remove(storage.streamName());
                 return storage;
             }
         }
@@ -170,13 +184,14 @@ public final class Strays {
                 storage.replica().group(),
                 storage.replica().generation(),
                 machine.createdNanos(),
+                storage.streamName().account(),
                 machine.config(),
                 Stream.concat(Stream.of(self), voters).distinct().toList());
     }
 
     private void offer(Offer offer) {
-        String name = offer.config.name();
-        if (!onOffer.add(name)) {
+        StreamName name = new StreamName(offer.account, offer.config.name());
+        if (!meta.canName(offer.account) || !onOffer.add(name)) {
             return;
         }
         var unused = meta.atLeader(ADOPT, offer).whenComplete((mark, failure) -> {

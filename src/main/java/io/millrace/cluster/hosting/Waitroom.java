@@ -8,6 +8,8 @@ import io.millrace.cluster.meta.Assignment;
 import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
+import io.millrace.jetstream.api.Tenant;
+import io.millrace.jetstream.api.Tenants;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.protocol.Message;
 import java.time.Duration;
@@ -27,32 +29,36 @@ public final class Waitroom {
     /** Only the server's own senders, which cannot be paused, come near this. */
     private static final long MOST_BYTES = 64 << 20;
 
-    private final Account account;
+    private final Tenants tenants;
     private final MetaGroup meta;
     private final Leaders leaders;
     private final Shard shard;
-    private final Router router;
+    private final Map<Tenant, Router> routers = new HashMap<>();
     private final Map<Long, Room> rooms = new HashMap<>();
     private long heldBytes;
 
-    public Waitroom(Account account, MetaGroup meta, Leaders leaders, Shard shard) {
-        this.account = account;
+    public Waitroom(Tenants tenants, MetaGroup meta, Leaders leaders, Shard shard) {
+        this.tenants = tenants;
         this.meta = meta;
         this.leaders = leaders;
         this.shard = shard;
-        this.router = account.newRouter(shard);
+        tenants.onChange(tenant -> meta.directory().of(tenant.name()).forEach(stream -> review(stream.id())));
         meta.onChange(ids -> ids.forEach(this::review));
         leaders.onChange(this::review);
     }
 
     private void review(long id) {
         Assignment assignment = meta.directory().find(id);
-        Room room = assignment == null ? rooms.remove(id) : rooms.computeIfAbsent(id, added -> new Room());
+        Room room = assignment == null
+                ? rooms.remove(id)
+                : rooms.computeIfAbsent(id, added -> new Room(tenants.of(assignment.account())));
         if (room == null) {
             return;
         }
         boolean isLed = leaders.of(id) != null;
-        if (assignment == null || (!isLed && assignment.holders().stream().noneMatch(meta.roster()::isOnline))) {
+        if (assignment == null
+                || !room.tenant.isEnabled()
+                || (!isLed && assignment.holders().stream().noneMatch(meta.roster()::isOnline))) {
             room.close();
         } else if (isLed) {
             room.closing.stop();
@@ -66,9 +72,12 @@ public final class Waitroom {
     private record Held(Message message, boolean isPublish) {}
 
     private final class Room implements Receiver {
+        final Tenant tenant;
         final Timer closing = shard.newTimer(this::close);
         boolean wasGivenUp;
 
+        private final Account account;
+        private final Router router;
         private final Timer retry = shard.newTimer(this::release);
         private final ArrayDeque<Held> held = new ArrayDeque<>(0);
         private List<String> subjects = List.of();
@@ -76,6 +85,13 @@ public final class Waitroom {
         private List<Subscription> requests = List.of();
         private long heldSinceNanos;
         private volatile boolean isHolding;
+
+        Room(Tenant tenant) {
+            this.tenant = tenant;
+            this.account = tenant.account();
+            this.router =
+                    routers.computeIfAbsent(tenant, added -> added.account().newRouter(shard));
+        }
 
         /** With a leader, a request that nobody takes is for a consumer that is not there, and must not wait. */
         void open(List<String> next, List<String> requestSubjects) {

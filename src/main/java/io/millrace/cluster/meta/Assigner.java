@@ -2,12 +2,14 @@ package io.millrace.cluster.meta;
 
 import io.millrace.cluster.raft.Member;
 import io.millrace.config.JetStreamOptions;
+import io.millrace.jetstream.model.AccountRules;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.Topology;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -36,22 +38,22 @@ public final class Assigner {
     }
 
     /** The new stream, or the one that has that name and config already. */
-    public Assignment create(MetaLeader.Edit edit, StreamConfig requested, boolean pedantic) {
+    public Assignment create(MetaLeader.Edit edit, Owner owner, StreamConfig requested, boolean pedantic) {
         StreamConfig config = StreamConfigRules.forCreate(
-                requested, pedantic, options.limits(), directory::configOf, Topology.CLUSTERED);
-        Assignment existing = directory.find(config.name());
+                requested, pedantic, options.limits(), directory.configsIn(owner.account()), Topology.CLUSTERED);
+        Assignment existing = directory.find(owner.stream(config.name()));
         if (existing != null) {
             ErrorCode.STREAM_NAME_EXIST.throwIf(!existing.config().equals(config));
             return existing;
         }
-        checkSubjects(config);
+        checkFits(owner, config, null);
         List<String> servers = new ArrayList<>(place(config, List.of(), Set.of()));
         // With as many replicas as servers, only this spreads the leaders.
         servers.sort(Comparator.comparing((String server) -> !isAtHand(server))
                 .thenComparingInt(server -> directory.loads().of(server).led));
         Assignment.Generation first = new Assignment.Generation(1, foundersAmong(servers), null);
-        Assignment created =
-                new Assignment(edit.newId(), 1, nowNanos.getAsLong(), config, servers, servers, first, null);
+        Assignment created = new Assignment(
+                edit.newId(), 1, nowNanos.getAsLong(), owner.account(), config, servers, servers, first, null);
         edit.put(created);
         return created;
     }
@@ -65,16 +67,19 @@ public final class Assigner {
     }
 
     /** Checks an update, and gives the config that would come of it. */
-    public StreamConfig configAfter(StreamConfig requested, boolean pedantic) {
-        StreamConfig normal = StreamConfigRules.normalize(requested, pedantic, options.limits(), directory::configOf);
-        return StreamConfigRules.forUpdate(directory.named(normal.name()).config(), normal, Topology.CLUSTERED);
+    public StreamConfig configAfter(Owner owner, StreamConfig requested, boolean pedantic) {
+        StreamConfig normal = StreamConfigRules.normalize(
+                requested, pedantic, options.limits(), directory.configsIn(owner.account()));
+        return StreamConfigRules.forUpdate(
+                directory.named(owner.stream(normal.name())).config(), normal, Topology.CLUSTERED);
     }
 
     /** {@code leader} serves the stream now, if anyone does, and stays if it can. */
-    public Assignment update(MetaLeader.Edit edit, StreamConfig requested, boolean pedantic, @Nullable String leader) {
-        StreamConfig next = configAfter(requested, pedantic);
-        Assignment current = directory.named(next.name());
-        checkSubjects(next);
+    public Assignment update(
+            MetaLeader.Edit edit, Owner owner, StreamConfig requested, boolean pedantic, @Nullable String leader) {
+        StreamConfig next = configAfter(owner, requested, pedantic);
+        Assignment current = directory.named(owner.stream(next.name()));
+        checkFits(owner, next, current.config());
         checkRoom(current, next);
         boolean moves = StreamConfigRules.asksForMove(current.config(), next);
         boolean scales = next.numReplicas() != current.config().numReplicas();
@@ -125,15 +130,16 @@ public final class Assigner {
             long id,
             long generation,
             long createdNanos,
+            String account,
             StreamConfig config,
             List<String> holders) {
-        Assignment existing = directory.find(config.name());
+        Assignment existing = directory.find(new StreamName(account, config.name()));
         if (existing != null) {
             ErrorCode.STREAM_NAME_EXIST.throwIf(existing.createdNanos() != createdNanos);
             return existing;
         }
         ErrorCode.STREAM_NOT_FOUND.throwIf(id != 0 && edit.registry().hasGiven(id));
-        checkSubjects(config);
+        checkSubjects(account, config);
         List<String> known = holders.stream()
                 .filter(directory.registry().serverNames()::contains)
                 .toList();
@@ -143,7 +149,7 @@ public final class Assigner {
         }
         Assignment.Generation same = new Assignment.Generation(Math.max(1, generation), List.of(), null);
         Assignment adopted =
-                new Assignment(id != 0 ? id : edit.newId(), 1, createdNanos, config, known, known, same, null);
+                new Assignment(id != 0 ? id : edit.newId(), 1, createdNanos, account, config, known, known, same, null);
         if (id == 0) {
             adopted = moved(adopted, placeOrKeep(config, known), null);
         }
@@ -161,11 +167,11 @@ public final class Assigner {
     }
 
     /** Checks a stream that is to be restored, and gives its config. */
-    public StreamConfig admit(StreamConfig saved) {
-        StreamConfig config =
-                StreamConfigRules.forRestore(saved, options.limits(), directory::configOf, Topology.CLUSTERED);
-        ErrorCode.STREAM_NAME_EXIST_RESTORE_FAILED.throwIf(directory.find(config.name()) != null);
-        checkSubjects(config);
+    public StreamConfig admit(Owner owner, StreamConfig saved) {
+        StreamConfig config = StreamConfigRules.forRestore(
+                saved, options.limits(), directory.configsIn(owner.account()), Topology.CLUSTERED);
+        ErrorCode.STREAM_NAME_EXIST_RESTORE_FAILED.throwIf(directory.find(owner.stream(config.name())) != null);
+        checkFits(owner, config, null);
         return config;
     }
 
@@ -208,10 +214,16 @@ public final class Assigner {
         return status != null && !status.isLeaving();
     }
 
-    /** Refuses subjects that a stream of another name captures. */
-    public void checkSubjects(StreamConfig config) {
+    private void checkFits(Owner owner, StreamConfig config, @Nullable StreamConfig current) {
+        AccountRules.check(
+                owner.limits(), config, current, () -> directory.configsOf(owner.account()), Topology.CLUSTERED);
+        checkSubjects(owner.account(), config);
+    }
+
+    /** Refuses subjects that another stream of the account captures. */
+    private void checkSubjects(String account, StreamConfig config) {
         for (String subject : config.eventualSubjects()) {
-            ErrorCode.STREAM_SUBJECT_OVERLAP.throwIf(directory.capturing(subject).stream()
+            ErrorCode.STREAM_SUBJECT_OVERLAP.throwIf(directory.capturing(account, subject).stream()
                     .anyMatch(other -> !other.name().equals(config.name())));
         }
     }

@@ -3,6 +3,7 @@ package io.millrace.cluster.meta;
 import io.millrace.cluster.raft.Member;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,11 +21,15 @@ public record Assignment(
         long id,
         long version,
         long createdNanos,
+        String account,
         StreamConfig config,
         List<String> servers,
         List<String> holders,
         Generation generation,
         @Nullable Change change) {
+    public Assignment {
+        account = StreamName.accountOrGlobal(account);
+    }
 
     /**
      * How the stream's group began, or began again after it had lost its majority. Other holders join it.
@@ -47,6 +52,10 @@ public record Assignment(
         return config.name();
     }
 
+    public StreamName streamName() {
+        return new StreamName(account, name());
+    }
+
     public boolean isOnlyOn(String server) {
         return holders.size() == 1 && holders.get(0).equals(server);
     }
@@ -61,18 +70,18 @@ public record Assignment(
     }
 
     public Assignment withConfig(StreamConfig next) {
-        return new Assignment(id, version + 1, createdNanos, next, servers, holders, generation, change);
+        return new Assignment(id, version + 1, createdNanos, account, next, servers, holders, generation, change);
     }
 
     /** The stream's leader moves it there, and reports when it has {@link #settled}. */
     public Assignment movingTo(List<String> next, Change asked) {
         List<String> all =
                 Stream.concat(holders.stream(), next.stream()).distinct().toList();
-        return new Assignment(id, version + 1, createdNanos, config, next, all, generation, asked);
+        return new Assignment(id, version + 1, createdNanos, account, config, next, all, generation, asked);
     }
 
     public Assignment settled() {
-        return new Assignment(id, version + 1, createdNanos, config, servers, servers, generation, null);
+        return new Assignment(id, version + 1, createdNanos, account, config, servers, servers, generation, null);
     }
 
     /** For a server that is gone for good, and is no longer among its {@link #servers}. */
@@ -81,7 +90,7 @@ public record Assignment(
                 ? null
                 : new Change(change.askedNanos, without(server, change.earlierServers), change.origin);
         return new Assignment(
-                id, version + 1, createdNanos, config, servers, without(server, holders), generation, rest);
+                id, version + 1, createdNanos, account, config, servers, without(server, holders), generation, rest);
     }
 
     static List<String> without(String server, List<String> servers) {
@@ -89,6 +98,6 @@ public record Assignment(
     }
 
     public Assignment formedAnew(Generation next) {
-        return new Assignment(id, version + 1, createdNanos, config, servers, holders, next, change);
+        return new Assignment(id, version + 1, createdNanos, account, config, servers, holders, next, change);
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.cluster.meta;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamSource;
 import io.millrace.store.Ledger;
 import io.millrace.subject.SubjectTree;
@@ -10,10 +11,12 @@ import io.millrace.subject.Subjects;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The metadata as far as this server has applied it, which may be out of date. It belongs to the first shard. */
@@ -22,9 +25,9 @@ public final class Directory {
     static final long REGISTRY_KEY = 0;
 
     private final Map<Long, Assignment> byId = new HashMap<>();
-    private final TreeMap<String, Assignment> byName = new TreeMap<>();
-    private final SubjectTree<Assignment> bySubject = new SubjectTree<>();
-    private final Map<String, Set<String>> mirrorsByOrigin = new HashMap<>();
+    private final TreeMap<StreamName, Assignment> byName = new TreeMap<>();
+    private final Map<String, SubjectTree<Assignment>> bySubject = new HashMap<>();
+    private final Map<StreamName, Set<String>> mirrorsByOrigin = new HashMap<>();
     private final Loads loads = new Loads();
     private Registry registry = Registry.EMPTY;
     private @Nullable Ledger source;
@@ -37,20 +40,30 @@ public final class Directory {
         return loads;
     }
 
-    /** In order of name. */
+    /** In order of account and name. */
     public Collection<Assignment> all() {
         return byName.values();
+    }
+
+    /** In order of name. */
+    public Collection<Assignment> of(String account) {
+        return byName.subMap(new StreamName(account, ""), new StreamName(account + '\0', ""))
+                .values();
+    }
+
+    public List<StreamConfig> configsOf(String account) {
+        return of(account).stream().map(Assignment::config).toList();
     }
 
     public @Nullable Assignment find(long id) {
         return byId.get(id);
     }
 
-    public @Nullable Assignment find(String name) {
+    public @Nullable Assignment find(StreamName name) {
         return byName.get(name);
     }
 
-    public Assignment named(String name) {
+    public Assignment named(StreamName name) {
         Assignment found = byName.get(name);
         if (found == null) {
             throw ErrorCode.STREAM_NOT_FOUND.exception();
@@ -58,13 +71,18 @@ public final class Directory {
         return found;
     }
 
-    public @Nullable StreamConfig configOf(String name) {
+    public @Nullable StreamConfig configOf(StreamName name) {
         Assignment found = byName.get(name);
         return found == null ? null : found.config();
     }
 
+    /** How the rules of a config find the other streams of its account. */
+    Function<String, @Nullable StreamConfig> configsIn(String account) {
+        return name -> configOf(new StreamName(account, name));
+    }
+
     /** The names of its mirrors in this cluster, in order. */
-    public Set<String> mirrorsOf(String name) {
+    public Set<String> mirrorsOf(StreamName name) {
         return mirrorsByOrigin.getOrDefault(name, Set.of());
     }
 
@@ -73,14 +91,15 @@ public final class Directory {
         return registry.hasGiven(id) && !byId.containsKey(id);
     }
 
-    /** Those with a subject that overlaps the filter, in order of name; all of them for an empty filter. */
-    public Collection<Assignment> capturing(String filter) {
+    /** The account's streams with a subject that overlaps the filter, in order of name; all of them for an empty filter. */
+    public Collection<Assignment> capturing(String account, String filter) {
         if (filter.isEmpty()) {
-            return all();
+            return of(account);
         }
         TreeSet<Assignment> found = new TreeSet<>(Comparator.comparing(Assignment::name));
-        if (Subjects.isValidFilter(filter)) {
-            bySubject.forEachOverlapping(filter, found::add);
+        SubjectTree<Assignment> subjects = bySubject.get(account);
+        if (subjects != null && Subjects.isValidFilter(filter)) {
+            subjects.forEachOverlapping(filter, found::add);
         }
         return found;
     }
@@ -108,27 +127,37 @@ public final class Directory {
 
     private void file(Assignment assignment) {
         byId.put(assignment.id(), assignment);
-        byName.put(assignment.name(), assignment);
-        assignment.config().eventualSubjects().forEach(subject -> bySubject.add(subject, assignment));
+        byName.put(assignment.streamName(), assignment);
+        assignment
+                .config()
+                .eventualSubjects()
+                .forEach(subject -> subjectsOf(assignment).add(subject, assignment));
         loads.count(assignment, 1);
         StreamSource origin = assignment.config().mirror();
         if (origin != null && origin.external() == null) {
             mirrorsByOrigin
-                    .computeIfAbsent(origin.name(), added -> new TreeSet<>())
+                    .computeIfAbsent(new StreamName(assignment.account(), origin.name()), added -> new TreeSet<>())
                     .add(assignment.name());
         }
+    }
+
+    private SubjectTree<Assignment> subjectsOf(Assignment assignment) {
+        return bySubject.computeIfAbsent(assignment.account(), account -> new SubjectTree<>());
     }
 
     private void unfile(long id) {
         Assignment assignment = byId.remove(id);
         if (assignment != null) {
-            byName.remove(assignment.name());
-            assignment.config().eventualSubjects().forEach(subject -> bySubject.remove(subject, assignment));
+            byName.remove(assignment.streamName());
+            assignment
+                    .config()
+                    .eventualSubjects()
+                    .forEach(subject -> subjectsOf(assignment).remove(subject, assignment));
             loads.count(assignment, -1);
             StreamSource origin = assignment.config().mirror();
             if (origin != null) {
                 mirrorsByOrigin.computeIfPresent(
-                        origin.name(),
+                        new StreamName(assignment.account(), origin.name()),
                         (name, mirrors) -> mirrors.remove(assignment.name()) && mirrors.isEmpty() ? null : mirrors);
             }
         }

@@ -7,7 +7,10 @@ package io.millrace.cluster.meta;
 public record Formats(int oldest, int newest) {
     static final int OLDEST = 1;
 
-    public static final Formats OF_THIS_RELEASE = new Formats(OLDEST, 1);
+    /** From this one on, assignments and calls name an account. An earlier release would take them all for {@code $G}'s. */
+    public static final int ACCOUNTS = 2;
+
+    public static final Formats OF_THIS_RELEASE = new Formats(OLDEST, ACCOUNTS);
 
     boolean include(int format) {
         return format >= oldest && format <= newest;

@@ -10,6 +10,7 @@ import io.millrace.cluster.raft.GroupView;
 import io.millrace.cluster.raft.Groups;
 import io.millrace.cluster.raft.Replica;
 import io.millrace.cluster.route.SeedState;
+import io.millrace.config.AccountOptions;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
@@ -201,6 +202,25 @@ public final class MetaGroup implements Replica.Owner {
     /** Asks whoever leads the metadata, and waits a moment if nobody does. */
     public <Q, A> CompletableFuture<A> atLeader(Operation<Q, A> operation, Q question) {
         return Retries.untilLed(shard, () -> tryAtLeader(operation, question));
+    }
+
+    /** Whether a server may be told of that account's streams, which an earlier release would take for {@code $G}'s. */
+    public boolean canName(String account) {
+        return account.equals(AccountOptions.GLOBAL) || directory.registry().format() >= Formats.ACCOUNTS;
+    }
+
+    /** Fails unless it {@link #canName} the account. */
+    public CompletableFuture<Void> checkFormatFor(String account) {
+        return canName(account)
+                ? CompletableFuture.completedFuture(null)
+                : sync().thenRun(() -> ErrorCode.STREAM_GENERAL.throwIf(
+                        !canName(account),
+                        "accounts can have streams only once every server of the cluster is upgraded"));
+    }
+
+    /** As {@link #atLeader}, for a question that names the account. */
+    public <Q, A> CompletableFuture<A> atLeader(String account, Operation<Q, A> operation, Q question) {
+        return checkFormatFor(account).thenCompose(allowed -> atLeader(operation, question));
     }
 
     private <Q, A> CompletableFuture<A> tryAtLeader(Operation<Q, A> operation, Q question) {

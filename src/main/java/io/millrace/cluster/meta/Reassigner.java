@@ -97,7 +97,7 @@ public final class Reassigner {
                     if (servers.isEmpty() || (givesUp && stream.settledServers().equals(List.of(server)))) {
                         LOG.warn(
                                 "Stream '{}' stays assigned to server {}, since it cannot be moved off it",
-                                stream.name(),
+                                stream.streamName(),
                                 server);
                         return stream;
                     }
@@ -169,7 +169,7 @@ public final class Reassigner {
         } finally {
             for (Assignment next : changed) {
                 loads.count(next, -1);
-                loads.count(directory.named(next.name()), 1);
+                loads.count(directory.named(next.streamName()), 1);
             }
         }
     }

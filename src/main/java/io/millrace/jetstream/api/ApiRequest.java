@@ -5,6 +5,7 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
 import java.util.concurrent.CompletableFuture;
@@ -12,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 /** One call of the API. Its arguments are the tokens that the wildcards of its route stand for. */
 public final class ApiRequest {
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
+    private final Tenant tenant;
     private final Message message;
     private final String[] arguments;
     private final boolean strict;
@@ -19,7 +21,7 @@ public final class ApiRequest {
     private Slice replyHeaders = new Slice();
 
     /** A {@code >} in the route makes one argument of all the tokens that it stands for. */
-    ApiRequest(Route route, Message message, boolean strict, String origin) {
+    ApiRequest(Tenant tenant, Route route, Message message, boolean strict, String origin) {
         String filter = Dispatcher.PREFIX + route.pattern();
         int argumentCount =
                 (int) filter.chars().filter(c -> c == '*' || c == '>').count();
@@ -28,6 +30,7 @@ public final class ApiRequest {
         this.arguments = argumentCount == 0
                 ? new String[0]
                 : message.subject().toString().substring(fixedPrefixLength).split("\\.", argumentCount);
+        this.tenant = tenant;
         this.strict = strict;
         this.origin = origin;
     }
@@ -52,6 +55,19 @@ public final class ApiRequest {
 
     public String stream() {
         return argument(0);
+    }
+
+    /** The account in which it was sent. Nothing in a request can name another. */
+    public Tenant tenant() {
+        return tenant;
+    }
+
+    Catalog catalog() {
+        return tenant.catalog();
+    }
+
+    public StreamName streamName() {
+        return new StreamName(tenant.name(), stream());
     }
 
     public String consumer() {

@@ -1,9 +1,9 @@
 package io.millrace.jetstream.api;
 
-import io.millrace.account.Account;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Futures;
 import io.millrace.io.Nuid;
+import io.millrace.io.Shard;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ClientInfo;
 import io.millrace.jetstream.model.ErrorCode;
@@ -32,11 +32,9 @@ final class BackupHandlers {
     private static final int MAX_SNAPSHOTS = 16;
     private static final int MAX_RESTORES = 8;
 
-    private final Catalog catalog;
+    private final Capacity capacity;
     private final Store store;
-    private final Host host;
-    private final Account account;
-    private final Dispatcher dispatcher;
+    private final Shard shard;
     private final JetStreamOptions.Limits limits;
     private final @Nullable Clustering clustering;
     private final RandomGenerator random = new SecureRandom();
@@ -45,19 +43,10 @@ final class BackupHandlers {
     private int restores;
     private boolean closed;
 
-    BackupHandlers(
-            Catalog catalog,
-            Store store,
-            Host host,
-            Account account,
-            Dispatcher dispatcher,
-            JetStreamOptions.Limits limits,
-            @Nullable Clustering clustering) {
-        this.catalog = catalog;
+    BackupHandlers(Capacity capacity, Store store, JetStreamOptions.Limits limits, @Nullable Clustering clustering) {
+        this.capacity = capacity;
         this.store = store;
-        this.host = host;
-        this.account = account;
-        this.dispatcher = dispatcher;
+        this.shard = store.shards().get(0).shard();
         this.limits = limits;
         this.clustering = clustering;
     }
@@ -73,19 +62,20 @@ final class BackupHandlers {
         receivers.forEach(RestoreReceiver::abandon);
     }
 
-    CompletableFuture<StreamLoad> load(StreamConfig config) {
-        return StreamLoad.begin(catalog, store, config, limits, clustering);
+    CompletableFuture<StreamLoad> load(Tenant tenant, StreamConfig config) {
+        return StreamLoad.begin(tenant, store, config, limits, clustering);
     }
 
     private CompletableFuture<List<Object>> snapshot(ApiRequest request) {
         Requests.Snapshot body = request.requiredBody(Requests.Snapshot.class);
-        StreamHandle handle = catalog.named(request.stream());
+        Host host = request.tenant().hosts().get(0);
+        StreamHandle handle = request.catalog().named(request.stream());
         ErrorCode.SNAPSHOT_DELIVER_SUBJECT_INVALID.throwIf(!Subjects.isValidLiteral(body.deliverSubject()));
         ErrorCode.STREAM_SNAPSHOT.throwIf(snapshots >= MAX_SNAPSHOTS, MAX_SNAPSHOTS + " others are in progress");
         snapshots++;
         String id = Nuid.next(random);
         Timestamp start = now();
-        ClientInfo client = dispatcher.clientOf(request);
+        ClientInfo client = request.tenant().dispatcher().clientOf(request);
         CompletableFuture<StreamSnapshot> taken = handle.begin(
                         stream -> StreamSnapshot.take(stream, !body.noConsumers()))
                 .thenApplyAsync(
@@ -93,8 +83,8 @@ final class BackupHandlers {
                             host.advise(Advisory.snapshotCreated(handle.name(), snapshot.state(), client), 0);
                             return snapshot;
                         },
-                        host.shard());
-        AccountBus bus = new AccountBus(account, handle.shard());
+                        shard);
+        AccountBus bus = new AccountBus(request.tenant().account(), handle.shard());
         var unused = taken.thenComposeAsync(
                         snapshot -> new SnapshotSender(snapshot, body, bus, id).start(), handle.shard())
                 .whenCompleteAsync(
@@ -110,7 +100,7 @@ final class BackupHandlers {
                                 host.advise(Advisory.snapshotCompleted(handle.name(), start, now(), client), 0);
                             }
                         },
-                        host.shard());
+                        shard);
         return taken.thenApply(snapshot -> List.of(new Replies.Snapshot(snapshot.config(), snapshot.state())));
     }
 
@@ -118,9 +108,9 @@ final class BackupHandlers {
         StreamConfig config = request.configToRestore();
         ErrorCode.STREAM_RESTORE.throwIf(restores >= MAX_RESTORES, MAX_RESTORES + " others are in progress");
         restores++;
-        return load(config)
-                .whenCompleteAsync((load, failure) -> restores -= failure == null ? 0 : 1, host.shard())
-                .thenApplyAsync(load -> List.of(new Replies.Restore(receive(request, load))), host.shard());
+        return load(request.tenant(), config)
+                .whenCompleteAsync((load, failure) -> restores -= failure == null ? 0 : 1, shard)
+                .thenApplyAsync(load -> List.of(new Replies.Restore(receive(request, load))), shard);
     }
 
     /** Returns the subject for the chunks. */
@@ -128,14 +118,15 @@ final class BackupHandlers {
         ErrorCode.STREAM_RESTORE.throwIf(closed, "the server is stopping");
         String subject = "$JS.SNAPSHOT.RESTORE." + request.stream() + "." + Nuid.next(random);
         Timestamp start = now();
-        ClientInfo client = dispatcher.clientOf(request);
+        ClientInfo client = request.tenant().dispatcher().clientOf(request);
         // A tar holds deleted messages too, so it may well be larger than the stream that comes of it.
         long spoolLimit =
-                2 * Math.min(Long.MAX_VALUE / 2, catalog.limit(load.config().storage()));
+                2 * Math.min(Long.MAX_VALUE / 2, capacity.limit(load.config().storage()));
+        Host host = request.tenant().hosts().get(0);
         RestoreReceiver receiver = new RestoreReceiver(host, load, store.path(), spoolLimit);
         receivers.add(receiver);
         host.advise(Advisory.restoreCreated(request.stream(), client), 0);
-        var unused = receiver.start(new AccountBus(account, host.shard()), subject)
+        var unused = receiver.start(new AccountBus(request.tenant().account(), shard), subject)
                 .thenAccept(outcome -> {
                     receivers.remove(receiver);
                     restores--;
@@ -150,13 +141,13 @@ final class BackupHandlers {
 
     private static void log(String transfer, ApiRequest request, @Nullable String trouble) {
         if (trouble == null) {
-            LOG.info("{} of stream '{}' completed for {}", transfer, request.stream(), request.caller());
+            LOG.info("{} of stream '{}' completed for {}", transfer, request.streamName(), request.caller());
         } else {
-            LOG.warn("{} of stream '{}' for {}: {}", transfer, request.stream(), request.caller(), trouble);
+            LOG.warn("{} of stream '{}' for {}: {}", transfer, request.streamName(), request.caller(), trouble);
         }
     }
 
     private Timestamp now() {
-        return Timestamp.of(host.shard().now());
+        return Timestamp.of(shard.now());
     }
 }

@@ -1,56 +1,59 @@
 package io.millrace.jetstream.api;
 
+import io.millrace.config.AccountOptions;
+import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.io.Turns;
+import io.millrace.jetstream.model.AccountRules;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.Topology;
+import io.millrace.jetstream.stream.AccountBudget;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.ShardStore;
 import io.millrace.store.Store;
 import io.millrace.subject.SubjectTree;
 import io.millrace.subject.Subjects;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Which streams exist, and the rules between them: names, subjects and reserved space. It belongs to the first shard. */
+/** One account's streams, and the rules between them: names, subjects and limits. It belongs to the first shard. */
 public final class Catalog {
     private final Store store;
     private final List<Host> hosts;
     private final Shard shard;
-    private final long fileLimit;
+    private final Capacity capacity;
+    private final AccountBudget budget;
+    private final boolean isGlobal;
     private final TreeMap<String, StreamHandle> byName = new TreeMap<>();
-    /** Names of streams that are being loaded. */
-    private final Set<String> hidden = new HashSet<>();
+    /** Streams that are being loaded. */
+    private final Map<String, StreamHandle> hidden = new HashMap<>();
 
     private final SubjectTree<StreamHandle> bySubject = new SubjectTree<>();
-    private final int[] streamsOnShard;
+
     private final Turns turns;
 
-    private long reservedFileBytes;
-    private long reservedMemoryBytes;
-
-    Catalog(Store store, List<Host> hosts) {
+    Catalog(String account, Store store, List<Host> hosts, Capacity capacity, AccountBudget budget) {
         this.store = store;
         this.hosts = hosts;
         this.shard = hosts.get(0).shard();
         this.turns = new Turns(shard);
-        this.streamsOnShard = new int[hosts.size()];
-        long limit = store.fileQuota().limit();
-        this.fileLimit = limit != Long.MAX_VALUE
-                ? limit
-                : store.freeBytes() + store.fileQuota().used();
+        this.capacity = capacity;
+        this.budget = budget;
+        this.isGlobal = account.equals(AccountOptions.GLOBAL);
     }
 
     /** In order of name. */
@@ -67,7 +70,7 @@ public final class Catalog {
         if (Subjects.isValidFilter(filter)) {
             bySubject.forEachOverlapping(filter, found::add);
         }
-        found.removeIf(handle -> hidden.contains(handle.name()));
+        found.removeIf(handle -> hidden.containsKey(handle.name()));
         return found;
     }
 
@@ -90,12 +93,15 @@ public final class Catalog {
         return handle == null ? null : handle.config();
     }
 
-    public long limit(StorageType storage) {
-        return storage == StorageType.FILE ? fileLimit : store.memoryQuota().limit();
+    List<StreamConfig> listedConfigs() {
+        return all().stream().map(StreamHandle::config).toList();
     }
 
-    long reserved(StorageType storage) {
-        return storage == StorageType.FILE ? reservedFileBytes : reservedMemoryBytes;
+    /** With those that are being loaded. */
+    private List<StreamConfig> configs() {
+        List<StreamConfig> configs = new ArrayList<>(listedConfigs());
+        hidden.values().forEach(handle -> configs.add(handle.config()));
+        return configs;
     }
 
     /**
@@ -104,6 +110,18 @@ public final class Catalog {
      */
     <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> change) {
         return turns.take(change);
+    }
+
+    /** As {@link #inTurn}, once the store's format is one that can hold this account's streams. */
+    <T> CompletableFuture<T> inTurnToCreate(Supplier<CompletableFuture<T>> change) {
+        return inTurn(() -> isGlobal || store.takesAccounts()
+                ? change.get()
+                : store.useForAccounts()
+                        .exceptionally(failure -> {
+                            throw ErrorCode.STREAM_CREATE.exception(
+                                    String.valueOf(Futures.causeOf(failure).getMessage()));
+                        })
+                        .thenComposeAsync(ready -> change.get(), shard));
     }
 
     /** Files a new stream, whose config has passed its own rules, and has the least busy shard create it. */
@@ -118,10 +136,7 @@ public final class Catalog {
     StreamHandle create(StreamConfig config, Maker maker) {
         ErrorCode.STREAM_NAME_EXIST.throwIf(isTaken(config.name()));
         checkFits(config, null);
-        int index = 0;
-        for (int other = 1; other < streamsOnShard.length; other++) {
-            index = streamsOnShard[other] < streamsOnShard[index] ? other : index;
-        }
+        int index = capacity.leastBusyShard();
         Host host = hosts.get(index);
         ShardStore home = store.shards().get(index);
         return add(new StreamHandle(
@@ -157,6 +172,13 @@ public final class Catalog {
         return handle.inAnyState(Stream::delete).thenRunAsync(() -> remove(handle), shard);
     }
 
+    /** Gives how many there were. */
+    CompletableFuture<Integer> deleteAll() {
+        return inTurn(
+                () -> Futures.all(List.copyOf(all()).stream().map(this::delete).toList())
+                        .thenApply(List::size));
+    }
+
     static void refuseIfOffline(StreamHandle handle) {
         String failure = handle.failure();
         if (failure != null) {
@@ -167,22 +189,25 @@ public final class Catalog {
     public StreamHandle add(StreamHandle handle) {
         byName.put(handle.name(), handle);
         handle.config().eventualSubjects().forEach(subject -> bySubject.add(subject, handle));
-        account(handle, 1);
+        capacity.count(handle, 1);
         return handle;
     }
 
     public boolean isTaken(String name) {
-        return byName.containsKey(name) || hidden.contains(name);
+        return byName.containsKey(name) || hidden.containsKey(name);
     }
 
     /** Keeps a stream's name, subjects and space taken while no request can find it. */
     StreamHandle hide(StreamHandle handle) {
         byName.remove(handle.name());
-        hidden.add(handle.name());
+        hidden.put(handle.name(), handle);
         return handle;
     }
 
     void reveal(StreamHandle handle) {
+        if (!budget.isEnabled()) {
+            var unused = handle.suspend();
+        }
         hidden.remove(handle.name());
         byName.put(handle.name(), handle);
     }
@@ -191,20 +216,12 @@ public final class Catalog {
         hidden.remove(handle.name());
         byName.remove(handle.name(), handle);
         handle.config().eventualSubjects().forEach(subject -> bySubject.remove(subject, handle));
-        account(handle, -1);
-    }
-
-    private void account(StreamHandle handle, int sign) {
-        streamsOnShard[handle.shard().index()] += sign;
-        long bytes = sign * Math.max(0, handle.config().maxBytes());
-        if (handle.config().storage() == StorageType.FILE) {
-            reservedFileBytes += bytes;
-        } else {
-            reservedMemoryBytes += bytes;
-        }
+        capacity.count(handle, -1);
     }
 
     private void checkFits(StreamConfig config, @Nullable StreamHandle replaced) {
+        StreamConfig current = replaced == null ? null : replaced.config();
+        AccountRules.check(budget.limits(), config, current, this::configs, Topology.STANDALONE);
         for (String subject : config.eventualSubjects()) {
             bySubject.forEachOverlapping(subject, other -> {
                 if (!other.equals(replaced)) {
@@ -212,17 +229,6 @@ public final class Catalog {
                 }
             });
         }
-        long more = Math.max(0, config.maxBytes())
-                - (replaced == null ? 0 : Math.max(0, replaced.config().maxBytes()));
-        long room = limit(config.storage()) - reserved(config.storage());
-        if ((more > 0 && more > room) || (replaced == null && limit(config.storage()) == 0)) {
-            throw config.storage() == StorageType.FILE
-                    ? ErrorCode.STORAGE_RESOURCES_EXCEEDED.exception()
-                    : ErrorCode.MEMORY_RESOURCES_EXCEEDED.exception();
-        }
-        String trouble = config.storage() == StorageType.FILE ? store.fatalTrouble() : null;
-        if (trouble != null) {
-            throw ErrorCode.STREAM_CREATE.exception(trouble);
-        }
+        capacity.checkRoom(config, current);
     }
 }

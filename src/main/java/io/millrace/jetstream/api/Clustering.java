@@ -1,22 +1,21 @@
 package io.millrace.jetstream.api;
 
-import io.millrace.account.Account;
 import io.millrace.config.JetStreamOptions;
-import io.millrace.jetstream.model.AccountInfo;
+import io.millrace.io.Shard;
 import io.millrace.jetstream.model.MetaClusterInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;
-import io.millrace.jetstream.stream.Host;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.Store;
 import io.millrace.store.StreamStorage;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What JetStream needs of a cluster. Any thread may call it, unless a method says otherwise. */
@@ -27,27 +26,27 @@ public interface Clustering {
     /**
      * What a cluster works with.
      *
-     * @param catalog is empty, and is to hold the streams that this server serves
-     * @param usage of this server alone
-     * @param dispatcherIn opens an API in another account
+     * @param tenants whose catalogs are empty, and are to hold the streams that this server serves
      * @param closeApi leaves every request to the other servers
      */
     record Parts(
             Store store,
-            List<Host> hosts,
-            Catalog catalog,
-            Dispatcher dispatcher,
-            Account account,
+            Tenants tenants,
+            Capacity capacity,
             JetStreamOptions options,
             List<StreamStorage> recovered,
             LongSupplier random,
-            Supplier<AccountInfo> usage,
-            Function<Account, Dispatcher> dispatcherIn,
-            Runnable closeApi,
-            String serverId) {}
 
-    /** What has been placed on this server. */
-    record Share(int streams, int replicatedGroups, long reservedMemory, long reservedStorage) {}
+            Runnable closeApi,
+            String serverId) {
+        /** The first. */
+        public Shard shard() {
+            return store.shards().get(0).shard();
+        }
+    }
+
+    /** What has been placed on this server, by account. */
+    record Share(Map<String, List<StreamConfig>> streams, int replicatedGroups) {}
 
     /**
      * A stream that this server has, or should have.
@@ -56,6 +55,7 @@ public interface Clustering {
      * @param answer null while there is no content to ask
      */
     record Copy<T>(
+            String account,
             String name,
             String group,
             boolean isLedHere,
@@ -63,10 +63,13 @@ public interface Clustering {
             @Nullable T answer) {}
 
     /** Runs on the first shard. Given the API of a server that stands alone, it gives the cluster's. */
-    List<Route> start(List<Route> local);
+    Api start(List<Route> local);
 
     /** Runs on the first shard. Checks a stream that is to be restored here, and gives its config. */
-    StreamConfig admit(StreamConfig saved);
+    StreamConfig admit(Tenant tenant, StreamConfig saved);
+
+    /** Runs on the first shard. Whether one of the account's streams takes messages that match the filter. */
+    boolean captures(String account, String filter);
 
     /** Runs on the first shard. Takes over a restored stream, and completes once a majority of its replicas has it. */
     CompletableFuture<StreamInfo> adopt(StreamStorage restored);
@@ -75,7 +78,7 @@ public interface Clustering {
     Share share();
 
     /** Those with a wanted name, in order of that. The query runs on each one's shard, and on followers too. */
-    <T> CompletableFuture<List<Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query);
+    <T> CompletableFuture<List<Copy<T>>> copies(Predicate<StreamName> wanted, Function<Stream, T> query);
 
     CompletableFuture<MetaClusterInfo> metaInfo();
 

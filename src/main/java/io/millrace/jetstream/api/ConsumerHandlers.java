@@ -30,13 +30,10 @@ import java.util.function.BiFunction;
 
 /** The API of consumers. Pulls and acks do not come this way: each consumer listens for its own. */
 final class ConsumerHandlers {
-    private final Catalog catalog;
-
     private final Topology topology;
 
-    ConsumerHandlers(Catalog catalog, Topology topology) {
+    ConsumerHandlers(Topology topology) {
         this.topology = topology;
-        this.catalog = catalog;
     }
 
     List<Route> routes() {
@@ -58,7 +55,7 @@ final class ConsumerHandlers {
         Requests.ConsumerCreate body = request.body(Requests.ConsumerCreate.class);
         ConsumerConfig config = new ConsumerAddress(request.stream(), request.consumer(), request.argument(2), durable)
                 .check(body, topology);
-        return catalog.named(request.stream()).change(stream -> {
+        return request.catalog().named(request.stream()).change(stream -> {
             if (!config.direct() && !config.sourcing()) {
                 return List.of(stream.consumers()
                         .put(config, body.action(), body.pedantic())
@@ -80,7 +77,8 @@ final class ConsumerHandlers {
 
     private CompletableFuture<List<Object>> info(ApiRequest request) {
         request.requireNoBody();
-        return catalog.named(request.stream())
+        return request.catalog()
+                .named(request.stream())
                 .read(stream ->
                         List.of(stream.consumers().named(request.consumer()).info()));
     }
@@ -95,7 +93,7 @@ final class ConsumerHandlers {
 
     private CompletableFuture<List<Object>> names(ApiRequest request) {
         long offset = request.body(Requests.ConsumerList.class).offset();
-        return catalog.named(request.stream()).read(stream -> {
+        return request.catalog().named(request.stream()).read(stream -> {
             Paged<Consumer> page = Paged.of(stream.consumers().listed(), offset, Replies.Page.NAMES_LIMIT);
             return List.of(
                     page.page(),
@@ -106,7 +104,7 @@ final class ConsumerHandlers {
 
     private CompletableFuture<List<Object>> list(ApiRequest request) {
         long offset = request.body(Requests.ConsumerList.class).offset();
-        return catalog.named(request.stream()).read(stream -> {
+        return request.catalog().named(request.stream()).read(stream -> {
             Paged<Consumer> page = Paged.of(stream.consumers().listed(), offset, Replies.Page.LIST_LIMIT);
             return List.of(
                     page.page(),
@@ -136,7 +134,7 @@ final class ConsumerHandlers {
 
     private CompletableFuture<List<Object>> reset(ApiRequest request) {
         long sequence = request.lenientBody(Requests.Reset.class).seq();
-        return catalog.named(request.stream()).change(stream -> {
+        return request.catalog().named(request.stream()).change(stream -> {
             Consumer consumer = stream.consumers().named(request.consumer());
             Replies.Reset reset = new Replies.Reset(stream.consumers().reset(consumer, sequence));
             if (StreamIdentity.in(request.message().headers()) != null) {
@@ -148,7 +146,8 @@ final class ConsumerHandlers {
 
     private CompletableFuture<List<Object>> change(
             ApiRequest request, BiFunction<Consumers, Consumer, List<Object>> change) {
-        return catalog.named(request.stream())
+        return request.catalog()
+                .named(request.stream())
                 .change(stream ->
                         change.apply(stream.consumers(), stream.consumers().named(request.consumer())));
     }

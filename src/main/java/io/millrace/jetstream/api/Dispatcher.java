@@ -10,6 +10,7 @@ import io.millrace.jetstream.model.ClientInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.Bus;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.protocol.ClientIdentity;
@@ -17,6 +18,7 @@ import io.millrace.protocol.Message;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,45 +34,44 @@ public final class Dispatcher {
     /** Beyond this, callers wait. */
     private static final int MAX_IN_FLIGHT = 256;
 
+    private final Tenant tenant;
     private final Host host;
     private final Bus bus;
     private final Bus.Outlet audits;
     private final Bus.Outlet replies;
-    private final Identity identity;
+    private final String serverName;
     private final boolean strict;
     private final List<Bus.Registration> registrations = new ArrayList<>();
-    private Supplier<String> clusterName = () -> "";
-    private Function<String, @Nullable StreamConfig> streams = name -> null;
+    private volatile Supplier<String> clusterName = () -> "";
+    private volatile Function<StreamName, @Nullable StreamConfig> streams = name -> null;
     private long total;
     private long errors;
     private volatile int inFlight;
 
-    /** Who answers. */
-    record Identity(String account, String server) {}
-
-    Dispatcher(Host host, Bus bus, Identity identity, boolean strict) {
+    Dispatcher(Tenant tenant, Host host, Bus bus, String serverName, boolean strict) {
+        this.tenant = tenant;
         this.host = host;
         this.bus = bus;
         this.audits = bus.newOutlet();
         this.replies = bus.newOutlet();
-        this.identity = identity;
+        this.serverName = serverName;
         this.strict = strict;
     }
 
     /** A reply as it goes to the client. A handler that has one from another server gives it as its only part. */
     public record Answer(Slice headers, Slice body, boolean isError, String server) {}
 
-    public void joinCluster(Supplier<String> name) {
+    void joinCluster(Supplier<String> name) {
         clusterName = name;
     }
 
     /** Has requests about a stream that is being moved here go to its origin. */
-    public void findStreamsIn(Function<String, @Nullable StreamConfig> configs) {
+    void findStreamsIn(Function<StreamName, @Nullable StreamConfig> configs) {
         streams = configs;
     }
 
-    /** With a queue, the servers of a cluster share the requests, each taking those of its own clients. */
-    public void serve(List<Route> routes, @Nullable String queue) {
+    /** With a queue, the servers of a cluster share the requests, each taking those of its own clients. Any thread. */
+    synchronized void serve(List<Route> routes, @Nullable String queue) {
         for (Route route : routes) {
             registrations.add(bus.listen(
                     PREFIX + route.pattern(),
@@ -81,8 +82,12 @@ public final class Dispatcher {
     }
 
     /** Takes these requests and never answers. */
-    public void ignore(List<String> patterns, String queue) {
+    synchronized void ignore(List<String> patterns, @Nullable String queue) {
         patterns.forEach(pattern -> registrations.add(bus.listen(PREFIX + pattern, queue, message -> {}, () -> false)));
+    }
+
+    synchronized void serveDomain(String domain, @Nullable String queue, BooleanSupplier congested) {
+        registrations.add(DomainAlias.serve(bus, domain, queue, congested));
     }
 
     /** Announces an event in this account. The copies of one event have the same id. */
@@ -97,7 +102,7 @@ public final class Dispatcher {
         }
     }
 
-    public void close() {
+    synchronized void close() {
         registrations.forEach(Bus.Registration::cancel);
         registrations.clear();
     }
@@ -117,14 +122,17 @@ public final class Dispatcher {
     ClientInfo clientOf(ApiRequest request) {
         ClientIdentity sender = request.message().sender();
         ClientInfo client = sender == null
-                ? ClientInfo.ofServer(identity.account, request.origin())
-                : ClientInfo.of(sender, identity.account, request.origin());
+                ? ClientInfo.ofServer(tenant.name(), request.origin())
+                : ClientInfo.of(sender, tenant.name(), request.origin());
         return client.inCluster(clusterName.get());
     }
 
     private void receive(Route route, Message message) {
-        ApiRequest request = new ApiRequest(route, message, strict, identity.server);
-        StreamConfig stream = streams.apply(request.stream());
+        if (tenant.leavesToImport(message.subject())) {
+            return;
+        }
+        ApiRequest request = new ApiRequest(tenant, route, message, strict, serverName);
+        StreamConfig stream = tenant.isEnabled() ? streams.apply(request.streamName()) : null;
         Route taken = stream != null && stream.isArriving()
                 ? Detour.take(route, message, stream, host.domain(), replies)
                 : route;
@@ -150,10 +158,11 @@ public final class Dispatcher {
      * {@link ErrorCode#CLUSTER_NOT_LEADER}, which means that it may be tried elsewhere.
      */
     public CompletableFuture<Answer> answer(Route route, Message message, String origin) {
-        return answer(route, new ApiRequest(route, message, strict, origin));
+        return answer(route, new ApiRequest(tenant, route, message, strict, origin));
     }
 
     private CompletableFuture<Answer> answer(Route route, ApiRequest request) {
+        tenant.catchUp();
         return CompletableFuture.completedFuture(request)
                 .thenCompose(checked -> {
                     if (!ApiLevel.permits(checked.message().headers())) {
@@ -175,13 +184,13 @@ public final class Dispatcher {
                                             request.replyHeaders(),
                                             Slice.of(route.type().render(parts.toArray())),
                                             false,
-                                            identity.server);
+                                            serverName);
                         },
                         host.shard());
     }
 
     private Answer refusal(Route route, ApiRequest request, ApiError error) {
-        return new Answer(request.replyHeaders(), Slice.of(route.type().renderError(error)), true, identity.server);
+        return new Answer(request.replyHeaders(), Slice.of(route.type().renderError(error)), true, serverName);
     }
 
     private void respond(ResponseType type, ApiRequest call, Answer answer) {

@@ -2,20 +2,21 @@ package io.millrace.jetstream.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.account.Account;
+import io.millrace.account.Accounts;
+import io.millrace.config.AccountOptions.JetStreamLimits;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.jetstream.model.AccountInfo;
+import io.millrace.jetstream.model.AccountReport;
 import io.millrace.jetstream.model.Advisory;
-import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.Topology;
 import io.millrace.jetstream.stream.BatchBudget;
-import io.millrace.jetstream.stream.Bus;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamLoader;
@@ -30,12 +31,11 @@ import io.millrace.store.StoreSettings;
 import io.millrace.store.StreamStorage;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
-import java.util.HexFormat;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -45,50 +45,49 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** JetStream for one account on one server. It owns no thread, and any thread may call it. */
+/** JetStream for every account on one server. It owns no thread, and any thread may call it. */
 public final class JetStream {
     private static final Logger LOG = LoggerFactory.getLogger(JetStream.class);
 
     private final Store store;
     private final JetStreamOptions options;
-    private final List<Host> hosts;
-    private final AccountBus bus;
-    private final Dispatcher dispatcher;
+    private final Shard shard;
+    private final Capacity capacity;
+    private final Tenants tenants;
     private final String serverName;
     private final String serverId;
     private final LongSupplier random;
-    private final List<Dispatcher> otherDispatchers = new ArrayList<>();
-    private final List<Bus.Registration> aliases = new ArrayList<>();
+
     private @Nullable Clustering clustering;
-    private @Nullable Catalog catalog;
+
     private @Nullable BackupHandlers backups;
 
-    /** What the server as a whole holds, and may. */
-    public record Usage(AccountInfo account, long maxMemory, long maxStorage, int replicatedGroups) {}
+    /** What the server as a whole holds, and may, and how many accounts have JetStream. */
+    public record Usage(AccountInfo total, long maxMemory, long maxStorage, int accounts, int replicatedGroups) {}
+
+    /** What this server holds of one account, and the account's limits. */
+    public record AccountUsage(String name, AccountInfo info) {}
 
     /** Locks the store, or throws {@code StoreException}. Nothing is served before {@link #start}. */
-    public JetStream(StoreSettings settings, Account account, String serverName, String serverId) {
+    public JetStream(StoreSettings settings, Accounts accounts, String serverName, String serverId) {
         this.store = Store.lock(settings);
         this.options = settings.options();
         this.serverName = serverName;
         this.serverId = serverId;
         this.random = settings.random();
+        this.shard = store.shards().get(0).shard();
+        this.capacity = new Capacity(store);
         BatchBudget batchBudget =
                 new BatchBudget(options.limits().batch(), settings.sizes().heapBytes());
-        this.hosts = store.shards().stream()
-                .map(home -> new Host(
-                        home,
-                        new AccountBus(account, home.shard()),
-                        options,
-                        new SplittableRandom(settings.random().getAsLong()),
-                        batchBudget))
-                .toList();
-        this.bus = new AccountBus(account, hosts.get(0).shard());
-        this.dispatcher = new Dispatcher(
-                hosts.get(0), bus, new Dispatcher.Identity(account.name(), serverName), options.strict());
-        Host first = hosts.get(0);
-        store.whenFull(() ->
-                first.shard().execute(() -> first.advise(Advisory.outOfStorage(serverName, serverId, ""), 0)));
+        this.tenants =
+                new Tenants(accounts, new Tenants.Shared(store, capacity, options, batchBudget, random, serverName));
+        store.whenFull(() -> shard.execute(this::announceFull));
+    }
+
+    private void announceFull() {
+        tenants.all().stream()
+                .filter(tenant -> tenant.isEnabled() || tenant == tenants.system())
+                .forEach(tenant -> tenant.hosts().get(0).advise(Advisory.outOfStorage(serverName, serverId, ""), 0));
     }
 
     /** Recovers the store and begins to serve. It fails with a {@code StoreException}. */
@@ -100,58 +99,44 @@ public final class JetStream {
                                 "The store in " + store.path()
                                         + " belongs to a cluster, whose other servers may have newer data. Only a server with its cluster block may run on it; nothing was changed.");
                     }
-                    return serve(recovered.stream()
-                            .map(storage -> (StreamMachine) storage.machine())
-                            .toList());
+                    capacity.measure();
+                    LoneServer alone = new LoneServer(tenants);
+                    return alone.start(recovered.stream()
+                                    .map(storage -> (StreamMachine) storage.machine())
+                                    .toList())
+                            .thenRunAsync(
+                                    () -> {
+                                        tenants.serve(alone.api(routes()));
+                                        LOG.info("JetStream has {} stream(s) in {}", capacity.streams(), store.path());
+                                    },
+                                    shard);
                 }));
     }
 
     /** As {@link #start}, for a server of a cluster, which decides what becomes of the streams. */
     public CompletableFuture<Void> startIn(Function<Clustering.Parts, Clustering> cluster) {
-        if (hosts.size() > ShardStore.MOST_SHARDS) {
+        if (store.shards().size() > ShardStore.MOST_SHARDS) {
             throw new StoreException("A server in a cluster can have at most " + ShardStore.MOST_SHARDS + " shards");
         }
         store.useInCluster();
         return store.recover(this::newMachine)
                 .thenCompose(recovered -> onFirstShard(() -> {
-                    Catalog streams = new Catalog(store, hosts);
-                    catalog = streams;
+                    capacity.measure();
                     List<CompletableFuture<Void>> removals = new ArrayList<>();
                     List<StreamStorage> kept = recovered.stream()
                             .filter(storage -> !(storage.machine() instanceof StreamMachine machine)
                                     || StreamLoader.survivesRecovery(machine, removals))
                             .toList();
-                    clustering = cluster.apply(new Clustering.Parts(
-                            store,
-                            hosts,
-                            streams,
-                            dispatcher,
-                            bus.account(),
-                            options,
-                            kept,
-                            random,
-                            this::accountInfo,
-                            this::dispatcherIn,
-                            this::closeApi,
-                            serverId));
-                    openApi(streams);
+                    Clustering joined = cluster.apply(new Clustering.Parts(
+                            store, tenants, capacity, options, kept, random, this::closeApi, serverId));
+                    clustering = joined;
+                    tenants.serve(joined.start(routes()));
                     return Futures.all(removals).thenRun(() -> {});
                 }));
     }
 
-    private Dispatcher dispatcherIn(Account account) {
-        Shard shard = hosts.get(0).shard();
-        Dispatcher other = new Dispatcher(
-                hosts.get(0),
-                new AccountBus(account, shard),
-                new Dispatcher.Identity(account.name(), serverName),
-                options.strict());
-        otherDispatchers.add(other);
-        return other;
-    }
-
     private StateMachine newMachine(StreamStorage storage) {
-        return newMachine(storage, hostOf(storage));
+        return newMachine(storage, tenants.hostOf(storage));
     }
 
     static StateMachine newMachine(StreamStorage storage, Host host) {
@@ -163,53 +148,17 @@ public final class JetStream {
         return clustering;
     }
 
-    private CompletableFuture<Void> serve(List<StreamMachine> recovered) {
-        Catalog streams = new Catalog(store, hosts);
-        catalog = streams;
-        List<CompletableFuture<Stream>> started = new ArrayList<>();
-        List<CompletableFuture<Void>> removals = new ArrayList<>();
-        recovered.stream()
-                .filter(machine -> StreamLoader.survivesRecovery(machine, removals))
-                .sorted(Comparator.comparingLong(StreamMachine::createdNanos).reversed())
-                .forEach(machine -> started.add(file(streams, machine)));
-        return CompletableFuture.allOf(Futures.all(started), Futures.all(removals))
-                .thenRunAsync(() -> openApi(streams), hosts.get(0).shard());
-    }
-
-    private CompletableFuture<Stream> file(Catalog streams, StreamMachine machine) {
-        StreamStorage storage = machine.storage();
-        Host host = hostOf(storage);
-        // Only a lost record of a deletion, or a folder put back by hand, gives two streams one name.
-        boolean superseded = streams.find(storage.name()) != null;
-        String name = superseded ? storage.name() + "-" + HexFormat.of().toHexDigits(storage.id()) : storage.name();
-        CompletableFuture<Stream> started = CompletableFuture.supplyAsync(
-                () -> {
-                    Stream stream = new Stream(machine, host);
-                    if (superseded) {
-                        storage.fence("a newer stream has its name, so it is listed as '" + name + "'");
-                    } else {
-                        stream.start();
-                    }
-                    return stream;
-                },
-                host.shard());
-        streams.add(new StreamHandle(
-                name,
-                superseded ? machine.config().with(c -> c.subjects = List.of()) : machine.config(),
-                host.shard(),
-                started));
-        return started;
-    }
-
-    private void openApi(Catalog streams) {
-        List<Route> routes = new ArrayList<>(new StreamHandlers(streams, options.limits(), serverName).routes());
-        backups = new BackupHandlers(
-                streams, store, hosts.get(0), bus.account(), dispatcher, options.limits(), clustering);
+    private List<Route> routes() {
+        List<Route> routes = new ArrayList<>(new StreamHandlers(options.limits(), serverName).routes());
+        backups = new BackupHandlers(capacity, store, options.limits(), clustering);
         routes.addAll(backups.routes());
-        routes.addAll(
-                new ConsumerHandlers(streams, clustering == null ? Topology.STANDALONE : Topology.CLUSTERED).routes());
+        routes.addAll(new ConsumerHandlers(clustering == null ? Topology.STANDALONE : Topology.CLUSTERED).routes());
         routes.addAll(List.of(
-                new Route("INFO", ResponseType.ACCOUNT_INFO, request -> completedFuture(List.of(accountInfo()))),
+                new Route(
+                        "INFO",
+                        ResponseType.ACCOUNT_INFO,
+                        request -> completedFuture(List.of(
+                                infoOf(request.tenant(), request.catalog().listedConfigs())))),
                 needsCluster("STREAM.LEADER.STEPDOWN.*", ResponseType.STREAM_LEADER_STEPDOWN),
                 needsCluster("STREAM.PEER.REMOVE.*", ResponseType.STREAM_REMOVE_PEER),
                 needsCluster("STREAM.PEER.EVACUATE.*", ResponseType.STREAM_EVACUATE_PEER),
@@ -217,15 +166,7 @@ public final class JetStream {
                 needsCluster("CONSUMER.LEADER.STEPDOWN.*.*", ResponseType.CONSUMER_LEADER_STEPDOWN),
                 needsCluster("CONSUMER.PEER.REMOVE.*.*", ResponseType.CONSUMER_REMOVE_PEER),
                 needsCluster("CONSUMER.PEER.EVACUATE.*.*", ResponseType.CONSUMER_EVACUATE_PEER)));
-        String queue = clustering == null ? null : Clustering.QUEUE;
-        dispatcher.findStreamsIn(streams::configOf);
-        dispatcher.serve(clustering == null ? routes : clustering.start(routes), queue);
-        if (options.domain() != null) {
-            aliases.add(DomainAlias.serve(bus, options.domain(), queue, store::isCongested));
-        }
-        if (clustering == null) {
-            LOG.info("JetStream has {} stream(s) in {}", streams.all().size(), store.path());
-        }
+        return routes;
     }
 
     private static Route needsCluster(String pattern, ResponseType type) {
@@ -235,28 +176,17 @@ public final class JetStream {
     }
 
     private Clustering.Share share() {
-        Catalog streams = Objects.requireNonNull(catalog);
-        return clustering != null
-                ? clustering.share()
-                : new Clustering.Share(
-                        streams.all().size(),
-                        0,
-                        streams.reserved(StorageType.MEMORY),
-                        streams.reserved(StorageType.FILE));
+        if (clustering != null) {
+            return clustering.share();
+        }
+        Map<String, List<StreamConfig>> streams = new HashMap<>();
+        tenants.all()
+                .forEach(tenant -> streams.put(tenant.name(), tenant.catalog().listedConfigs()));
+        return new Clustering.Share(streams, 0);
     }
 
-    private AccountInfo accountInfo() {
-        Clustering.Share share = share();
-        return new AccountInfo(
-                store.memoryQuota().used(),
-                store.fileQuota().used(),
-                share.reservedMemory(),
-                share.reservedStorage(),
-                share.streams(),
-                hosts.stream().mapToInt(Host::consumerCount).sum(),
-                AccountInfo.AccountLimits.NONE,
-                hosts.get(0).domain(),
-                new AccountInfo.ApiStats(ApiLevel.CURRENT, dispatcher.total(), dispatcher.errors(), 0));
+    private static AccountInfo infoOf(Tenant tenant, List<StreamConfig> streams) {
+        return tenant.report(streams, List.of(tenant.usage()));
     }
 
     public JetStreamOptions options() {
@@ -265,32 +195,66 @@ public final class JetStream {
 
     public CompletableFuture<Usage> usage() {
         return onFirstShard(() -> {
-            Catalog streams = Objects.requireNonNull(catalog);
+            Clustering.Share share = share();
+            AccountInfo total = AccountReport.of(
+                    JetStreamLimits.NONE,
+                    share.streams().values().stream().flatMap(List::stream).toList(),
+                    tenants.all().stream()
+                            .filter(tenant -> tenant != tenants.system())
+                            .map(Tenant::usage)
+                            .toList(),
+                    Objects.requireNonNullElse(options.domain(), ""));
             return completedFuture(new Usage(
-                    accountInfo(),
-                    streams.limit(StorageType.MEMORY),
-                    streams.limit(StorageType.FILE),
-                    share().replicatedGroups()));
+                    total,
+                    capacity.limit(StorageType.MEMORY),
+                    capacity.limit(StorageType.FILE),
+                    (int) tenants.all().stream().filter(Tenant::isEnabled).count(),
+                    share.replicatedGroups()));
         });
     }
 
-    /** In order of name, offline ones included. In a cluster, only those that this server leads. */
-    public CompletableFuture<List<StreamHandle>> streams() {
-        return onFirstShard(() -> completedFuture(catalog == null ? List.of() : List.copyOf(catalog.all())));
+    /** The accounts that have JetStream, in order of name. */
+    public CompletableFuture<List<AccountUsage>> accounts() {
+        return onFirstShard(() -> {
+            Map<String, List<StreamConfig>> streams = share().streams();
+            return completedFuture(tenants.all().stream()
+                    .filter(Tenant::isEnabled)
+                    .map(tenant -> new AccountUsage(
+                            tenant.name(), infoOf(tenant, streams.getOrDefault(tenant.name(), List.of()))))
+                    .toList());
+        });
     }
 
-    /** What this server has of the streams with a wanted name, in order of that. The query runs on each one's shard. */
-    public <T> CompletableFuture<List<Clustering.Copy<T>>> copies(Predicate<String> wanted, Function<Stream, T> query) {
+    public boolean serves(String account) {
+        Tenant tenant = tenants.find(account);
+        return tenant != null && tenant.isEnabled();
+    }
+
+    /** In order of name, offline ones included. In a cluster, only those that this server leads. */
+    public CompletableFuture<List<StreamHandle>> streams(String account) {
+        return onFirstShard(() -> {
+            Tenant tenant = tenants.find(account);
+            return completedFuture(
+                    tenant == null ? List.of() : List.copyOf(tenant.catalog().all()));
+        });
+    }
+
+    /**
+     * What this server has of the wanted streams, in order of account and name. The query runs on each one's shard.
+     * Those of accounts without JetStream are among them, with that as their trouble.
+     */
+    public <T> CompletableFuture<List<Clustering.Copy<T>>> copies(
+            Predicate<StreamName> wanted, Function<Stream, T> query) {
         if (clustering != null) {
             return clustering.copies(wanted, query);
         }
-        return streams()
-                .thenCompose(all -> Futures.all(all.stream()
-                        .filter(handle -> wanted.test(handle.name()))
+        return onFirstShard(() -> Futures.all(tenants.all().stream()
+                .flatMap(tenant -> tenant.catalog().all().stream()
+                        .filter(handle -> wanted.test(new StreamName(tenant.name(), handle.name())))
                         .map(handle -> handle.read(query)
                                 .handle((answer, failure) -> new Clustering.Copy<>(
-                                        handle.name(), "", true, troubleOf(handle, failure), answer)))
-                        .toList()));
+                                        tenant.name(), handle.name(), "", true, troubleOf(handle, failure), answer))))
+                .toList()));
     }
 
     private static @Nullable String troubleOf(StreamHandle handle, @Nullable Throwable failure) {
@@ -302,8 +266,8 @@ public final class JetStream {
     }
 
     /** Begins a stream whose content comes from elsewhere. */
-    public CompletableFuture<StreamLoad> load(StreamConfig config) {
-        return onFirstShard(() -> Objects.requireNonNull(backups).load(config));
+    public CompletableFuture<StreamLoad> load(String account, StreamConfig config) {
+        return onFirstShard(() -> Objects.requireNonNull(backups).load(tenants.of(account), config));
     }
 
     public StoreMeters meters() {
@@ -338,8 +302,8 @@ public final class JetStream {
     private CompletableFuture<Void> closeLocally() {
         return onFirstShard(() -> {
                     closeApi();
-                    Collection<StreamHandle> streams = catalog == null ? List.of() : catalog.all();
-                    return Futures.all(streams.stream()
+                    return Futures.all(tenants.all().stream()
+                            .flatMap(tenant -> tenant.catalog().all().stream())
                             .map(handle -> handle.inAnyState(stream -> {
                                 stream.close();
                                 return completedFuture(stream);
@@ -351,20 +315,13 @@ public final class JetStream {
     }
 
     private void closeApi() {
-        dispatcher.close();
-        otherDispatchers.forEach(Dispatcher::close);
+        tenants.close();
         if (backups != null) {
             backups.close();
         }
-        aliases.forEach(Bus.Registration::cancel);
-        aliases.clear();
-    }
-
-    private Host hostOf(StreamStorage storage) {
-        return hosts.get(storage.home().shard().index());
     }
 
     private <T> CompletableFuture<T> onFirstShard(Supplier<CompletableFuture<T>> task) {
-        return Futures.begin(hosts.get(0).shard(), task);
+        return Futures.begin(shard, task);
     }
 }

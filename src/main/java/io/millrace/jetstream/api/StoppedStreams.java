@@ -6,7 +6,9 @@ import io.millrace.io.Slice;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamState;
+import io.millrace.jetstream.stream.AccountBudget;
 import io.millrace.jetstream.stream.BatchBudget;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
@@ -36,13 +38,18 @@ public final class StoppedStreams {
 
     /** An offline stream has only its name, folder and the reason. An incomplete one is a replica for its peers to fill. */
     public record Summary(
+            String account,
             String name,
             String folder,
             @Nullable String offline,
             @Nullable StreamConfig config,
             @Nullable StreamState state,
             long lostMessages,
-            @OmitEmpty boolean incomplete) {}
+            @OmitEmpty boolean incomplete) {
+        public StreamName streamName() {
+            return new StreamName(account, name);
+        }
+    }
 
     public StoppedStreams(StoreSettings settings, Account account) {
         if (!Store.exists(settings)) {
@@ -56,7 +63,8 @@ public final class StoppedStreams {
                 new AccountBus(account, home.shard()),
                 settings.options(),
                 new SplittableRandom(),
-                new BatchBudget(settings.options().limits().batch(), 0));
+                new BatchBudget(settings.options().limits().batch(), 0),
+                new AccountBudget(1));
     }
 
     /** With {@code salvage}, a stream that has lost both copies of its checkpoint is rebuilt from its segments. */
@@ -69,7 +77,7 @@ public final class StoppedStreams {
                         }
                     }
                     machines.sort(
-                            Comparator.comparing(machine -> machine.storage().name()));
+                            Comparator.comparing(machine -> machine.storage().streamName()));
                 });
     }
 
@@ -79,17 +87,18 @@ public final class StoppedStreams {
     }
 
     private Summary summary(StreamMachine machine) {
-        String name = machine.storage().name();
+        StreamName name = machine.storage().streamName();
         String folder = machine.storage().path().toString();
         String failure = machine.storage().failure();
         if (failure != null) {
-            return new Summary(name, folder, failure, null, null, 0, false);
+            return new Summary(name.account(), name.name(), folder, failure, null, null, 0, false);
         }
         StreamState state = new Stream(machine, host)
                 .report(new Requests.StreamDetails(0, false, ""))
                 .state();
         return new Summary(
-                name,
+                name.account(),
+                name.name(),
                 folder,
                 null,
                 machine.config(),
@@ -108,11 +117,11 @@ public final class StoppedStreams {
     }
 
     /** Shows the stream's matching messages, from a sequence on, to the visitor until it returns false. */
-    public CompletableFuture<Void> dump(String stream, String filter, long from, Predicate<RecordView> visitor) {
+    public CompletableFuture<Void> dump(StreamName stream, String filter, long from, Predicate<RecordView> visitor) {
         return CompletableFuture.runAsync(
                 () -> {
                     StreamMachine machine = machines.stream()
-                            .filter(each -> each.storage().name().equals(stream))
+                            .filter(each -> each.storage().streamName().equals(stream))
                             .findFirst()
                             .orElseThrow(() -> new StoreException("The store has no stream named '" + stream + "'"));
                     MessageStore messages = machine.storage().messages();

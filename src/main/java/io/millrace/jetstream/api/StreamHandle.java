@@ -1,5 +1,6 @@
 package io.millrace.jetstream.api;
 
+import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
@@ -10,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,11 +19,14 @@ import org.jspecify.annotations.Nullable;
 public final class StreamHandle {
     private final String name;
     private final Shard shard;
-    private final CompletableFuture<Stream> stream;
+
     /** A replica's calls that wait for a commit, and whether each is a change. It belongs to the shard. */
     private final Map<CompletableFuture<?>, Boolean> waiting = new LinkedHashMap<>(0);
 
     private volatile StreamConfig config;
+    private volatile CompletableFuture<Stream> stream;
+    /** While its account has no JetStream. It belongs to the shard. */
+    private boolean isSuspended;
 
     /** The future completes on that shard. */
     public StreamHandle(String name, StreamConfig config, Shard shard, CompletableFuture<Stream> stream) {
@@ -29,6 +34,38 @@ public final class StreamHandle {
         this.config = config;
         this.shard = shard;
         this.stream = stream;
+    }
+
+    /** For a stream that has been recovered, and is started by {@link #resume}. */
+    static StreamHandle suspended(String name, StreamConfig config, Shard shard, CompletableFuture<Stream> stream) {
+        StreamHandle handle = new StreamHandle(name, config, shard, stream);
+        handle.isSuspended = true;
+        return handle;
+    }
+
+    /** Stops serving the stream, and keeps all of it. */
+    CompletableFuture<Void> suspend() {
+        return inOrder(running -> {
+            if (!isSuspended && !running.isClosed()) {
+                isSuspended = true;
+                stream = CompletableFuture.completedFuture(running.suspend());
+            }
+        });
+    }
+
+    CompletableFuture<Void> resume() {
+        return inOrder(idle -> {
+            // One that is listed under another name has had its own taken by a newer stream.
+            if (isSuspended && !idle.isClosed() && idle.name().equals(name)) {
+                idle.start();
+            }
+            isSuspended = false;
+        });
+    }
+
+    /** The task that makes the stream was queued first, so it is there by then. */
+    private CompletableFuture<Void> inOrder(Consumer<Stream> task) {
+        return Futures.begin(shard, () -> stream.thenAccept(task));
     }
 
     public String name() {
@@ -98,7 +135,7 @@ public final class StreamHandle {
 
     /** Runs on the stream's shard whatever state the stream is in. */
     <T> CompletableFuture<T> inAnyState(Function<Stream, CompletableFuture<T>> task) {
-        return stream.thenComposeAsync(task, shard);
+        return Futures.begin(shard, () -> stream.thenCompose(task));
     }
 
     private <T> CompletableFuture<T> call(Function<Stream, T> task, boolean changes) {
@@ -117,6 +154,10 @@ public final class StreamHandle {
     }
 
     private <T> void run(Stream stream, Function<Stream, T> task, boolean changes, CompletableFuture<T> result) {
+        if (isSuspended) {
+            result.completeExceptionally(ErrorCode.NOT_ENABLED_FOR_ACCOUNT.exception());
+            return;
+        }
         if ((stream.storage().isInCluster() && stream.isClosed())
                 || (stream.storage().isReplicated() && stream.storage().isStopped())) {
             result.completeExceptionally(ErrorCode.CLUSTER_NOT_LEADER.exception());

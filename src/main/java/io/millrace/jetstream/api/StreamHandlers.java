@@ -33,12 +33,10 @@ final class StreamHandlers {
     private static final Logger LOG = LoggerFactory.getLogger(StreamHandlers.class);
 
     private final ReplyBudget replyBudget = new ReplyBudget();
-    private final Catalog catalog;
     private final JetStreamOptions.Limits limits;
     private final ClusterInfo cluster;
 
-    StreamHandlers(Catalog catalog, JetStreamOptions.Limits limits, String serverName) {
-        this.catalog = catalog;
+    StreamHandlers(JetStreamOptions.Limits limits, String serverName) {
         this.limits = limits;
         this.cluster = new ClusterInfo(serverName);
     }
@@ -59,17 +57,19 @@ final class StreamHandlers {
     private CompletableFuture<List<Object>> create(ApiRequest request) {
         Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
         request.checkNameOf(body.config());
-        return catalog.inTurn(() -> completedFuture(createOrFind(request, body)))
+        return request.catalog()
+                .inTurnToCreate(() -> completedFuture(createOrFind(request, body)))
                 .thenCompose(handle -> handle.read(Stream::info))
                 .thenApply(info -> List.of(info, Replies.DID_CREATE));
     }
 
     private StreamHandle createOrFind(ApiRequest request, Requests.StreamCreate body) {
-        StreamConfig config = StreamConfigRules.forCreate(body.config(), body.pedantic(), limits, catalog::configOf);
-        StreamHandle existing = catalog.find(config.name());
+        StreamConfig config =
+                StreamConfigRules.forCreate(body.config(), body.pedantic(), limits, request.catalog()::configOf);
+        StreamHandle existing = request.catalog().find(config.name());
         if (existing == null) {
-            StreamHandle created = catalog.create(config);
-            LOG.info("Stream '{}' created by {}", config.name(), request.caller());
+            StreamHandle created = request.catalog().create(config);
+            LOG.info("Stream '{}' created by {}", request.streamName(), request.caller());
             return created;
         }
         Catalog.refuseIfOffline(existing);
@@ -81,30 +81,32 @@ final class StreamHandlers {
 
     private CompletableFuture<List<Object>> update(ApiRequest request) {
         Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
-        return catalog.inTurn(() -> {
-                    StreamConfig config =
-                            StreamConfigRules.normalize(body.config(), body.pedantic(), limits, catalog::configOf);
+        return request.catalog()
+                .inTurn(() -> {
+                    StreamConfig config = StreamConfigRules.normalize(
+                            body.config(), body.pedantic(), limits, request.catalog()::configOf);
                     request.checkNameOf(config);
-                    return catalog.update(catalog.named(request.stream()), config);
+                    return request.catalog().update(request.catalog().named(request.stream()), config);
                 })
                 .thenApply(info -> {
-                    LOG.info("Stream '{}' updated by {}", request.stream(), request.caller());
+                    LOG.info("Stream '{}' updated by {}", request.streamName(), request.caller());
                     return List.of(info);
                 });
     }
 
     private CompletableFuture<List<Object>> delete(ApiRequest request) {
         request.requireNoBody();
-        return catalog.inTurn(() -> catalog.delete(catalog.named(request.stream())))
+        return request.catalog()
+                .inTurn(() -> request.catalog().delete(request.catalog().named(request.stream())))
                 .thenApply(deleted -> {
-                    LOG.info("Stream '{}' deleted by {}", request.stream(), request.caller());
+                    LOG.info("Stream '{}' deleted by {}", request.streamName(), request.caller());
                     return List.of(Replies.SUCCESS);
                 });
     }
 
     private CompletableFuture<List<Object>> info(ApiRequest request) {
         Requests.StreamDetails details = request.body(Requests.StreamDetails.class);
-        return catalog.named(request.stream()).read(stream -> {
+        return request.catalog().named(request.stream()).read(stream -> {
             StreamReport report = stream.report(details);
             return List.of(report.page(), stream.info(report.state(), cluster));
         });
@@ -112,14 +114,16 @@ final class StreamHandlers {
 
     private CompletableFuture<List<Object>> names(ApiRequest request) {
         Requests.StreamList body = request.body(Requests.StreamList.class);
-        Paged<StreamHandle> page = Paged.of(catalog.capturing(body.subject()), body.offset(), Replies.Page.NAMES_LIMIT);
+        Paged<StreamHandle> page =
+                Paged.of(request.catalog().capturing(body.subject()), body.offset(), Replies.Page.NAMES_LIMIT);
         List<String> names = page.items().stream().map(StreamHandle::name).toList();
         return completedFuture(List.of(page.page(), new Replies.StreamNames(names)));
     }
 
     private CompletableFuture<List<Object>> list(ApiRequest request) {
         Requests.StreamList body = request.body(Requests.StreamList.class);
-        Paged<StreamHandle> page = Paged.of(catalog.capturing(body.subject()), body.offset(), Replies.Page.LIST_LIMIT);
+        Paged<StreamHandle> page =
+                Paged.of(request.catalog().capturing(body.subject()), body.offset(), Replies.Page.LIST_LIMIT);
         return JetStream.askEach(page.items(), Stream::info).thenApply(infos -> {
             List<Object> parts = new ArrayList<>(List.of(page.page(), new Replies.StreamInfos(infos)));
             Map<String, String> offline = new TreeMap<>();
@@ -136,10 +140,15 @@ final class StreamHandlers {
         if (body.seq() > 0 && body.keep() > 0) {
             throw ErrorCode.BAD_REQUEST.exception();
         }
-        return catalog.named(request.stream())
+        return request.catalog()
+                .named(request.stream())
                 .change(stream -> stream.purge(body))
                 .thenApply(purged -> {
-                    LOG.info("Stream '{}' purged of {} message(s) by {}", request.stream(), purged, request.caller());
+                    LOG.info(
+                            "Stream '{}' purged of {} message(s) by {}",
+                            request.streamName(),
+                            purged,
+                            request.caller());
                     return List.of(new Replies.Purged(purged));
                 });
     }
@@ -156,7 +165,8 @@ final class StreamHandlers {
                 || (last && (body.seq() > 0 || next || byTime))) {
             throw ErrorCode.BAD_REQUEST.exception();
         }
-        return catalog.named(request.stream())
+        return request.catalog()
+                .named(request.stream())
                 .readAfter(
                         stream -> stream.prepareGet(body).thenCompose(bytes -> awaitTurn(request, bytes)),
                         stream -> List.of(new Replies.Got(stream.get(body))));
@@ -169,7 +179,8 @@ final class StreamHandlers {
 
     private CompletableFuture<List<Object>> deleteMessage(ApiRequest request) {
         Requests.MessageDelete body = request.requiredBody(Requests.MessageDelete.class);
-        return catalog.named(request.stream())
+        return request.catalog()
+                .named(request.stream())
                 .begin(stream -> stream.deleteMessage(body).exceptionally(failure -> {
                     throw ErrorCode.STREAM_MSG_DELETE_FAILED.exception(
                             "the message is deleted, but its bytes could not be erased: " + failure.getMessage());

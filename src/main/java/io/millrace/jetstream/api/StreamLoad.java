@@ -60,15 +60,16 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
 
     /** Runs on the catalog's shard. */
     static CompletableFuture<StreamLoad> begin(
-            Catalog catalog,
+            Tenant tenant,
             Store store,
             StreamConfig requested,
             JetStreamOptions.Limits limits,
             @Nullable Clustering clustering) {
-        return catalog.inTurn(() -> {
+        Catalog catalog = tenant.catalog();
+        return catalog.inTurnToCreate(() -> {
                     StreamConfig config = clustering == null
                             ? StreamConfigRules.forRestore(requested, limits, catalog::configOf)
-                            : clustering.admit(requested);
+                            : clustering.admit(tenant, requested);
                     ErrorCode.STREAM_NAME_EXIST_RESTORE_FAILED.throwIf(catalog.isTaken(config.name()));
                     return CompletableFuture.completedFuture(catalog.hide(catalog.create(config, StreamLoader::begin)));
                 })

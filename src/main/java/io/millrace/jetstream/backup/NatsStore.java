@@ -56,6 +56,11 @@ public final class NatsStore {
         }
     }
 
+    /** For a folder that {@link #accounts} gave. */
+    public static String accountOf(Path streamFolder) {
+        return streamFolder.getName(streamFolder.getNameCount() - 3).toString();
+    }
+
     public static StoredStream open(Path streamFolder) throws IOException {
         return new StoredStream(new Folder(streamFolder, sizesIn(streamFolder)));
     }

@@ -138,7 +138,7 @@ final class Admission {
         return publish.headers.length() > MAX_HEADER_BYTES ? ErrorCode.STREAM_HEADER_EXCEEDS_MAXIMUM.error() : null;
     }
 
-    /** Whether the stream and the server have room for the message. */
+    /** Whether the stream, its account and the server have room for the message. */
     @Nullable
     ApiError checkRoom(Publish publish) {
         int bytes = messages.accountedBytes(publish.subject, publish.headers, publish.payload);
@@ -289,12 +289,22 @@ final class Admission {
                         messages.sizeOf(messages.firstOf(messages.subjects().find(subject))));
     }
 
+    /** A stream that is at its {@code max_bytes} gives up as much as it takes in. */
+    private long growthBy(long bytes) {
+        long most = machine.config().maxBytes();
+        return most > 0 ? Math.max(0, Math.min(bytes, most - messages.bytes())) : bytes;
+    }
+
     private @Nullable ApiError withinServerLimits(Publish publish, int bytes) {
         String trouble = machine.storage.refusal();
         if (trouble != null) {
             return ErrorCode.STREAM_STORE_FAILED.error(trouble);
         }
         long earlier = preceding == null ? 0 : preceding.bytes();
+        ApiError ofAccount = machine.meter.check(machine.config(), growthBy(earlier + bytes));
+        if (ofAccount != null) {
+            return ofAccount;
+        }
         // A stream with max_bytes has had that much reserved.
         if (machine.config().maxBytes() <= 0 && !messages.hasQuotaFor(earlier, bytes)) {
             return ErrorCode.INSUFFICIENT_RESOURCES.error();

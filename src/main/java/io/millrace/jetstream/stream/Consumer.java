@@ -51,6 +51,7 @@ public final class Consumer implements ConsumerState.Observer {
     private final List<Bus.Registration> listeners = new ArrayList<>(2);
     private boolean awake;
     private boolean warming;
+    private long countedReplicas;
     private boolean closed;
     /** For replay at the original pace: when the message last paced was stored, and when it is to be sent. */
     private long replayStoredNanos;
@@ -78,7 +79,7 @@ public final class Consumer implements ConsumerState.Observer {
         }
         listeners.add(stream.listen("$JS.API.CONSUMER.MSG.NEXT." + path, this::pullRequested));
         state.observer = this;
-        stream.host.consumerCount.incrementAndGet();
+        countAmong(stream.config().numReplicas());
         configured();
     }
 
@@ -412,7 +413,7 @@ public final class Consumer implements ConsumerState.Observer {
         closed = true;
         pendingSlots.shrinkTo(0);
         state.observer = null;
-        stream.host.consumerCount.decrementAndGet();
+        stream.host.budget.countConsumers(countedReplicas, -1);
         listeners.forEach(Bus.Registration::cancel);
         destination.close(reason);
         if (gate != null) {
@@ -422,5 +423,14 @@ public final class Consumer implements ConsumerState.Observer {
         lifetime.stop();
         pause.stop();
         wakeTimer.stop();
+    }
+
+    /** Counts it in the account's tier for streams with that many replicas, and in no other. */
+    void countAmong(long replicas) {
+        if (countedReplicas > 0) {
+            stream.host.budget.countConsumers(countedReplicas, -1);
+        }
+        countedReplicas = Math.max(1, replicas);
+        stream.host.budget.countConsumers(countedReplicas, 1);
     }
 }

@@ -78,6 +78,7 @@ public final class Consumers {
 
     /** Brings each consumer's number of replicas in line with the stream's. */
     void fitTo(StreamConfig config) {
+        all().forEach(consumer -> consumer.countAmong(config.numReplicas()));
         all().forEach(consumer -> update(consumer, ConsumerConfigRules.fittedTo(config, consumer.config())));
     }
 
@@ -118,12 +119,13 @@ public final class Consumers {
     }
 
     private Consumer putAsIs(ConsumerConfig requested, ConsumerAction action, boolean pedantic) {
-        JetStreamOptions.Limits limits = stream.host.options.limits();
+        JetStreamOptions.Limits limits = stream.host.budget.narrow(stream.host.options.limits(), machine.config());
         ConsumerConfig config = ConsumerConfigRules.normalize(requested, machine.config(), limits, pedantic);
         String name = config.isDurable() ? config.durableName() : config.name();
         Consumer existing = byName.get(name);
         if (existing == null) {
-            config = ConsumerConfigRules.forCreate(config, action, machine.config(), limits, configsBut(null));
+            config = ConsumerConfigRules.forCreate(
+                    config, action, stream.host.budget.narrow(machine.config()), limits, configsBut(null));
             return create(name.isEmpty() ? generatedName() : name, config);
         }
         update(

@@ -6,15 +6,18 @@ import io.millrace.io.Nuid;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.protocol.Message;
 import io.millrace.store.JournalLane;
 import io.millrace.store.ShardStore;
+import io.millrace.store.StreamStorage;
 import io.millrace.store.record.RecordView;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.random.RandomGenerator;
 
-/** What the streams of one shard share. Its scratch objects hold nothing from one call into a stream to the next. */
+/** What one account's streams on one shard share. Its scratch objects hold nothing from one call into a stream to the next. */
 public final class Host {
     static final Slice NOTHING = new Slice();
 
@@ -26,7 +29,8 @@ public final class Host {
     private final Outbox outbox;
     private final JournalLane journal;
     final BatchBudget batchBudget;
-    final AtomicInteger consumerCount = new AtomicInteger();
+    final AccountBudget budget;
+    final AccountBudget.Meter meter;
 
     final Publish publish = new Publish();
     final TimedHeaders timedHeaders = new TimedHeaders();
@@ -37,7 +41,15 @@ public final class Host {
     final Slice headersView = new Slice();
     final Slice textView = new Slice();
 
-    public Host(ShardStore store, Bus bus, JetStreamOptions options, RandomGenerator random, BatchBudget batchBudget) {
+    public Host(
+            ShardStore store,
+            Bus bus,
+            JetStreamOptions options,
+            RandomGenerator random,
+            BatchBudget batchBudget,
+            AccountBudget budget) {
+        this.budget = budget;
+        this.meter = budget.meterFor(store.shard().index());
         this.batchBudget = batchBudget;
         this.shard = store.shard();
         this.bus = bus;
@@ -52,9 +64,9 @@ public final class Host {
         return shard;
     }
 
-    /** How many consumers run on this shard. Any thread may ask. */
-    public int consumerCount() {
-        return consumerCount.get();
+    /** Whether the account has JetStream. Any thread may ask. */
+    public boolean isEnabled() {
+        return budget.isEnabled();
     }
 
     /** The JetStream domain, or an empty string. */
@@ -65,6 +77,11 @@ public final class Host {
     /** Announces an event, if anyone listens, once the journal batch has committed; with 0, at once. */
     public void advise(Advisory advisory, long awaitedBatch) {
         advise(advisory, outbox, awaitedBatch);
+    }
+
+    StreamStorage newStorage(ShardStore store, StreamConfig config) {
+        return store.create(
+                new StreamName(bus.accountName(), config.name()).toString(), config.storage() == StorageType.MEMORY);
     }
 
     /** Streams that log to the journal share one. */

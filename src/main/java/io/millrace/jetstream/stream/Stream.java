@@ -7,7 +7,6 @@ import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Requests;
-import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StoredMessage;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
@@ -87,7 +86,7 @@ public final class Stream {
         this.machine = machine;
         this.storage = machine.storage;
         this.messages = machine.messages;
-        this.name = storage.name();
+        this.name = storage.streamName().name();
         this.nameBytes = Slice.of(name);
         this.expiry = new Expiry(this);
         this.ingest = new Ingest(this);
@@ -96,7 +95,7 @@ public final class Stream {
 
     /** Creates and starts a stream whose config has passed the rules. */
     public static Stream create(ShardStore store, Host host, StreamConfig config) {
-        StreamStorage storage = store.create(config.name(), config.storage() == StorageType.MEMORY);
+        StreamStorage storage = host.newStorage(store, config);
         StreamMachine machine = new StreamMachine(storage, host);
         storage.attach(machine);
         machine.begin(config, host.shard.now());
@@ -155,6 +154,10 @@ public final class Stream {
 
     public String name() {
         return name;
+    }
+
+    public String account() {
+        return host.bus.accountName();
     }
 
     public StreamConfig config() {
@@ -381,6 +384,12 @@ public final class Stream {
     /** Stops serving, for another server or another stream on this one to go on. */
     public void closeForSuccessor() {
         stop(Destination.LEADERSHIP_CHANGE);
+    }
+
+    /** Stops serving, and gives a stream that takes up the same content once it is started. */
+    public Stream suspend() {
+        close();
+        return new Stream(machine, host, siting);
     }
 
     /** Stops serving, for a shutdown. */

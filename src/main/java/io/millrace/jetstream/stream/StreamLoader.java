@@ -4,13 +4,13 @@ import static io.millrace.jetstream.model.ErrorCode.STREAM_RESTORE;
 
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ApiError;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerConfigRules;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.RetentionPolicy;
-import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.MessageStore;
@@ -55,11 +55,12 @@ public final class StreamLoader implements MessageSink {
         this.machine = stream.machine;
         this.messages = machine.messages;
         this.config = config;
+        machine.countAmong(config.numReplicas());
     }
 
     /** Creates the unfinished stream for a config that has passed the rules. */
     public static Stream begin(ShardStore store, Host host, StreamConfig config) {
-        StreamStorage storage = store.create(config.name(), config.storage() == StorageType.MEMORY);
+        StreamStorage storage = host.newStorage(store, config);
         StreamMachine machine = new StreamMachine(storage, host);
         storage.attach(machine);
         machine.configure(config.with(StreamLoader::keepEverything), host.shard.now());
@@ -145,6 +146,10 @@ public final class StreamLoader implements MessageSink {
         if (refusal != null) {
             throw STREAM_RESTORE.exception(refusal);
         }
+        ApiError ofAccount = machine.meter.check(config, bytes);
+        if (ofAccount != null) {
+            throw new ApiException(ofAccount);
+        }
         if (!storage.hasHeapFor(sparseBytes + (storage.isInMemory() ? bytes : 0))) {
             throw ErrorCode.MEMORY_RESOURCES_EXCEEDED.exception();
         }
@@ -165,7 +170,10 @@ public final class StreamLoader implements MessageSink {
     public void addConsumer(String name, SavedConsumer saved) {
         ConsumerConfig consumerConfig;
         try {
-            consumerConfig = ConsumerConfigRules.forRestore(name, saved.config(), config, stream.host.options.limits());
+            AccountBudget budget = stream.host.budget;
+            consumerConfig = ConsumerConfigRules.forRestore(
+                    name, saved.config(), config, budget.narrow(stream.host.options.limits(), config));
+            budget.checkConsumerCount(config, machine.consumers.all().size() + 1);
         } catch (ApiException refusal) {
             throw STREAM_RESTORE.exception("consumer " + Json.quote(name) + ": " + refusal.getMessage());
         }

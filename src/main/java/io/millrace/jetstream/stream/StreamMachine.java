@@ -8,6 +8,7 @@ import io.millrace.jetstream.model.Compression;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.PersistMode;
 import io.millrace.jetstream.model.RetentionPolicy;
+import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.stream.Publish.Header;
@@ -33,6 +34,7 @@ public final class StreamMachine implements StateMachine {
     final Retention retention;
     final SourcePositions sources = new SourcePositions();
     final Timetable timetable;
+    final AccountBudget.Meter meter;
 
     private final Publish replayed;
     private final RecordView record;
@@ -52,6 +54,13 @@ public final class StreamMachine implements StateMachine {
         this.consumers = new ConsumerStates(this);
         this.retention = new Retention(this);
         this.timetable = new Timetable(this, host.timedHeaders);
+        this.meter = host.meter;
+        countAmong(1);
+    }
+
+    /** Counts its bytes among those of the account's streams with that many replicas. */
+    void countAmong(long replicas) {
+        messages.countIn(meter.tally(storage.isInMemory() ? StorageType.MEMORY : StorageType.FILE, replicas));
     }
 
     public StreamConfig config() {
@@ -115,6 +124,7 @@ public final class StreamMachine implements StateMachine {
     private void adopt(StreamConfig next, long created) {
         config = next;
         createdNanos = created;
+        countAmong(next.numReplicas());
         duplicates.setWindow(next.duplicateWindow());
         storage.setCompressed(next.compression() == Compression.S2);
         log.setAsynchronous(next.persistMode() == PersistMode.ASYNC);
@@ -279,7 +289,8 @@ public final class StreamMachine implements StateMachine {
 
     @Override
     public void assumeDefaults() {
-        StreamConfig named = StreamConfig.EMPTY.with(draft -> draft.name = storage.name());
+        StreamConfig named = StreamConfig.EMPTY.with(
+                draft -> draft.name = storage.streamName().name());
         adopt(
                 StreamConfigRules.forCreate(named, false, JetStreamOptions.Limits.DEFAULT, other -> null),
                 messages.lastTimeNanos());

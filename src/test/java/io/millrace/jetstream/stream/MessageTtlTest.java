@@ -202,7 +202,7 @@ class MessageTtlTest extends TimedScenario {
         int count = 3 * Allowance.PER_TURN;
         stream(Map.of("allow_msg_ttl", true, "storage", "memory"));
         publishMany(count, "s.", "Nats-TTL: 5");
-        StreamHandle handle = simulation.await(server.jetStream().streams()).get(0);
+        StreamHandle handle = simulation.await(server.jetStream().streams("$G")).get(0);
         MessageStore messages =
                 simulation.await(handle.read(stream -> stream.storage().messages()));
         List<Long> leftAfterEachTask = new ArrayList<>();

@@ -2,6 +2,7 @@ package io.millrace.sim.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.jetstream.model.StreamName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -123,7 +124,7 @@ final class Churn extends Workload {
     void check() {
         assertThat(deleted)
                 .as("deleted streams")
-                .noneMatch(name -> cluster.members.get(0).meta().directory().find(name) != null);
+                .noneMatch(name -> cluster.members.get(0).meta().directory().find(StreamName.global(name)) != null);
         cluster.create("LAST", Map.of());
         cluster.publish("LAST.a", "last");
     }

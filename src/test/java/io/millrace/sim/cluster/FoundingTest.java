@@ -106,13 +106,13 @@ class FoundingTest extends WithCluster {
     void aNewerFormatIsUsedOnlyOnceEveryServerHasIt() {
         cluster.start();
         for (SimMember member : cluster.members) {
-            assertThat(s1.meta().directory().registry().format()).isEqualTo(1);
+            assertThat(s1.meta().directory().registry().format()).isEqualTo(2);
             cluster.stop(member);
-            member.formats = new Formats(1, 2);
+            member.formats = new Formats(1, 3);
             cluster.start();
             runFor(2);
         }
-        assertThat(s1.meta().directory().registry().format()).isEqualTo(2);
+        assertThat(s1.meta().directory().registry().format()).isEqualTo(3);
     }
 
     @Test

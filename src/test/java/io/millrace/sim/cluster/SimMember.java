@@ -11,6 +11,7 @@ import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.cluster.peer.Links;
 import io.millrace.cluster.raft.Member;
 import io.millrace.jetstream.api.JetStream;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.sim.SimClient;
 import io.millrace.sim.SimDisk;
 import io.millrace.sim.SimServer;
@@ -20,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 
 /** A server of a simulated cluster, over all its runs. Nothing here waits: the simulation has to be run. */
 final class SimMember {
@@ -62,10 +64,10 @@ final class SimMember {
                 account -> run =
                         new Run(server.process(), server.shards(), account, account.sharedInterest(), new Links(name)));
         server.process().setSkew(skew);
-        Account system = server.newAccount("$SYS");
+        Account system = server.accounts().system();
         operator = server.newClient(system, "_INBOX.");
         ClusteredJetStream.Setting setting =
-                new ClusteredJetStream.Setting(run.links(), network.fabricOf(run), system, tags, formats);
+                new ClusteredJetStream.Setting(run.links(), network.fabricOf(run), tags, formats);
         afterwards(
                 jetStream.startIn(parts -> {
                     store = parts.store();
@@ -155,7 +157,9 @@ final class SimMember {
 
     /** The streams of which it has something that it cannot use. */
     Set<String> troubles() {
-        return clustering.hosted().strays().troubles().keySet();
+        return clustering.hosted().strays().troubles().keySet().stream()
+                .map(StreamName::toString)
+                .collect(Collectors.toSet());
     }
 
     /** Whether it has been removed or evacuated, and takes no streams until it restarts. */
@@ -170,7 +174,7 @@ final class SimMember {
 
     /** Its copy of the stream, or null. */
     HostedStream copyOf(String stream) {
-        Assignment assignment = meta().directory().find(stream);
+        Assignment assignment = meta().directory().find(StreamName.global(stream));
         HostedStream copy = assignment == null ? null : clustering.hosted().find(assignment.id());
         return copy != null && copy.hasStorage() ? copy : null;
     }
