@@ -47,8 +47,8 @@ public final class JwtGrants {
         Instant expiry = earlier(ownExpiry, place.expiry);
         UserClaims permitting = terms.givesPermissions() || place.defaults == null ? terms : place.defaults;
         boolean hasTemplates = terms.givesPermissions() && (place.scope != null || voucher.isCalledOut());
-        // Tools leave out a limit of zero. Templates and callout services leave out those that they do not set.
-        long unsaid = place.scope != null || voucher.isCalledOut() ? AccountOptions.NO_LIMIT : 0;
+        // Tools leave out a limit of zero. In a template, though, what is left out is no limit.
+        long unsaid = place.scope != null ? AccountOptions.NO_LIMIT : 0;
         return new Grant(
                 place.account,
                 voucher.isCalledOut() && !user.name().isEmpty() ? user.name() : user.subject(),

@@ -35,6 +35,8 @@ public final class Main {
     static void configureLibraries() {
         System.setProperty("slf4j.provider", LogProvider.class.getName());
         System.setProperty("slf4j.internal.verbosity", "WARN");
+        // BouncyCastle would unpack native libraries into the temporary folder, for ciphers that are not used.
+        System.setProperty("org.bouncycastle.native.cpu_variant", "java");
         System.setProperty("picocli.converters.excludes", "java.*");
         System.setProperty("picocli.disable.closures", "true");
         // Leak detection takes a stack trace for some of the buffers. The machine id only goes into channel ids, and

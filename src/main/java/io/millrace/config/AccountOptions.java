@@ -1,5 +1,7 @@
 package io.millrace.config;
 
+import io.millrace.jwt.AccountClaims;
+import io.millrace.jwt.Jwt;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * An account as the config, or its JWT, describes it.
  *
  * @param jetStream null if the account may not use it
+ * @param jwt what the rest was taken from, in operator mode
  */
 public record AccountOptions(
         String name,
@@ -17,7 +20,8 @@ public record AccountOptions(
         List<Export> exports,
         List<Import> imports,
         List<Mapping> mappings,
-        @Nullable MessageTrace messageTrace) {
+        @Nullable MessageTrace messageTrace,
+        @Nullable Jwt<AccountClaims> jwt) {
     /** The account of users that are given none. */
     public static final String GLOBAL = "$G";
 
@@ -33,7 +37,7 @@ public record AccountOptions(
             List<Export> exports,
             List<Import> imports,
             List<Mapping> mappings) {
-        this(name, limits, jetStream, exports, imports, mappings, null);
+        this(name, limits, jetStream, exports, imports, mappings, null, null);
     }
 
     /** An account that shares nothing. */
@@ -45,16 +49,21 @@ public record AccountOptions(
         return new AccountOptions(name, Limits.NONE, jetStream);
     }
 
+    /** What people call it: the name in its JWT, where {@code name} is a key. */
+    public String nameTag() {
+        return jwt == null || jwt.name().isEmpty() ? name : jwt.name();
+    }
+
     public AccountOptions withJetStream(@Nullable JetStreamLimits next) {
-        return new AccountOptions(name, limits, next, exports, imports, mappings, messageTrace);
+        return new AccountOptions(name, limits, next, exports, imports, mappings, messageTrace, jwt);
     }
 
     public AccountOptions withImports(List<Import> next) {
-        return new AccountOptions(name, limits, jetStream, exports, next, mappings, messageTrace);
+        return new AccountOptions(name, limits, jetStream, exports, next, mappings, messageTrace, jwt);
     }
 
     public AccountOptions withMappings(List<Mapping> next) {
-        return new AccountOptions(name, limits, jetStream, exports, imports, next, messageTrace);
+        return new AccountOptions(name, limits, jetStream, exports, imports, next, messageTrace, jwt);
     }
 
     /** The export that lets the account have that import: one of the very same subject, or else the first. */

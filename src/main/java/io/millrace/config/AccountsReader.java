@@ -75,7 +75,8 @@ final class AccountsReader {
                 sharing.exports(account),
                 sharing.imports(account, entry.key()),
                 MappingsReader.read(account, Key.ACCOUNT_MAPPINGS),
-                messageTrace(account));
+                messageTrace(account),
+                null);
     }
 
     private static Limits limits(Settings account) {

@@ -19,6 +19,7 @@ public record AccountClaims(
         @Nullable UserClaims defaultPermissions,
         Map<String, List<Destination>> mappings,
         @Nullable Authorization authorization,
+        @Nullable Trace trace,
         List<String> tags) {
     public static final Jwt.Type<AccountClaims> TYPE =
             new Jwt.Type<>("account", AccountClaims.class, List.of(KeyKind.OPERATOR, KeyKind.ACCOUNT));
@@ -89,6 +90,9 @@ public record AccountClaims(
             return new SigningKey(key, "", null);
         }
     }
+
+    /** {@code sampling} is a percentage; 0 is all. */
+    public record Trace(String dest, int sampling) {}
 
     public record Destination(String subject, int weight, String cluster) {}
 

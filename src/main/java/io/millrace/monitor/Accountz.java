@@ -9,6 +9,9 @@ import io.millrace.config.Import;
 import io.millrace.config.Mapping;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
+import io.millrace.jwt.AccountClaims;
+import io.millrace.jwt.Jwt;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -41,7 +44,10 @@ final class Accountz {
             @OmitEmpty Map<String, List<Target>> mappings,
             @OmitEmpty List<Offered> exports,
             @OmitEmpty List<Taken> imports,
+            @OmitEmpty String jwt,
+            @OmitEmpty String issuerKey,
             String nameTag,
+            @OmitEmpty List<String> tags,
             SublistStats sublistStats) {}
 
     record Target(
@@ -89,11 +95,13 @@ final class Accountz {
                             .map(to -> new Target(to.subject(), to.weight(), to.cluster()))
                             .toList());
         }
+        Jwt<AccountClaims> jwt = options.jwt();
         return new Detail(
                 name,
                 Timestamp.of(server.config().loadedAt()),
                 account.equals(server.accounts().system()),
-                false,
+                jwt != null
+                        && jwt.hasExpired(Instant.ofEpochSecond(0, server.now().epochNanos())),
                 true,
                 options.jetStream() != null && server.enabledJetStream() != null,
                 stat.leafnodes(),
@@ -102,7 +110,10 @@ final class Accountz {
                 mappings,
                 options.exports().stream().map(Accountz::describe).toList(),
                 options.imports().stream().map(Accountz::describe).toList(),
-                name,
+                jwt == null ? "" : jwt.text(),
+                jwt == null ? "" : jwt.issuer(),
+                options.nameTag(),
+                jwt == null ? List.of() : jwt.claims().tags(),
                 new SublistStats(stat.numSubscriptions()));
     }
 

@@ -1,6 +1,7 @@
 package io.millrace.monitor;
 
 import io.millrace.auth.Grant;
+import io.millrace.config.AccountOptions;
 import io.millrace.config.Permissions;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
@@ -16,6 +17,7 @@ record UserInfo(
         String user,
         String account,
         String accountName,
+        @OmitEmpty String userName,
         @OmitEmpty @Nullable Rights permissions,
         @OmitEmpty long expires) {
     record Rights(
@@ -37,10 +39,12 @@ record UserInfo(
                         ? null
                         : new Responses(responses.most(), responses.expiry().toNanos()));
         Instant expiry = grant.expiry();
+        AccountOptions account = grant.account().options();
         return new UserInfo(
                 grant.user(),
                 grant.account().name(),
-                grant.account().name(),
+                account == null ? grant.account().name() : account.nameTag(),
+                grant.terms().name(),
                 given.equals(Permissions.ALL) ? null : rights,
                 expiry == null
                         ? 0

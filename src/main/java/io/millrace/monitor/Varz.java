@@ -5,12 +5,14 @@ import io.millrace.cluster.route.RouteStats;
 import io.millrace.config.ClientOptions;
 import io.millrace.config.ClusterOptions;
 import io.millrace.config.MonitorOptions;
+import io.millrace.config.OperatorOptions;
 import io.millrace.config.RouteUrl;
 import io.millrace.config.ServerOptions;
 import io.millrace.config.TlsOptions;
 import io.millrace.config.WebSocketOptions;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
+import io.millrace.jwt.Jwt;
 import io.millrace.net.ClientStats;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Topology;
@@ -68,6 +70,12 @@ final class Varz {
         fields.put("server_name", info.name());
         fields.put("version", ServerInfo.COMPATIBLE_VERSION);
         fields.put("proto", 1);
+        OperatorOptions operator = options.access().operator();
+        if (operator != null) {
+            fields.put(
+                    "trusted_operators_jwt",
+                    operator.operators().stream().map(Jwt::text).toList());
+        }
         fields.put("system_account", options.access().systemAccount());
         if (!options.access().users().isEmpty() || !options.access().isOpen()) {
             fields.put("auth_required", true);

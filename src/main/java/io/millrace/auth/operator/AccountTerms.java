@@ -8,6 +8,7 @@ import io.millrace.config.Export;
 import io.millrace.config.Import;
 import io.millrace.config.Mapping;
 import io.millrace.jwt.AccountClaims;
+import io.millrace.subject.Subjects;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -37,7 +38,15 @@ final class AccountTerms {
                         .toList(),
                 claims.mappings().entrySet().stream()
                         .map(entry -> mapping(entry.getKey(), entry.getValue()))
-                        .toList());
+                        .toList(),
+                trace(claims.trace()),
+                account.jwt());
+    }
+
+    private static AccountOptions.@Nullable MessageTrace trace(AccountClaims.@Nullable Trace given) {
+        return given == null || !Subjects.isValidLiteral(given.dest())
+                ? null
+                : new AccountOptions.MessageTrace(given.dest(), given.sampling() > 0 ? given.sampling() : ALL_PERCENT);
     }
 
     private static long limit(long given) {

@@ -99,22 +99,31 @@ final class PeerSource implements Lookups.Source {
         if (quickRoundsLeft > 0) {
             nextRound.startWithin(SOON.toNanos() << (QUICK_ROUNDS - --quickRoundsLeft));
         }
-        keeper.execute(() -> {
-            var unused = line.request(SYNC, Line.NOTHING, digest(), options.interval(), answer -> {
-                keeper.execute(() -> merge(new String(answer, UTF_8)));
-                return false;
-            });
+        keeper.execute(options.isFull() ? this::compareAll : this::refreshEach);
+    }
+
+    private void compareAll() {
+        var unused = line.request(SYNC, Line.NOTHING, digest(), options.interval(), answer -> {
+            String[] parts = new String(answer, UTF_8).split("\\|", 2);
+            if (parts.length == 2) {
+                keeper.execute(() -> merge(parts[0], parts[1]));
+            }
+            return false;
         });
     }
 
-    private void merge(String packed) {
-        String[] parts = packed.split("\\|", 2);
-        if (parts.length == 2 && (options.isFull() || trusted.find(parts[0]) != null)) {
-            try {
-                trusted.merge(parts[0], parts[1].strip());
-            } catch (IOException | InvalidJwt e) {
-                TrustedAccounts.warnOf(Json.quote(parts[0]), e);
-            }
+    private void refreshEach() {
+        for (TrustedAccount held : trusted.all()) {
+            var unused = fetch(held.key())
+                    .thenAcceptAsync(found -> found.ifPresent(text -> merge(held.key(), text)), keeper);
+        }
+    }
+
+    private void merge(String key, String text) {
+        try {
+            trusted.merge(key, text.strip());
+        } catch (IOException | InvalidJwt e) {
+            TrustedAccounts.warnOf(Json.quote(key), e);
         }
     }
 

@@ -217,6 +217,7 @@ class CalloutTest extends OperatorFixture {
     }
 
     private String userFor(Signer signer, String key, String account, String nats) {
-        return "'jwt':'" + jwts.issue(signer, key, "user", "'aud':'" + account + "'", nats) + "'";
+        String claims = "'subs':-1,'payload':-1" + (nats.isEmpty() ? "" : "," + nats);
+        return "'jwt':'" + jwts.issue(signer, key, "user", "'aud':'" + account + "'", claims) + "'";
     }
 }

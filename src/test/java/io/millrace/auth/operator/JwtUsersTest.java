@@ -180,6 +180,19 @@ class JwtUsersTest extends OperatorFixture {
     }
 
     @Test
+    void monitoringNamesAccountsAndUsersAndShowsNoUsersJwt() throws IOException {
+        startWith(jwts.account(shop, "'name':'shop'", ""));
+        User ann = jwts.user(shop, "'name':'ann'", "'bearer_token':true");
+
+        assertThat(wire(ann).request("$SYS.REQ.USER.INFO", "").text())
+                .contains("\"account_name\":\"shop\"", "\"user_name\":\"ann\"");
+        assertThat(ask("$SYS.REQ.ACCOUNT." + shop + ".INFO", "")).contains("\"issuer_key\":\"" + jwts.operator);
+        assertThat(ask("$SYS.REQ.SERVER.PING.CONNZ", "{\"auth\":true}"))
+                .contains(ann.key().publicKey())
+                .doesNotContain(ann.jwt());
+    }
+
+    @Test
     void onlyPinnedAccountsConnect() throws IOException {
         start(jwts.config("MEMORY", jwts.account(shop, ""), jwts.account(bank, "")) + "resolver_pinned_accounts: ["
                 + shop + "]");
