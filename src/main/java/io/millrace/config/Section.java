@@ -15,7 +15,7 @@ enum Section {
             disable_sublist_cache no_sublist_cache connect_error_reports reconnect_error_reports
             prof_port prof_block_rate no_system_account no_system no_sys_acc
             """),
-    ACCOUNT("in an account", "nkey", ""),
+    ACCOUNT("in an account", "", "nkey"),
     ACCOUNT_JETSTREAM("in an account's jetstream block", "", "cluster_traffic"),
     EXPORT("in an export", "", ""),
     LATENCY("in an export's latency block", "", ""),
