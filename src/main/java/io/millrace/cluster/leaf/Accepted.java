@@ -39,7 +39,7 @@ final class Accepted implements LeafWire.Side, Admission.Holder {
     private final Timer fallback;
     private @Nullable Connect connect;
     private @Nullable Grant grant;
-    private List<String> toldUrls = List.of();
+
     private boolean isSuspended;
 
     Accepted(LeafContext context, LeafListener listener, LeafWire wire, ConnectionType type) {
@@ -231,7 +231,7 @@ final class Accepted implements LeafWire.Side, Admission.Holder {
         ServerInfo server = context.server();
         Tls tls = tls();
         Permissions own = admitted == null ? Permissions.ALL : admitted.rules().permissions();
-        toldUrls = listener.urls();
+
         wire.writeJson(
                 "INFO",
                 new Info(
@@ -257,13 +257,17 @@ final class Accepted implements LeafWire.Side, Admission.Holder {
                         Info.Rules.of(own.subscribe()),
                         Info.Rules.of(expected(own)),
                         true,
-                        toldUrls));
+                        listener.urls()));
     }
 
     @Override
     public void review() {
         admission.review();
-        if (wire.isJoined() && !toldUrls.equals(listener.urls())) {
+    }
+
+    @Override
+    public void announce() {
+        if (wire.isJoined()) {
             sendInfo("", null);
         }
     }

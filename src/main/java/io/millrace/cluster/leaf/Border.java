@@ -82,6 +82,11 @@ final class Border {
         return (takesAllButReserved && to.at(0) != '$') || clearance.mayPublish(to);
     }
 
+    /** The account's own mappings may lead to JetStream, but not past the peer's permissions. */
+    boolean letsInMapped(Slice to) {
+        return takesAllButReserved || clearance.mayPublish(to);
+    }
+
     /** A leaf node's wildcard stands for many subscribers, so one that is too wide is narrowed rather than refused. */
     private static List<Slice> allowedParts(Rulebook rules, Slice filter, @Nullable String queue) {
         List<String> allow = rules.permissions().subscribe().allow();

@@ -175,6 +175,13 @@ final class Dialled implements LeafWire.Side {
     }
 
     @Override
+    public void review() {
+        if (wire.isJoined() && context.accounts().find(remote.account()) == null) {
+            wire.close("Missing Account");
+        }
+    }
+
+    @Override
     public void closed(String reason) {
         deadline.stop();
         dialler.ended(attempt.target(), reason, wire.isJoined());

@@ -165,6 +165,8 @@ final class Dialler {
         if (stopped) {
             return;
         }
+        // A resolver looks up an account once it has been asked for.
+        context.accounts().open(remote.account());
         int targets = given.size() + discovered.size();
         int turn = Math.floorMod(attempts++, targets);
         Target target = turn < given.size() ? given.get(turn) : discovered.get(turn - given.size());

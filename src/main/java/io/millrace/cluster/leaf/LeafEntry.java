@@ -4,6 +4,7 @@ import io.millrace.account.Account;
 import io.millrace.auth.Applicant;
 import io.millrace.auth.Authenticator;
 import io.millrace.auth.Grant;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,11 @@ record LeafEntry(Supplier<Authenticator> users, Supplier<Account> ofNobody) impl
         return grant.user().isEmpty() && grant.account().name().equals(Account.GLOBAL)
                 ? new Grant(ofNobody.get(), "", grant.rules(), grant.expiry(), grant.terms())
                 : grant;
+    }
+
+    @Override
+    public Duration timeToConsult() {
+        return users.get().timeToConsult();
     }
 
     /** A leaf node always introduces itself. */

@@ -3,9 +3,11 @@ package io.millrace.cluster.leaf;
 import io.millrace.account.Account;
 import io.millrace.account.Backpressure;
 import io.millrace.account.Interest;
+import io.millrace.account.RequestInfo;
 import io.millrace.account.Router;
 import io.millrace.account.Subscription;
 import io.millrace.cluster.route.Tally;
+import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.Json;
 import io.millrace.protocol.Message;
@@ -23,7 +25,7 @@ final class LeafLink {
     /** Begins the error of a server that has found a loop. */
     static final String LOOP = "Loop detected";
 
-    /** Keeps the sum over any number of connections that fits in memory far from overflow. */
+    /** Keeps sums of weights far from overflow. */
     private static final int MOST_MEMBERS = 1 << 16;
 
     private static final int BYTES_PER_SUBSCRIPTION = 600;
@@ -43,6 +45,7 @@ final class LeafLink {
     private final Map<LeafFeed.Key, List<Subscription>> subscriptions = new HashMap<>();
     private final Slice address = new Slice();
     private final Slice queue = new Slice();
+    private final ByteSink mappedRoom = new ByteSink(0);
     private @Nullable InterestLedger ledger;
     private long mostSubscriptions = Long.MAX_VALUE;
     private long chargedBytes;
@@ -106,7 +109,20 @@ final class LeafLink {
                     + Json.quote(message.reply().toString()));
             return;
         }
+        if (!message.headers().isEmpty() && account.exportsServices()) {
+            message.headers().wrap(RequestInfo.removedFrom(message.headers()));
+        }
         message.leafOrigin(origin);
+        byte[] sentIn = to.array();
+        if (!account.map(to, mappedRoom, wire.shard())) {
+            return;
+        } else if (to.array() != sentIn) {
+            // The peer could not choose among the queue groups of a subject that it does not know of.
+            if (border.letsInMapped(to) && (to == message.subject() || border.letsInMapped(message.subject()))) {
+                router.deliver(to, message);
+            }
+            return;
+        }
         // A stream stores a message under the subject that it shows.
         router.deliverRouted(to, message, to == message.subject() || border.letsIn(message.subject()), true);
         for (int index = 0; index < queues; index++) {

@@ -56,7 +56,7 @@ final class LeafListener {
         address = (InetSocketAddress) acceptor.localAddress();
         ownUrls = ClientUrls.of(options.advertise(), options.host(), address);
         gate.onReview(() -> context.tellEach(LeafWire::review));
-        access.gate().onReview(gate::reviewAll);
+
         LOG.info(
                 "Listening for leafnode connections on {}",
                 NetUtil.toSocketAddressString(options.host(), address.getPort()));
@@ -98,7 +98,7 @@ final class LeafListener {
     void learnUrls(List<String> ofOthers) {
         if (!ofOthers.equals(otherUrls)) {
             otherUrls = ofOthers;
-            gate.reviewAll();
+            context.tellEach(LeafWire::announce);
         }
     }
 

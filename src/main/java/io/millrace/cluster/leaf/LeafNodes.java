@@ -53,6 +53,7 @@ public final class LeafNodes implements AutoCloseable {
             Shards shards)
             throws IOException {
         context = LeafContext.of(config, server, cluster, accounts, shards);
+        access.gate().onReview(() -> context.tellEach(LeafWire::review));
         // The first use is slow, and would hold up a shard in the middle of a handshake.
         Json.write(Json.read(new byte[0], Info.class, false));
         Json.write(Json.read(new byte[0], Connect.class, false));

@@ -53,8 +53,11 @@ final class LeafWire extends ChannelInboundHandlerAdapter implements LeafParser.
         /** The peer sent INFO, CONNECT or PING. */
         void heard(String verb, Slice rest);
 
-        /** The rules of entry, or the server's URLs, have changed. */
-        default void review() {}
+        /** The rules of entry, or the accounts, have changed. */
+        void review();
+
+        /** The cluster's URLs have changed. */
+        default void announce() {}
 
         void closed(String reason);
     }
@@ -145,6 +148,12 @@ final class LeafWire extends ChannelInboundHandlerAdapter implements LeafParser.
     void review() {
         if (!closed && side != null) {
             side.review();
+        }
+    }
+
+    void announce() {
+        if (!closed && side != null) {
+            side.announce();
         }
     }
 
