@@ -123,12 +123,15 @@ public final class Millrace implements AutoCloseable {
         }
         Supplier<String> clusterName = () -> mesh == null ? "" : mesh.topology().cluster();
         if (options.leaf() != null || !options.defaultJsDomains().isEmpty()) {
-            leafNodes = new LeafNodes(config, info, clusterName, accounts, access, shards);
+            leafNodes = new LeafNodes(config, info, clusterName, accounts, access, shards, clients.lastConnectionId());
+            system.follow(leafNodes);
         }
         started(this::closeLeafNodes);
         config.add(next -> {
             if (leafNodes == null && next.leaf() != null) {
-                leafNodes = new LeafNodes(config, info, clusterName, accounts, access, shards);
+                leafNodes =
+                        new LeafNodes(config, info, clusterName, accounts, access, shards, clients.lastConnectionId());
+                system.follow(leafNodes);
             }
             return leafNodes == null ? () -> {} : leafNodes.prepareReload(next.leaf());
         });
@@ -137,7 +140,18 @@ public final class Millrace implements AutoCloseable {
         config.add(next -> () -> closedClients.keepAtMost(next.client().maxClosedClients()));
         JetStream service = jetStream == null ? null : jetStream.service();
         MonitoredServer monitored = new MonitoredServer(
-                info, config, accounts, clients, mesh, service, this::monitorPort, clock, start, reporter, new Tally());
+                info,
+                config,
+                accounts,
+                clients,
+                mesh,
+                service,
+                this::monitorPort,
+                clock,
+                start,
+                reporter,
+                new Tally(),
+                this::leafNodes);
         if (options.client().hostIsDefault() && clients.address().getAddress().isLoopbackAddress()) {
             LOG.info("Only this machine can connect. To let others in, give an address: -a 0.0.0.0, or MILLRACE_HOST");
         }

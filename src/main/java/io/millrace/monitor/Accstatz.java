@@ -49,7 +49,7 @@ final class Accstatz {
         ClientReport.Traffic totals = traffic.totals();
         return new Stat(
                 account.name(),
-                account.name(),
+                server.nameTagOf(account.name()),
                 clients,
                 leaves,
                 clients + leaves,

@@ -5,6 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.millrace.account.Account;
 import io.millrace.auth.Grant;
+import io.millrace.cluster.leaf.LeafNodes;
 import io.millrace.config.ConfigException;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
@@ -104,8 +105,7 @@ final class Answers {
                 Health.report(server, query).thenApply(report -> reply(new Probed(report.body(), report.status())));
             case "RELOAD" ->
                 CompletableFuture.supplyAsync(this::reload, server.worker().sideBySide());
-            case "KICK" ->
-                clients.kick(query.id("cid")).thenApply(found -> done(found, "no such client or leafnode id"));
+            case "KICK" -> kick(query.id("cid"));
             case "LDM" -> clients.askToMove(query.id("cid")).thenApply(found -> done(found, "no such client id"));
             default ->
                 data(Endpoint.named(name.toLowerCase(Locale.ROOT)).reporter().apply(server, query));
@@ -156,6 +156,13 @@ final class Answers {
                     ? reply(UserInfo.of(grant, server.now()))
                     : Optional.empty();
         });
+    }
+
+    private CompletableFuture<Optional<Object>> kick(long id) {
+        LeafNodes leaves = server.leaves().get();
+        return leaves != null && leaves.kick(id)
+                ? completedFuture(reply(null))
+                : server.clients().clients().kick(id).thenApply(found -> done(found, "no such client or leafnode id"));
     }
 
     private Optional<Object> reload() {

@@ -191,6 +191,10 @@ final class Connz {
         return to.isBefore(from) ? Duration.ZERO : Duration.between(from, to);
     }
 
+    static String roundTrip(long nanos) {
+        return nanos == 0 ? "" : GoDuration.format(nanos - nanos % 1000);
+    }
+
     private Connection describe(ClientReport client) {
         ClientIdentity who = client.identity();
         ClientReport.End end = client.end();
@@ -206,7 +210,7 @@ final class Connz {
                 Timestamp.of(client.lastActivity()),
                 end == null ? null : Timestamp.of(end.time()),
                 end == null ? "" : end.reason(),
-                client.rttNanos() == 0 ? "" : GoDuration.format(client.rttNanos() - client.rttNanos() % 1000),
+                roundTrip(client.rttNanos()),
                 Varz.uptime(until(who.connectedAt(), client)),
                 Varz.uptime(until(client.lastActivity(), client)),
                 client.pendingBytes(),
@@ -234,7 +238,7 @@ final class Connz {
                                 .toList()
                         : List.of(),
                 terms.issuer(),
-                shownAccount,
+                server.nameTagOf(shownAccount),
                 terms.tags());
     }
 }

@@ -2,11 +2,13 @@ package io.millrace.monitor;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.millrace.account.Account;
+import io.millrace.cluster.leaf.LeafReport;
 import io.millrace.io.Nuid;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientReport;
 import io.millrace.protocol.ClientIdentity;
+import io.netty.util.NetUtil;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
@@ -45,30 +47,57 @@ final class Events {
             @OmitEmpty List<String> tags,
             String nameTag,
             String kind,
-            String clientType) {}
+            @OmitEmpty String clientType) {}
 
     static Connections connectionsOf(MonitoredServer server, Account account) {
         return new Connections(heading(server, "account_connections"), Accstatz.of(server, account));
     }
 
     static Connect connect(MonitoredServer server, ClientReport client) {
-        return new Connect(heading(server, "client_connect"), describe(client));
+        return new Connect(heading(server, "client_connect"), describe(server, client));
     }
 
     static Disconnect disconnect(MonitoredServer server, ClientReport client) {
         return new Disconnect(
                 heading(server, "client_disconnect"),
-                describe(client),
+                describe(server, client),
                 Flow.in(client.traffic()),
                 Flow.out(client.traffic()),
                 Objects.requireNonNull(client.end()).reason());
+    }
+
+    static Object ofLeaf(MonitoredServer server, LeafReport leaf, Timestamp start, @Nullable String closeReason) {
+        Client client = new Client(
+                start,
+                NetUtil.toAddressString(leaf.remote().getAddress()),
+                leaf.id(),
+                leaf.account(),
+                "",
+                leaf.name(),
+                "",
+                "",
+                leaf.roundTripNanos(),
+                closeReason == null ? null : server.now(),
+                "",
+                List.of(),
+                server.nameTagOf(leaf.account()),
+                "Leafnode",
+                "");
+        return closeReason == null
+                ? new Connect(heading(server, "client_connect"), client)
+                : new Disconnect(
+                        heading(server, "client_disconnect"),
+                        client,
+                        new Flow(leaf.inMessages(), leaf.inBytes()),
+                        new Flow(leaf.outMessages(), leaf.outBytes()),
+                        closeReason);
     }
 
     private static Heading heading(MonitoredServer server, String kind) {
         return new Heading(TYPE + kind, Nuid.next(ThreadLocalRandom.current()), server.now(), Signature.next(server));
     }
 
-    private static Client describe(ClientReport client) {
+    private static Client describe(MonitoredServer server, ClientReport client) {
         ClientIdentity who = client.identity();
         ClientReport.End end = client.end();
         String account = client.grant() == null ? Account.GLOBAL : client.accountName();
@@ -85,7 +114,7 @@ final class Events {
                 end == null ? null : Timestamp.of(end.time()),
                 client.terms().issuer(),
                 client.terms().tags(),
-                account,
+                server.nameTagOf(account),
                 "Client",
                 client.transport().clientType());
     }

@@ -12,7 +12,7 @@ record Flow(long msgs, long bytes) {
         return new Flow(traffic.outMessages(), traffic.outBytes());
     }
 
-    Flow plus(long moreMessages, long moreBytes) {
-        return new Flow(msgs + moreMessages, bytes + moreBytes);
+    Flow plus(Flow other) {
+        return new Flow(msgs + other.msgs, bytes + other.bytes);
     }
 }

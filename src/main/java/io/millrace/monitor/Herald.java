@@ -2,10 +2,12 @@ package io.millrace.monitor;
 
 import io.millrace.account.Account;
 import io.millrace.account.Router;
+import io.millrace.cluster.leaf.LeafReport;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.io.Timer;
 import io.millrace.jetstream.model.Json;
+import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientReport;
 import io.millrace.net.ClientWatcher;
 import io.millrace.net.CloseReasons;
@@ -18,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Publishes the system account's events. One that has no subscriber in the cluster is never made. The others are written
@@ -75,6 +78,15 @@ final class Herald implements ClientWatcher {
         }
     }
 
+    void leafChanged(
+            Shard shard, Account account, LeafReport leaf, long joinedEpochNanos, @Nullable String closeReason) {
+        tell(
+                shard,
+                "$SYS.ACCOUNT." + account.name() + (closeReason == null ? ".CONNECT" : ".DISCONNECT"),
+                () -> Events.ofLeaf(server, leaf, Timestamp.of(joinedEpochNanos), closeReason));
+        tellConnections(shard, account);
+    }
+
     /** Returns once it and all earlier events have been routed. No shard may call it. */
     void tellOfServer(String event) {
         String subject = serverPrefix + event;
@@ -103,7 +115,7 @@ final class Herald implements ClientWatcher {
         }
         if (++beats % BEATS_PER_ACCOUNT_UPDATE == 0) {
             for (Account account : server.accounts().defined()) {
-                if (server.clients().stats().of(account).connections() > 0) {
+                if (server.clients().stats().of(account).connections() > 0 || server.leafCount(account) > 0) {
                     tellConnections(first, account);
                 }
             }

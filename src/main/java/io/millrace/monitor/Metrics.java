@@ -3,7 +3,6 @@ package io.millrace.monitor;
 import static java.util.Comparator.comparingLong;
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 
-import io.millrace.cluster.route.RouteStats;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.net.ClientStats;
 import java.util.List;
@@ -63,7 +62,6 @@ final class Metrics {
 
     private void connections() {
         ClientStats clients = server.clients().stats();
-        RouteStats routes = server.routeStats();
         out.gauge("connections", "Open connections.")
                 .sample(clients.connections(), "kind", "client")
                 .sample(server.mesh() == null ? 0 : server.mesh().routeCount(), "kind", "route")
@@ -73,31 +71,30 @@ final class Metrics {
         out.counter("client_connections_accepted", "Client connections accepted.")
                 .sample(clients.totalConnections());
         out.gauge("subscriptions", "Subscriptions of clients.").sample(clients.subscriptions());
-        byKind(
-                "slow_consumers",
-                "Connections found too slow to take their messages.",
-                clients.slowConsumers(),
-                routes.slowConsumers());
-        byKind(
-                "stale_connections",
-                "Connections closed for not answering pings.",
-                clients.staleConnections(),
-                routes.staleConnections());
+        byKind("slow_consumers", "Connections found too slow to take their messages.", Throughput::slowConsumers);
+        byKind("stale_connections", "Connections closed for not answering pings.", Throughput::staleConnections);
         out.counter("publisher_stalls", "Times a publisher was held back for a slow subscriber.")
                 .sample(clients.stalls());
     }
 
     private void traffic() {
-        ClientStats clients = server.clients().stats();
-        RouteStats routes = server.routeStats();
-        byKind("received_messages", "Messages received.", clients.inMessages(), routes.inMessages());
-        byKind("received_bytes", "Bytes of headers and payloads received.", clients.inBytes(), routes.inBytes());
-        byKind("sent_messages", "Messages sent.", clients.outMessages(), routes.outMessages());
-        byKind("sent_bytes", "Bytes of headers and payloads sent.", clients.outBytes(), routes.outBytes());
+        byKind("received_messages", "Messages received.", all -> all.in().msgs());
+        byKind(
+                "received_bytes",
+                "Bytes of headers and payloads received.",
+                all -> all.in().bytes());
+        byKind("sent_messages", "Messages sent.", all -> all.out().msgs());
+        byKind(
+                "sent_bytes",
+                "Bytes of headers and payloads sent.",
+                all -> all.out().bytes());
     }
 
-    private void byKind(String name, String help, long ofClients, long ofRoutes) {
-        out.counter(name, help).sample(ofClients, "kind", "client").sample(ofRoutes, "kind", "route");
+    private void byKind(String name, String help, ToLongFunction<Throughput> figure) {
+        out.counter(name, help)
+                .sample(figure.applyAsLong(Throughput.ofClients(server)), "kind", "client")
+                .sample(figure.applyAsLong(Throughput.ofRoutes(server)), "kind", "route")
+                .sample(figure.applyAsLong(Throughput.ofLeaves(server)), "kind", "leaf");
     }
 
     private void accounts() {

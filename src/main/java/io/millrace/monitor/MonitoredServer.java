@@ -2,8 +2,9 @@ package io.millrace.monitor;
 
 import io.millrace.account.Account;
 import io.millrace.account.Accounts;
+import io.millrace.cluster.leaf.LeafNodes;
 import io.millrace.cluster.route.Mesh;
-import io.millrace.cluster.route.RouteStats;
+import io.millrace.config.AccountOptions;
 import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
@@ -16,6 +17,7 @@ import io.millrace.net.ServerInfo;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param jetStream null when it is off
  * @param httpPort the port that the monitor was given, or 0
  * @param worker where reports are put together, so that no shard waits for one
+ * @param leaves gives null until the config has had a leafnodes block
  */
 public record MonitoredServer(
         ServerInfo info,
@@ -37,7 +40,8 @@ public record MonitoredServer(
         Clock clock,
         Timestamp start,
         Worker worker,
-        Tally tally) {
+        Tally tally,
+        Supplier<@Nullable LeafNodes> leaves) {
 
     /** Null when it is off, or this server has been removed from its cluster. */
     @Nullable
@@ -58,16 +62,21 @@ public record MonitoredServer(
         return mesh == null ? null : mesh.topology().cluster();
     }
 
-    RouteStats routeStats() {
-        return mesh == null ? new RouteStats() : mesh.stats();
-    }
-
     int leafCount() {
-        return 0;
+        LeafNodes all = leaves.get();
+        return all == null ? 0 : all.count();
     }
 
     int leafCount(Account account) {
-        return 0;
+        LeafNodes all = leaves.get();
+        return all == null ? 0 : all.count(account);
+    }
+
+    /** In operator mode an account goes by its key, and its JWT has the name that people know. */
+    String nameTagOf(String account) {
+        Account known = accounts.find(account);
+        AccountOptions options = known == null ? null : known.options();
+        return options == null ? account : options.nameTag();
     }
 
     ServerOptions options() {

@@ -4,7 +4,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.cluster.route.Mesh;
 import io.millrace.cluster.route.RouteReport;
-import io.millrace.cluster.route.RouteStats;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientStats;
@@ -45,9 +44,8 @@ record Statsz(
 
     private static Statsz of(MonitoredServer server, List<RouteReport> routes, @Nullable JetStreamSummary summary) {
         ClientStats clients = server.clients().stats();
-        RouteStats routed = server.routeStats();
-        Flow sent = new Flow(clients.outMessages(), clients.outBytes());
-        Flow received = new Flow(clients.inMessages(), clients.inBytes());
+        Throughput ofClients = Throughput.ofClients(server);
+        Throughput all = ofClients.plus(Throughput.ofRoutes(server)).plus(Throughput.ofLeaves(server));
         int cores = Runtime.getRuntime().availableProcessors();
         return new Statsz(
                 server.start(),
@@ -60,12 +58,12 @@ record Statsz(
                         .filter(account -> clients.of(account).connections() > 0)
                         .count(),
                 clients.subscriptions(),
-                sent.plus(routed.outMessages(), routed.outBytes()),
-                sent,
-                received.plus(routed.inMessages(), routed.inBytes()),
-                received,
-                clients.slowConsumers() + routed.slowConsumers(),
-                clients.staleConnections() + routed.staleConnections(),
+                all.out(),
+                ofClients.out(),
+                all.in(),
+                ofClients.in(),
+                all.slowConsumers(),
+                all.staleConnections(),
                 clients.stalls(),
                 routes.stream().map(Statsz::describe).toList(),
                 1 + routes.size(),

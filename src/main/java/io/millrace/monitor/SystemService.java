@@ -3,6 +3,7 @@ package io.millrace.monitor;
 import io.millrace.account.Account;
 import io.millrace.account.Accounts;
 import io.millrace.account.Subscription;
+import io.millrace.cluster.leaf.LeafNodes;
 import io.millrace.io.Shard;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -57,7 +58,7 @@ public final class SystemService implements AutoCloseable {
         this.system = accounts.system();
         this.shards = shards;
         this.worker = worker;
-        unwatch = accounts.watch(this::follow);
+        unwatch = accounts.watch(this::serveOrDrop);
     }
 
     public void serve(MonitoredServer monitored) {
@@ -66,6 +67,15 @@ public final class SystemService implements AutoCloseable {
         monitored.clients().stats().watch(events);
         events.start();
         server.complete(monitored);
+    }
+
+    public void follow(LeafNodes leaves) {
+        leaves.watch((shard, account, leaf, joinedEpochNanos, closeReason) -> {
+            Herald events = herald;
+            if (events != null) {
+                events.leafChanged(shard, account, leaf, joinedEpochNanos, closeReason);
+            }
+        });
     }
 
     public void announceLameDuck() {
@@ -89,7 +99,7 @@ public final class SystemService implements AutoCloseable {
         }
     }
 
-    private void follow(Account account) {
+    private void serveOrDrop(Account account) {
         if (account.isDefined()) {
             served.computeIfAbsent(account, this::subscribe);
         } else if (served.containsKey(account)) {

@@ -1,9 +1,10 @@
 package io.millrace.monitor;
 
+import io.millrace.cluster.leaf.LeafNodes;
 import io.millrace.cluster.route.Mesh;
-import io.millrace.cluster.route.RouteStats;
 import io.millrace.config.ClientOptions;
 import io.millrace.config.ClusterOptions;
+import io.millrace.config.LeafOptions;
 import io.millrace.config.MonitorOptions;
 import io.millrace.config.OperatorOptions;
 import io.millrace.config.RouteUrl;
@@ -33,7 +34,7 @@ final class Varz {
     private final MonitoredServer server;
     private final Map<String, Object> fields = new LinkedHashMap<>();
 
-    record ByKind(long clients, long routes) {}
+    record ByKind(long clients, long routes, long leafs) {}
 
     record WebSocket(
             String host,
@@ -45,12 +46,19 @@ final class Varz {
             @OmitEmpty boolean sameOrigin,
             @OmitEmpty boolean compression) {}
 
+    record Remote(String localAccount, List<String> urls) {}
+
     private Varz(MonitoredServer server, Object jetStream) {
         this.server = server;
         identity(server.info(), server.options());
         listeners(server.options());
         if (server.mesh() != null && server.options().cluster() != null) {
             cluster(server.mesh(), server.options().cluster());
+        }
+        LeafOptions leaf = server.options().leaf();
+        LeafNodes leaves = server.leaves().get();
+        if (leaf != null && leaves != null) {
+            leaf(leaf, leaves.address());
         }
         limits(server.options().client());
         fields.put("jetstream", jetStream);
@@ -146,6 +154,29 @@ final class Varz {
         }
     }
 
+    private void leaf(LeafOptions options, @Nullable InetSocketAddress bound) {
+        Map<String, Object> leaf = new LinkedHashMap<>();
+        LeafOptions.Listener listener = options.listener();
+        if (listener != null && bound != null) {
+            leaf.put("host", listener.host());
+            leaf.put("port", bound.getPort());
+            leaf.put("auth_timeout", listener.timeout().toMillis() / 1000.0);
+            describeTls(listener.tls(), true, leaf);
+        }
+        if (!options.remotes().isEmpty()) {
+            leaf.put(
+                    "remotes",
+                    options.remotes().stream()
+                            .map(remote -> new Remote(
+                                    remote.account(),
+                                    remote.urls().stream()
+                                            .map(url -> url.address().toString())
+                                            .toList()))
+                            .toList());
+        }
+        fields.put("leaf", leaf);
+    }
+
     private void limits(ClientOptions client) {
         fields.put("max_connections", client.maxConnections());
         if (client.maxSubscriptions() > 0) {
@@ -179,26 +210,33 @@ final class Varz {
     private void traffic(ClientStats stats) {
         Mesh mesh = server.mesh();
         int routeCount = mesh == null ? 0 : mesh.routeCount();
-        RouteStats routes = server.routeStats();
+        Throughput clients = Throughput.ofClients(server);
+        Throughput routes = Throughput.ofRoutes(server);
+        Throughput leaves = Throughput.ofLeaves(server);
+        Throughput all = clients.plus(routes).plus(leaves);
         fields.put("connections", stats.connections());
         fields.put("total_connections", stats.totalConnections());
         fields.put("routes", routeCount);
         fields.put("remotes", routeCount);
         fields.put("leafnodes", server.leafCount());
-        fields.put("in_msgs", stats.inMessages() + routes.inMessages());
-        fields.put("in_bytes", stats.inBytes() + routes.inBytes());
-        fields.put("out_msgs", stats.outMessages() + routes.outMessages());
-        fields.put("out_bytes", stats.outBytes() + routes.outBytes());
-        fields.put("slow_consumers", stats.slowConsumers() + routes.slowConsumers());
-        fields.put("stale_connections", stats.staleConnections() + routes.staleConnections());
+        fields.put("in_msgs", all.in().msgs());
+        fields.put("in_bytes", all.in().bytes());
+        fields.put("out_msgs", all.out().msgs());
+        fields.put("out_bytes", all.out().bytes());
+        fields.put("slow_consumers", all.slowConsumers());
+        fields.put("stale_connections", all.staleConnections());
         fields.put("stalled_clients", stats.stalls());
         fields.put("subscriptions", stats.subscriptions());
         fields.put("in_client_msgs", stats.inMessages());
         fields.put("in_client_bytes", stats.inBytes());
         fields.put("out_client_msgs", stats.outMessages());
         fields.put("out_client_bytes", stats.outBytes());
-        fields.put("slow_consumer_stats", new ByKind(stats.slowConsumers(), routes.slowConsumers()));
-        fields.put("stale_connection_stats", new ByKind(stats.staleConnections(), routes.staleConnections()));
+        fields.put(
+                "slow_consumer_stats",
+                new ByKind(stats.slowConsumers(), routes.slowConsumers(), leaves.slowConsumers()));
+        fields.put(
+                "stale_connection_stats",
+                new ByKind(stats.staleConnections(), routes.staleConnections(), leaves.staleConnections()));
         fields.put("http_req_stats", server.tally().httpRequests());
     }
 

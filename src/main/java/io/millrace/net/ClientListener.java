@@ -176,6 +176,11 @@ public final class ClientListener implements AutoCloseable {
         }
     }
 
+    /** Leaf connections draw their ids from it too, so that an id names one connection. */
+    public AtomicLong lastConnectionId() {
+        return lastClientId;
+    }
+
     public Clients clients() {
         return new Clients(homes.values());
     }

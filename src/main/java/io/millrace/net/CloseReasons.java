@@ -5,7 +5,7 @@ import io.millrace.protocol.Violation;
 /** Why a connection was closed, in the words that monitoring tools know from nats-server. */
 public final class CloseReasons {
     public static final String AUTHENTICATION_FAILURE = "Authentication Failure";
-    static final String KICKED = "Kicked";
+    public static final String KICKED = "Kicked";
     static final String TOO_MUCH_PENDING = "Slow Consumer (Pending Bytes)";
     static final String WRITE_DEADLINE = "Slow Consumer (Write Deadline)";
 

@@ -32,14 +32,29 @@ public final class ClosedClients {
     }
 
     synchronized void add(ClientReport client) {
-        // A JWT's permissions are the connection's own, and may be large.
+        // A JWT and its permissions are the connection's own, and may be large.
         Grant grant = client.grant();
         oldestFirst.add(
                 grant == null
                         ? client
-                        : client.withGrant(new Grant(grant.account(), grant.user(), NO_RULES, null, grant.terms())));
+                        : client.withGrant(
+                                new Grant(grant.account(), grant.user(), NO_RULES, null, withoutJwt(grant.terms()))));
         bytes += heapBytesOf(client);
         trim();
+    }
+
+    private static Grant.Terms withoutJwt(Grant.Terms terms) {
+        return terms.voucher() == null
+                ? terms
+                : new Grant.Terms(
+                        terms.key(),
+                        terms.issuer(),
+                        terms.name(),
+                        terms.tags(),
+                        terms.subscriptions(),
+                        terms.payloadBytes(),
+                        terms.atExpiry(),
+                        null);
     }
 
     private void trim() {

@@ -121,7 +121,8 @@ class HealthTest {
                 Clock.SYSTEM,
                 Timestamp.ZERO,
                 workers.get(3),
-                new Tally());
+                new Tally(),
+                () -> null);
         client = WireClient.connect(clients.port());
         client.request("$JS.API.STREAM.CREATE.ON_DISK", "{\"name\":\"ON_DISK\"}");
         client.request("$JS.API.STREAM.CREATE.IN_MEMORY", "{\"name\":\"IN_MEMORY\",\"storage\":\"memory\"}");

@@ -41,7 +41,12 @@ record LeafContext(
             new LeafOptions(null, List.of(), Duration.ofSeconds(1), Duration.ofSeconds(10), false);
 
     static LeafContext of(
-            LiveConfig config, ServerInfo server, Supplier<String> cluster, Accounts accounts, Shards shards) {
+            LiveConfig config,
+            ServerInfo server,
+            Supplier<String> cluster,
+            Accounts accounts,
+            Shards shards,
+            AtomicLong lastId) {
         return new LeafContext(
                 config,
                 server,
@@ -54,7 +59,7 @@ record LeafContext(
                 new LeafLinks(),
                 ConcurrentHashMap.newKeySet(),
                 new LeafStats(),
-                new AtomicLong(),
+                lastId,
                 new AtomicLong(Runtime.getRuntime().maxMemory() / 4));
     }
 

@@ -18,6 +18,8 @@ final class LeafLinks {
 
     private final Map<Account, Joined> byAccount = new LinkedHashMap<>();
 
+    volatile @Nullable LeafWatcher watcher;
+
     /**
      * Returns null if the account has as many as it may. An earlier connection that was accepted from the same peer
      * is closed, since the peer has given up on it.

@@ -8,6 +8,7 @@ import io.millrace.config.LeafOptions;
 import io.millrace.config.LiveConfig;
 import io.millrace.io.Futures;
 import io.millrace.jetstream.model.Json;
+import io.millrace.net.CloseReasons;
 import io.millrace.net.EventLoopShard;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
@@ -20,10 +21,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,9 +53,10 @@ public final class LeafNodes implements AutoCloseable {
             Supplier<String> cluster,
             Accounts accounts,
             Access access,
-            Shards shards)
+            Shards shards,
+            AtomicLong lastId)
             throws IOException {
-        context = LeafContext.of(config, server, cluster, accounts, shards);
+        context = LeafContext.of(config, server, cluster, accounts, shards, lastId);
         access.gate().onReview(() -> context.tellEach(LeafWire::review));
         // The first use is slow, and would hold up a shard in the middle of a handshake.
         Json.write(Json.read(new byte[0], Info.class, false));
@@ -147,6 +151,20 @@ public final class LeafNodes implements AutoCloseable {
         return (int) context.links().all().stream()
                 .filter(link -> link.account == account)
                 .count();
+    }
+
+    /** Returns whether there is such a connection. */
+    public boolean kick(long id) {
+        Optional<LeafWire> found = context.links().all().stream()
+                .map(link -> link.wire)
+                .filter(wire -> wire.id() == id)
+                .findAny();
+        found.ifPresent(wire -> wire.shard().execute(() -> wire.close(CloseReasons.KICKED)));
+        return found.isPresent();
+    }
+
+    public void watch(LeafWatcher only) {
+        context.links().watcher = only;
     }
 
     public LeafStats stats() {

@@ -80,6 +80,7 @@ final class LeafWire extends ChannelInboundHandlerAdapter implements LeafParser.
     private int readBytes;
     private long pingNanos;
     private long roundTripNanos;
+    private long joinedEpochNanos;
     private boolean closed;
 
     LeafWire(LeafContext context, SocketChannel channel, InetSocketAddress remote, boolean isAccepted) {
@@ -200,8 +201,17 @@ final class LeafWire extends ChannelInboundHandlerAdapter implements LeafParser.
                     "Both ends have the JetStream domain " + Json.quote(domain)
                             + ", but do not share their streams: give each its own");
         }
+        joinedEpochNanos = shard().now();
+        tellWatcher(joined, null);
         joined.start(ledger);
         ping();
+    }
+
+    private void tellWatcher(LeafLink joined, @Nullable String closeReason) {
+        LeafWatcher watcher = context.links().watcher;
+        if (watcher != null) {
+            watcher.changed(shard(), joined.account, joined.report(false), joinedEpochNanos, closeReason);
+        }
     }
 
     void limit(long payloadBytes, long subscriptions) {
@@ -263,6 +273,7 @@ final class LeafWire extends ChannelInboundHandlerAdapter implements LeafParser.
         keepAlive.stop();
         if (link != null) {
             link.end();
+            tellWatcher(link, reason);
         }
         Objects.requireNonNull(side).closed(reason);
         closeWhenWritten(FAREWELL_POLLS);
