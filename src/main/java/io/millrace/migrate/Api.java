@@ -1,6 +1,5 @@
 package io.millrace.migrate;
 
-import io.millrace.jetstream.model.AccountInfo;
 import io.millrace.jetstream.model.ApiError;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
@@ -44,6 +43,11 @@ final class Api implements AutoCloseable {
     private record Outcome(@Nullable ApiError error) {}
 
     private record Names(long total, List<String> streams, List<String> consumers) {}
+
+    /** No more of it than is needed, since older servers report figures that have wrapped around. */
+    record Account(String domain, Level api) {}
+
+    record Level(int level) {}
 
     /** A request that is under way. */
     final class Call {
@@ -149,8 +153,8 @@ final class Api implements AutoCloseable {
         return new MigrationException(role + " did not answer " + subject + (trouble.isEmpty() ? "" : ": " + trouble));
     }
 
-    AccountInfo account() {
-        return ask("INFO").read(AccountInfo.class);
+    Account account() {
+        return ask("INFO").read(Account.class);
     }
 
     @Nullable

@@ -1,6 +1,5 @@
 package io.millrace.migrate;
 
-import io.millrace.jetstream.model.AccountInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamInfo;
 
@@ -25,7 +24,7 @@ record Servers(Api origin, Api target, String originDomain, int originLevel, boo
                         && cluster.equals(target.server().getCluster()))) {
             throw new MigrationException("--from and --to name the same server or cluster");
         }
-        AccountInfo account = origin.account();
+        Api.Account account = origin.account();
         String domain = account.domain();
         if (target.account().domain().equals(domain) && !domain.isEmpty()) {
             throw new MigrationException(

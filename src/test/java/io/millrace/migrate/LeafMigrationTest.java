@@ -7,6 +7,7 @@ import io.millrace.io.Clock;
 import io.millrace.testing.Await;
 import io.millrace.testing.TestCluster;
 import io.millrace.testing.TestServer;
+import io.nats.client.ConsumeOptions;
 import io.nats.client.KeyValue;
 import io.nats.client.Subscription;
 import io.nats.client.api.KeyValueConfiguration;
@@ -108,6 +109,26 @@ class LeafMigrationTest {
                 .isEqualTo("Leadership Change");
         target.publish("q");
         assertThat(sequences(target.fetch("Q", "w", 10))).containsExactly(3L);
+    }
+
+    @Test
+    void anEndlessConsumerGoesOnWithoutWaitingForItsPullToExpire() throws Exception {
+        origin.stream("Q", "'subjects':['q'],'retention':'workqueue'");
+        origin.consumer("Q", "w", "");
+        migrate(Migrator::start);
+        AtomicLong latest = new AtomicLong();
+        target.client()
+                .getConsumerContext("Q", "w")
+                .consume(ConsumeOptions.builder().expiresIn(600_000).build(), job -> {
+                    job.ack();
+                    latest.set(job.metaData().streamSequence());
+                });
+        origin.publish("q");
+        Await.untilAsserted(() -> assertThat(latest.get()).isOne());
+        migrate(Migrator::finish);
+
+        target.publish("q");
+        Await.untilAsserted(() -> assertThat(latest.get()).isEqualTo(2));
     }
 
     @Test

@@ -14,7 +14,7 @@ public record ConsumerInfo(
         long numAckPending,
         long numRedelivered,
         long numWaiting,
-        long numPending,
+        @Unsigned long numPending,
         @OmitEmpty @Nullable ClusterInfo cluster,
         @OmitEmpty boolean pushBound,
         @OmitEmpty boolean paused,

@@ -1,13 +1,10 @@
 package io.millrace.jetstream.stream;
 
-import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.Migration;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamSource;
-import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
-import it.unimi.dsi.fastutil.objects.ObjectLinkedOpenHashSet;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,12 +15,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClientRelay {
     private static final String API = "$JS.API.";
-    private static final int REMEMBERED_PULLS = 16_384;
 
     private final Stream stream;
     private final Bus.Outlet outlet;
     private final List<Bus.Registration> listeners = new ArrayList<>();
-    private final ObjectLinkedOpenHashSet<String> pullInboxes = new ObjectLinkedOpenHashSet<>();
+    private final RelayedPulls pulls = new RelayedPulls();
 
     ClientRelay(Stream stream) {
         this.stream = stream;
@@ -66,7 +62,7 @@ public final class ClientRelay {
         listeners.add(stream.listen(API + "DIRECT.GET." + stream.name(), relay));
         listeners.add(stream.listen(API + "DIRECT.GET." + stream.name() + ".>", relay));
         listeners.add(stream.listen(API + "CONSUMER.MSG.NEXT." + stream.name() + ".*", pull -> {
-            remember(pull.reply());
+            pulls.remember(pull);
             relay.receive(pull);
         }));
         // During the switch a writer is better told "no responders" at once than left to time out.
@@ -76,21 +72,9 @@ public final class ClientRelay {
         }
     }
 
-    private void remember(Slice inbox) {
-        if (!inbox.isEmpty()) {
-            pullInboxes.addAndMoveToLast(inbox.toString());
-        }
-        if (pullInboxes.size() > REMEMBERED_PULLS) {
-            pullInboxes.removeFirst();
-        }
-    }
-
-    /** Pulls that wait at the origin will get nothing more, so their clients are told to pull again. */
     void close() {
         stopListening();
-        Slice status = Headers.end(Headers.begin(new ByteSink(64), 409, Destination.LEADERSHIP_CHANGE))
-                .viewIn(new Slice());
-        pullInboxes.forEach(inbox -> stream.host.send(Slice.of(inbox), status, Host.NOTHING));
+        pulls.recall(stream.host);
     }
 
     private void stopListening() {
