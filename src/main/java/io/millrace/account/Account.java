@@ -272,7 +272,7 @@ public final class Account {
     StreamImports streamImports() {
         StreamImports imported = streamImports;
         if (imported == null) {
-            imported = new StreamImports(this);
+            imported = new StreamImports(this, mailboxes.count());
             streamImports = imported;
         }
         return imported;

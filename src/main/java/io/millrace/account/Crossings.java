@@ -21,6 +21,9 @@ final class Crossings {
     /** Imports from JWTs may form any graph, and one message must not cost more than this many steps through it. */
     private static final int MOST_FURTHER_STEPS = 64;
 
+    /** An idle sender must not keep hold of the buffer of a large message. */
+    private static final int LARGEST_KEPT_BYTES = 64 << 10;
+
     private final Router router;
     private final Shard shard;
     private final @Nullable Receiver client;
@@ -104,7 +107,7 @@ final class Crossings {
         Message request = new Message();
         int furtherSteps;
 
-        private final Passage passage = new Passage();
+        private Passage passage = new Passage();
         private final ByteSink mappedRoom = new ByteSink(0);
         private final ByteSink replyRoom = new ByteSink(0);
         private @Nullable ReturnPath path;
@@ -162,6 +165,10 @@ final class Crossings {
                 Objects.requireNonNull(path).giveUp(awaited, LatencyMeter.Outcome.NO_RESPONDERS);
             }
             awaited = null;
+            if (request.size() > LARGEST_KEPT_BYTES) {
+                passage = new Passage();
+                request = new Message();
+            }
         }
 
         @SuppressWarnings("ReferenceEquality") // A client keeps one identity object, and equals would cost far more.

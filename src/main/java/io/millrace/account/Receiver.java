@@ -14,11 +14,6 @@ public interface Receiver {
     /** Called on {@link #shard}. Other receivers are shown the same message, so it must be left as it is. */
     void receive(Subscription subscription, Message message);
 
-    /** For one that needs to know where the message was sent, which for a consumer's delivery is not its subject. */
-    default void receive(Subscription subscription, Slice to, Message message) {
-        receive(subscription, message);
-    }
-
     /** Asked on {@link #shard} before {@link #receive}, for a subscription that is screened. */
     default boolean admits(Subscription subscription, Slice to, Message message) {
         return true;

@@ -8,6 +8,7 @@ import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.io.Timer;
 import io.millrace.protocol.Message;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,10 +20,12 @@ import tools.jackson.databind.node.ObjectNode;
  * The way back from a service to those who called it through one import, on one shard. A request's reply subject is
  * swapped for {@code _R_.<path>.<secret>}, which leads back until the last response or the export's threshold.
  */
-final class ReturnPath implements Receiver {
+final class ReturnPath implements Addressee {
     private static final byte[] REPLY = "_R_.".getBytes(US_ASCII);
     private static final byte[] ACK = "$JS.ACK.".getBytes(US_ASCII);
     private static final byte[] PULL = "$JS.API.CONSUMER.MSG.NEXT.".getBytes(US_ASCII);
+    private static final byte[] FAST_BATCH = ".$FI".getBytes(US_ASCII);
+    private static final int FAST_BATCH_TOKENS = 6;
     private static final int SECRET_LETTERS = 16;
     private static final int AWAITED_BYTES = 160;
     private static final int PULL_BYTES = 1024;
@@ -38,6 +41,7 @@ final class ReturnPath implements Receiver {
         private final LatencyMeter.@Nullable Sample sample;
         private long dueNanos;
         private int bytes;
+        private boolean isOfFastBatch;
         private @Nullable Runnable release;
 
         private Awaited(long secret, byte[] reply, LatencyMeter.@Nullable Sample sample) {
@@ -116,13 +120,14 @@ final class ReturnPath implements Receiver {
         Awaited added = new Awaited(room.nextSecret(), request.reply().toBytes(), sample);
         boolean isPull = to.startsWith(PULL);
         putSecret(subjectRoom.clear().put(isPull ? pullPrefix : prefix), added.secret);
+        added.isOfFastBatch = !isPull && putBatchState(added.reply, subjectRoom);
         subjectRoom.viewIn(request.reply());
         if (closed) {
             return added;
         } else if (isPull) {
             followRequester(added, request.reply());
         } else if (inbox == null) {
-            inbox = responders.subscribe(Slice.of(prefix) + "*", this);
+            inbox = responders.subscribe(Slice.of(prefix) + ">", this);
         }
         added.bytes = AWAITED_BYTES
                 + added.reply.length
@@ -182,12 +187,7 @@ final class ReturnPath implements Receiver {
     }
 
     @Override
-    public void receive(Subscription subscription, Message message) {
-        respond(message.subject(), message);
-    }
-
-    @Override
-    public void receive(Subscription subscription, Slice to, Message message) {
+    public void receiveAt(Slice to, Message message) {
         respond(to, message);
     }
 
@@ -203,7 +203,7 @@ final class ReturnPath implements Receiver {
         }
         // A consumer's message may be empty, but it has an ack subject.
         boolean isEndMark = message.size() == 0 && message.reply().isEmpty();
-        if (!terms.manyResponses() || isEndMark) {
+        if (!(terms.manyResponses() || request.isOfFastBatch) || isEndMark) {
             forget(request);
         } else {
             awaited.remove(request.secret);
@@ -272,6 +272,21 @@ final class ReturnPath implements Receiver {
         room.charge(change);
     }
 
+    /** A fast batch tells its stream where it stands in the last tokens of the reply subject, which therefore stay. */
+    private static boolean putBatchState(byte[] reply, ByteSink out) {
+        int markAt = reply.length - FAST_BATCH.length;
+        if (markAt < 0 || !Arrays.equals(reply, markAt, reply.length, FAST_BATCH, 0, FAST_BATCH.length)) {
+            return false;
+        }
+        for (int at = markAt, tokens = 0; at > 0; at--) {
+            if (reply[at] == '.' && ++tokens == FAST_BATCH_TOKENS) {
+                out.put(reply, at, reply.length - at);
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** A letter from a to p for each four bits. */
     private static void putSecret(ByteSink out, long secret) {
         for (int shift = Long.SIZE - 4; shift >= 0; shift -= 4) {
@@ -280,13 +295,14 @@ final class ReturnPath implements Receiver {
     }
 
     private @Nullable Awaited find(Slice subject) {
-        int start = subject.length() - SECRET_LETTERS;
-        if (start < 1 || subject.at(start - 1) != '.') {
+        int start = subject.startsWith(prefix) ? prefix.length : pullPrefix.length;
+        int end = start + SECRET_LETTERS;
+        if (end > subject.length() || (end < subject.length() && subject.at(end) != '.')) {
             return null;
         }
         long secret = 0;
         int seen = 0;
-        for (int at = start; at < subject.length(); at++) {
+        for (int at = start; at < end; at++) {
             int bits = subject.at(at) - 'a';
             seen |= bits;
             secret = (secret << 4) | bits;
@@ -295,7 +311,7 @@ final class ReturnPath implements Receiver {
     }
 
     /** Stands for the requester of one pull. */
-    private final class PullInbox implements Receiver {
+    private final class PullInbox implements Addressee {
         private final Receiver requester;
 
         PullInbox(Receiver requester) {
@@ -308,12 +324,7 @@ final class ReturnPath implements Receiver {
         }
 
         @Override
-        public void receive(Subscription subscription, Message message) {
-            respond(message.subject(), message);
-        }
-
-        @Override
-        public void receive(Subscription subscription, Slice to, Message message) {
+        public void receiveAt(Slice to, Message message) {
             respond(to, message);
         }
 

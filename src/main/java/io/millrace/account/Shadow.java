@@ -5,6 +5,7 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.protocol.Message;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Hands what matches in an exporting account to a subscription of the importing one. Used on the receiver's shard. */
@@ -20,7 +21,7 @@ final class Shadow {
 
     boolean offer(Slice to, Message message, long stamp) {
         if (passage == null) {
-            passage = new Passage();
+            passage = findPassage();
         }
         Message imported = passage.load(message);
         imported.routesCrossed(message.routesCrossed());
@@ -30,6 +31,17 @@ final class Shadow {
         // Under another name it is another message, to a receiver that would send a message only once.
         return original.offer(
                 passage.address(feed.toImporter, to, message), imported, stamp ^ ((long) feed.hashCode() << 32));
+    }
+
+    /** Clients can share one. A part of the server cannot, since it may publish while it is shown a message. */
+    private Passage findPassage() {
+        if (!original.receiver().isClient()) {
+            return new Passage();
+        }
+        int shard = original.receiver().shard().index();
+        Passage shared = Objects.requireNonNullElseGet(feed.passagesToClients[shard], Passage::new);
+        feed.passagesToClients[shard] = shared;
+        return shared;
     }
 
     /** Any thread may ask. */

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The streams that one account imports. Each of its subscriptions that an import can feed has a {@link Shadow} in the
@@ -32,7 +33,11 @@ final class StreamImports {
         /** By the importing account's subscription. */
         private final Map<Subscription, Subscription> shadows = new HashMap<>();
 
-        private Feed(Account exporter, Renaming toExporter, boolean allowsTrace) {
+        /** For each shard, made at first use there. */
+        final @Nullable Passage[] passagesToClients;
+
+        private Feed(Account exporter, Renaming toExporter, boolean allowsTrace, int shardCount) {
+            this.passagesToClients = new Passage[shardCount];
             this.exporter = exporter;
             this.toExporter = toExporter;
             this.toImporter = toExporter.reversed();
@@ -41,15 +46,17 @@ final class StreamImports {
     }
 
     private final Account importer;
+    private final int shardCount;
     private final SubjectTree<Feed> feeds = new SubjectTree<>();
 
-    StreamImports(Account importer) {
+    StreamImports(Account importer, int shardCount) {
+        this.shardCount = shardCount;
         this.importer = importer;
     }
 
     /** Returns what ends the import. */
     synchronized Runnable begin(Account exporter, Renaming toExporter, boolean allowsTrace) {
-        Feed feed = new Feed(exporter, toExporter, allowsTrace);
+        Feed feed = new Feed(exporter, toExporter, allowsTrace, shardCount);
         feeds.add(toExporter.source(), feed);
         importer.overlapping(toExporter.source()).forEach(subscription -> cast(feed, subscription));
         return () -> end(feed);

@@ -42,6 +42,7 @@ public final class Subscription {
     private final byte[] queueBytes;
     private final Scope scope;
     private final boolean stream;
+    private final boolean isAddressee;
     private final long number;
     private final @Nullable String leafOrigin;
     private volatile int members = 1;
@@ -82,6 +83,7 @@ public final class Subscription {
         this.queue = queue;
         this.sid = sid;
         this.receiver = receiver;
+        this.isAddressee = receiver instanceof Addressee;
         this.queueBytes = queue == null ? NO_QUEUE : queue.getBytes(UTF_8);
         this.scope = scope;
         this.stream = stream && queue == null;
@@ -220,8 +222,10 @@ public final class Subscription {
         try {
             if (isRemote()) {
                 ((RemoteServer) receiver).forward(this, to, message, stamp);
+            } else if (isAddressee) {
+                ((Addressee) receiver).receiveAt(to, message);
             } else {
-                receiver.receive(this, to, message);
+                receiver.receive(this, message);
             }
         } catch (RuntimeException e) {
             // One receiver's bug must not cost the sender its connection, or other receivers their messages.

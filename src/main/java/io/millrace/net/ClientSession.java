@@ -57,7 +57,6 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     private final Admission admission;
     private final AccountLimits limits;
     private final Slice headerValue = new Slice();
-    private final Slice unmapped = new Slice();
     private final ByteSink mappedRoom = new ByteSink(0);
 
     /** Other shards read it for a trace. */
@@ -330,14 +329,14 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
             if (account.exportsServices()) {
                 message.headers().wrap(RequestInfo.removedFrom(message.headers()));
             }
-            unmapped.wrap(message.subject());
         }
+        Slice unmapped = trace == null ? message.subject() : message.subject().copy();
         // As with nats-server, it is the mapped subject that must be permitted.
         boolean isKept = account.map(message.subject(), mappedRoom, shard);
         if (!mayPublish(message.subject())) {
-            forbidPublish(message, trace, "Publish to " + quote(message.subject()));
+            forbidPublish(unmapped, message, trace, "Publish to " + quote(message.subject()));
         } else if (ReservedSubjects.forbidsReply(message.reply())) {
-            forbidPublish(message, trace, "Publish with Reply of " + quote(message.reply()));
+            forbidPublish(unmapped, message, trace, "Publish with Reply of " + quote(message.reply()));
         } else {
             acknowledge();
             boolean taken = isKept
@@ -547,7 +546,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         }
     }
 
-    private void forbidPublish(Message message, @Nullable Trace trace, String what) {
+    private void forbidPublish(Slice unmapped, Message message, @Nullable Trace trace, String what) {
         forbid(what);
         if (trace != null) {
             listener.tracer().refused(account, unmapped, message, trace, shard, FORBIDDEN + what);
