@@ -43,7 +43,8 @@ final class WebSocketDial extends ChannelDuplexHandler {
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // It is the promise.
-    public void write(ChannelHandlerContext handlers, Object bytes, ChannelPromise promise) {
-        handlers.write(new BinaryWebSocketFrame((ByteBuf) bytes), promise);
+    public void write(ChannelHandlerContext handlers, Object written, ChannelPromise promise) {
+        // The upgrade request passes this way too.
+        handlers.write(written instanceof ByteBuf bytes ? new BinaryWebSocketFrame(bytes) : written, promise);
     }
 }

@@ -1,0 +1,11 @@
+package io.millrace.cluster.leaf;
+
+import java.io.IOException;
+
+/** Runs in the interop profile, with the program that the property {@code nats.server} names. */
+class NatsLeafInterop extends DomainTest {
+    @Override
+    int startLeaf(String config) throws IOException {
+        return NatsProcess.start(config, folder, servers);
+    }
+}
