@@ -1,15 +1,14 @@
 package io.millrace.auth;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import at.favre.lib.crypto.bcrypt.BCrypt;
 import io.millrace.config.ServerOptions;
 import io.millrace.testing.ManualClock;
+import io.millrace.testing.Refusals;
 import io.millrace.testing.TestServer;
 import io.millrace.testing.WireClient;
 import io.millrace.testing.WireMessage;
-import io.nats.client.AuthenticationException;
 import io.nats.client.Connection;
 import io.nats.client.ErrorListener;
 import io.nats.client.Nats;
@@ -155,18 +154,21 @@ class PasswordsAndPermissionsTest {
         return server.wire("\"user\":\"" + user + "\"", "\"pass\":\"pw\"").flush();
     }
 
-    private void assertAdmitted(UnaryOperator<Options.Builder> credentials) throws Exception {
-        Options.Builder options = Options.builder()
+    private Options.Builder client() {
+        return Options.builder()
                 .server("nats://127.0.0.1:" + server.port())
                 .connectionTimeout(TestServer.PATIENCE)
                 .noReconnect()
                 .errorListener(new ErrorListener() {});
-        try (Connection connection = Nats.connect(credentials.apply(options).build())) {
+    }
+
+    private void assertAdmitted(UnaryOperator<Options.Builder> credentials) throws Exception {
+        try (Connection connection = Nats.connect(credentials.apply(client()).build())) {
             assertThat(connection.getStatus()).isEqualTo(Connection.Status.CONNECTED);
         }
     }
 
     private void assertRefused(UnaryOperator<Options.Builder> credentials) {
-        assertThatThrownBy(() -> assertAdmitted(credentials)).isInstanceOf(AuthenticationException.class);
+        assertThat(Refusals.of(credentials.apply(client()))).isEqualTo("Authorization Violation");
     }
 }

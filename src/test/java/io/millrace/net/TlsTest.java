@@ -8,11 +8,11 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.millrace.testing.Await;
 import io.millrace.testing.ManualClock;
+import io.millrace.testing.Refusals;
 import io.millrace.testing.TestAuthority;
 import io.millrace.testing.TestAuthority.Identity;
 import io.millrace.testing.TestServer;
 import io.millrace.testing.WireClient;
-import io.nats.client.AuthenticationException;
 import io.nats.client.Connection;
 import io.nats.client.ErrorListener;
 import io.nats.client.Nats;
@@ -153,8 +153,14 @@ class TlsTest {
         Identity forged = new TestAuthority(folder).issue("EC", "CN=ann");
 
         assertCarriesMessages(connect(client(authority.client(authority.issue("EC", "CN=ann")))));
-        assertThatIOException().isThrownBy(() -> connect(client(authority.client())));
-        assertThatIOException().isThrownBy(() -> connect(client(authority.client(forged))));
+        for (SSLContext refused : List.of(authority.client(), authority.client(forged))) {
+            SSLSocket socket =
+                    (SSLSocket) refused.getSocketFactory().createSocket(greeted(), "127.0.0.1", server.port(), true);
+            assertThatIOException().isThrownBy(() -> {
+                socket.getOutputStream().write("PING\r\n".getBytes(UTF_8));
+                socket.getInputStream().read();
+            });
+        }
     }
 
     @Test
@@ -173,9 +179,7 @@ class TlsTest {
                 .contains(
                         "\"tls_verify\":true",
                         "\"https_port\":" + server.millrace().monitorPort());
-        assertThatIOException()
-                .isThrownBy(() -> connect(client(stranger).userInfo("boss", "")))
-                .isInstanceOf(AuthenticationException.class);
+        assertThat(Refusals.of(client(stranger).userInfo("boss", ""))).isEqualTo("Authorization Violation");
         assertThat(wire().send("CONNECT {}\r\n").linesUntilClosed()).containsExactly("-ERR 'Authorization Violation'");
     }
 
@@ -265,7 +269,7 @@ class TlsTest {
         return Options.builder()
                 .server("tls://127.0.0.1:" + server.port())
                 .sslContext(tls)
-                .connectionTimeout(Duration.ofSeconds(10))
+                .connectionTimeout(TestServer.PATIENCE)
                 .noReconnect()
                 .errorListener(new ErrorListener() {});
     }
