@@ -8,14 +8,15 @@ import java.util.function.ToIntFunction;
 
 /**
  * The subscriptions that match a subject, laid out for one router: plain ones first, then each queue group, and in
- * each of these the remote ones last. How to
+ * each of these the remote ones last, those of leaf connections before those of routes. How to
  * reach each is worked out once, so that a sender does not read memory that the receiver's shard is writing.
  */
 final class Audience extends Matches<Subscription> {
     private static final Comparator<Subscription> BY_QUEUE =
             Comparator.comparing(Subscription::queue, Comparator.nullsFirst(Comparator.naturalOrder()));
 
-    private static final Comparator<Subscription> LAYOUT = BY_QUEUE.thenComparing(Subscription::isRemote);
+    private static final Comparator<Subscription> LAYOUT =
+            BY_QUEUE.thenComparing(Subscription::isRemote).thenComparing(Subscription::isRouted);
 
     private final ToIntFunction<Subscription> chooseRoute;
     private int[] routes = new int[2];

@@ -301,10 +301,21 @@ public final class Router {
             }
         }
         int groupEnd = audience.groupEnd(groupStart);
-        return localEnd < groupEnd
-                && message.routesCrossed() < MOST_ROUTES_CROSSED
-                && sendToFirstTaker(
-                        audience, localEnd, groupEnd, pickByMembers(audience, localEnd, groupEnd), to, message, stamp);
+        int leafEnd = localEnd;
+        // This server was chosen for the members that it has, and those behind its leaf connections are among them.
+        while (message.cameByRoute()
+                && leafEnd < groupEnd
+                && !audience.get(leafEnd).isRouted()) {
+            leafEnd++;
+        }
+        return sendByMembers(audience, localEnd, leafEnd, to, message, stamp)
+                || (message.routesCrossed() < MOST_ROUTES_CROSSED
+                        && sendByMembers(audience, leafEnd, groupEnd, to, message, stamp));
+    }
+
+    private boolean sendByMembers(Audience audience, int from, int end, Slice to, Message message, long stamp) {
+        return from < end
+                && sendToFirstTaker(audience, from, end, pickByMembers(audience, from, end), to, message, stamp);
     }
 
     private boolean sendToFirstTaker(

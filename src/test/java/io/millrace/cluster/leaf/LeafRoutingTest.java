@@ -112,10 +112,35 @@ class LeafRoutingTest {
         assertThat(ofShared).hasSize(4);
     }
 
+    @Test
+    void aGroupThatIsSpreadOverTheLeavesOfAClusterGetsEachMessageOnce() throws IOException {
+        List<Millrace> hubs = cluster("H", node -> HUB.formatted(""));
+        WireClient publisher = servers.client(hubs.get(0));
+        List<WireClient> workers = new ArrayList<>();
+        for (Millrace hub : hubs) {
+            WireClient worker = servers.client(servers.leaf(remote(url("", hub), "")));
+            worker.sub("job", "g");
+            worker.sub("*");
+            worker.sub("ready." + workers.size());
+            String ready = "ready." + workers.size();
+            Await.untilAsserted(() -> assertThat(hasResponder(publisher, ready)).isTrue());
+            workers.add(worker);
+        }
+
+        IntStream.range(0, 200).forEach(each -> publisher.pub("job", ""));
+        publisher.pub("end", "");
+
+        assertThat(workers)
+                .allSatisfy(worker -> assertThat(subjectsUntilEnd(worker, 2)).hasSize(200));
+        assertThat(workers.stream().flatMap(worker -> worker.drain(1).stream())).hasSize(200);
+    }
+
     private static boolean hasResponder(WireClient client, String subject) {
-        int inbox = client.sub("status");
-        boolean isUnanswered =
-                !client.pubWithReply(subject, "status", "").flush().drain(inbox).isEmpty();
+        int inbox = client.sub("status.inbox");
+        boolean isUnanswered = !client.pubWithReply(subject, "status.inbox", "")
+                .flush()
+                .drain(inbox)
+                .isEmpty();
         client.unsub(inbox);
         return !isUnanswered;
     }
