@@ -8,6 +8,7 @@ import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Migration;
 import io.millrace.jetstream.model.Migration.Step;
 import io.millrace.jetstream.model.RetentionPolicy;
+import io.millrace.jetstream.model.SourceInfo;
 import io.millrace.jetstream.model.StoredMessage;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;
@@ -138,6 +139,31 @@ final class Copy {
             List<Migration.Range> part = gone.subList(from, Math.min(gone.size(), from + RANGES_PER_TRIM));
             step(Step.TRIM, new Migration.Trim(lastSequence, part)).await();
         }
+    }
+
+    /** The copy must have every message that the origin had stored when it gave that info. */
+    void advanceSources(StreamInfo origin) {
+        for (StreamSource source : origin.config().sources()) {
+            origin.sources().stream()
+                    .filter(read -> describes(read, source))
+                    .mapToLong(SourceInfo::seq)
+                    .min()
+                    .ifPresent(seq -> step(Step.ADVANCE_SOURCE, new Migration.SourcePosition(source, seq))
+                            .await());
+        }
+    }
+
+    private static boolean describes(SourceInfo read, StreamSource source) {
+        return new StreamSource(
+                        read.name(),
+                        0,
+                        null,
+                        read.filterSubject(),
+                        read.subjectTransforms(),
+                        read.external(),
+                        source.consumer())
+                .identity()
+                .equals(source.identity());
     }
 
     void adopt(List<ConsumerInfo> consumers) {

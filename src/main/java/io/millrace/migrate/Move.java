@@ -123,7 +123,9 @@ final class Move {
         boolean mayBePromoted = before.phase() == Phase.SWITCHING;
         try {
             origin.pauseConsumers(drain);
+            StreamInfo paused = origin.info();
             transfer.catchUp();
+            copy.advanceSources(paused);
             long began = System.nanoTime();
             freeze(before, config);
             long through = transfer.catchUp().through();

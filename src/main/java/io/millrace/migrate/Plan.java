@@ -3,6 +3,7 @@ package io.millrace.migrate;
 import io.millrace.jetstream.model.RetentionPolicy;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamSource;
+import io.millrace.jetstream.model.StreamState;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -82,6 +83,17 @@ final class Plan {
                 && (replicas > 0 ? replicas : config.numReplicas()) > 1
                 && servers.target().server().getCluster() == null) {
             return "it has several replicas, and Millrace stands alone; add --replicas 1";
+        }
+        if (servers.isOrigin29()
+                && (config.republish() != null || !config.sources().isEmpty())) {
+            return "sources and republishing can be moved only from nats-server 2.10 or later";
+        }
+        StreamState state = standing.origin().state();
+        boolean emptied = state.messages() == 0 && state.lastSeq() > 0;
+        if ((config.retention() != RetentionPolicy.LIMITS || emptied)
+                && !config.sources().isEmpty()
+                && !servers.reportsSourcePositions()) {
+            return "the origin does not say how far its sources are read, so removed messages would return; it needs 2.15";
         }
         if (config.retention() == RetentionPolicy.INTEREST
                 && all.values().stream()

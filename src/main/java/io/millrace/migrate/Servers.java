@@ -12,10 +12,14 @@ import io.millrace.jetstream.model.StreamInfo;
 record Servers(Api origin, Api target, String originDomain, int originLevel, boolean linked) {
     private static final int PAUSING_LEVEL = 1;
     private static final int MIRRORING_LEVEL = 4;
+    private static final int SOURCE_POSITIONS_LEVEL = 5;
 
     static Servers examine(Api origin, Api target) {
         if (!target.server().getGoVersion().startsWith("java")) {
             throw new MigrationException("the server given by --to is not Millrace");
+        }
+        if (origin.server().isOlderThanVersion("2.9.0")) {
+            throw new MigrationException("the origin must be nats-server 2.9 or later");
         }
         String cluster = origin.server().getCluster();
         if (origin.server().getServerId().equals(target.server().getServerId())
@@ -54,6 +58,14 @@ record Servers(Api origin, Api target, String originDomain, int originLevel, boo
                         "Millrace's leaf connection leads to another account or server than --from");
             }
         }
+    }
+
+    boolean isOrigin29() {
+        return origin.server().getVersion().startsWith("2.9.");
+    }
+
+    boolean reportsSourcePositions() {
+        return originLevel >= SOURCE_POSITIONS_LEVEL;
     }
 
     boolean canPause() {

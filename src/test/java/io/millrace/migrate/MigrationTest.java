@@ -248,6 +248,22 @@ class MigrationTest {
     }
 
     @Test
+    void aWorkQueueDoesNotSourceItsFinishedJobsAgain() throws Exception {
+        origin.stream("UP", "'subjects':['up.*']");
+        origin.stream("Q", "'retention':'workqueue','sources':[{'name':'UP','filter_subject':'up.job'}]");
+        origin.consumer("Q", "w", "");
+        origin.publish("up.job", 3);
+        Await.untilAsserted(() -> assertThat(origin.count("Q")).isEqualTo(3));
+        origin.fetch("Q", "w", 3).forEach(origin::ack);
+        migrate(Migrator::finish);
+        target.publish("up.job");
+
+        Await.untilAsserted(
+                () -> assertThat(target.info("Q").at("/sources/0/seq").asLong()).isEqualTo(4));
+        assertThat(target.count("Q")).isOne();
+    }
+
+    @Test
     void aSwitchThatWasCutShortIsFinishedByRunningItAgain() throws Exception {
         origin.stream("S", "'subjects':['s']");
         origin.consumer("S", "c", "");

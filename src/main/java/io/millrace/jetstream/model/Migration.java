@@ -39,6 +39,8 @@ public final class Migration {
         STORE,
         /** Takes a {@link Trim}. */
         TRIM,
+        /** Takes a {@link SourcePosition}. */
+        ADVANCE_SOURCE,
         FORGET_CONSUMERS,
         /** Takes the origin's {@link ConsumerInfo}. */
         ADOPT_CONSUMER
@@ -48,6 +50,13 @@ public final class Migration {
     public record Trim(long lastSeq, List<Range> gone) {
         public Trim {
             gone.forEach(Objects::requireNonNull);
+        }
+    }
+
+    /** How far a source has been read, which its messages cannot tell once they are gone. */
+    public record SourcePosition(StreamSource source, long seq) {
+        public SourcePosition {
+            Objects.requireNonNull(source);
         }
     }
 

@@ -9,6 +9,7 @@ import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Migration;
+import io.millrace.jetstream.stream.origin.SourcePositions;
 import io.millrace.protocol.Message;
 import io.millrace.store.MessageStore;
 import java.util.Base64;
@@ -79,6 +80,7 @@ final class Arrival {
         switch (stepOf(tokens[0])) {
             case STORE -> store(Stored.parse(tokens, body));
             case TRIM -> trim(Json.read(body, Migration.Trim.class, true));
+            case ADVANCE_SOURCE -> advance(Json.read(body, Migration.SourcePosition.class, true));
             case FORGET_CONSUMERS -> List.copyOf(machine.consumers.all()).forEach(machine.consumers::delete);
             case ADOPT_CONSUMER -> new AdoptedConsumer(stream, Json.read(body, ConsumerInfo.class, false)).add();
         }
@@ -118,6 +120,14 @@ final class Arrival {
         ApiError refusal = copier.copy(stored.message, stored.sequence, stored.timeNanos);
         if (refusal != null) {
             throw new ApiException(refusal);
+        }
+    }
+
+    private void advance(Migration.SourcePosition reached) {
+        BAD_REQUEST.throwIf(reached.seq() > StreamLoader.MAX_SEQUENCE);
+        SourcePositions.Position position = machine.sources.of(reached.source());
+        if (reached.seq() > position.sequence()) {
+            machine.moveSource(position, reached.seq(), Host.NOTHING);
         }
     }
 
