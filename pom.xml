@@ -321,5 +321,21 @@
         </plugins>
       </build>
     </profile>
+    <!-- Runs only the tests that need a real nats-server: on the PATH, or named by -Dnats.server. -->
+    <profile>
+      <id>interop</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>**/*Interop.java</include>
+              </includes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>
