@@ -29,19 +29,21 @@ final class ServeCommand {
     }
 
     private final Supplier<ServerOptions> source;
+    private final ServerOptions options;
     private final boolean jvmSparesUsr2;
-    private final Log log = (Log) LoggerFactory.getILoggerFactory();
+    private final Log log;
     private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
     private boolean lameDuck;
 
     ServeCommand(Supplier<ServerOptions> source, Map<String, String> environment) {
         this.source = source;
+        this.options = source.get();
+        this.log = (Log) LoggerFactory.getILoggerFactory();
         this.jvmSparesUsr2 = environment.containsKey("_JAVA_SR_SIGNUM");
     }
 
     /** Returns the exit status. */
     int run(@Nullable String configFile) throws IOException {
-        ServerOptions options = source.get();
         for (Event event : Event.values()) {
             if (event != Event.TERMINATED) {
                 trap(event);

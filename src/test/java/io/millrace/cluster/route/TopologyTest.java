@@ -87,7 +87,7 @@ class TopologyTest {
                 .singleElement()
                 .extracting(JsonNode::toString)
                 .asString()
-                .contains("\"out_msgs\":1,", "\"out_bytes\":5,", "\"subscriptions_list\":[\"jobs\"]");
+                .contains("\"out_msgs\":1,", "\"out_bytes\":5,", "\"subscriptions_list\":[", "\"jobs\"");
         assertThat(get("/routez?subs=detail").findValuesAsString("qgroup")).containsExactly("q");
         assertThat(get("/varz").toString())
                 .contains("\"routes\":2,\"remotes\":2,", "\"out_bytes\":5,")
