@@ -202,6 +202,20 @@ public final class Router {
         return audienceOf(subject).listenerCount() > 0;
     }
 
+    /** Whether a message sent there goes to a stream, on any server and with or without a leader, or to an import. */
+    public boolean reachesStreamOrImport(Slice subject) {
+        Audience audience = audienceOf(subject);
+        for (int i = 0; i < audience.size(); i++) {
+            Subscription.Scope scope = audience.get(i).scope();
+            if (audience.get(i).isStream()
+                    || scope == Subscription.Scope.FALLBACK
+                    || scope == Subscription.Scope.IMPORT) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** Whether a member of that queue group or, given null, someone outside any subscribes without a wildcard. */
     public boolean hasLiteralInterest(Slice subject, @Nullable String queue) {
         Audience audience = audienceOf(subject);

@@ -45,17 +45,29 @@ public final class Clearance {
         return isAllowedByRule(subject) || (responses != null && answers(subject, responses));
     }
 
-    private boolean isAllowedByRule(Slice subject) {
+    /** What the rules say of publishing to a subject, whatever requests are open. */
+    public enum Ruling {
+        ALLOWED,
+        /** No rule allows it. */
+        UNLISTED,
+        DENIED
+    }
+
+    public Ruling ruleOn(Slice subject) {
         if (publishing == null) {
-            return publishesByDefault;
+            return publishesByDefault ? Ruling.ALLOWED : Ruling.UNLISTED;
         }
         Matches<Rulebook.Rule> rules = publishing.match(subject);
         for (int i = 0; i < rules.size(); i++) {
             if (rules.get(i).denies()) {
-                return false;
+                return Ruling.DENIED;
             }
         }
-        return publishesByDefault || !rules.isEmpty();
+        return publishesByDefault || !rules.isEmpty() ? Ruling.ALLOWED : Ruling.UNLISTED;
+    }
+
+    private boolean isAllowedByRule(Slice subject) {
+        return ruleOn(subject) == Ruling.ALLOWED;
     }
 
     /** For a subscription that {@link Rulebook#needsScreening}. */

@@ -153,7 +153,9 @@ public final class ClusteredJetStream implements Clustering {
                 List.of(rescue.route()),
                 QUEUE,
                 setting.fabric::clusterName,
-                meta.directory()::configOf);
+                meta.directory()::configOf,
+                (account, filter) ->
+                        !meta.directory().capturing(account, filter).isEmpty());
     }
 
     @SafeVarargs
@@ -183,11 +185,6 @@ public final class ClusteredJetStream implements Clustering {
     @Override
     public StreamConfig admit(Tenant tenant, StreamConfig saved) {
         return wiring.assigner().admit(Owner.of(tenant), saved);
-    }
-
-    @Override
-    public boolean captures(String account, String filter) {
-        return !meta.directory().capturing(account, filter).isEmpty();
     }
 
     @Override

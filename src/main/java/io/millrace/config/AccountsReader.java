@@ -10,6 +10,7 @@ import io.millrace.subject.Subjects;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The rules of the accounts block. */
@@ -46,6 +47,9 @@ final class AccountsReader {
             throw named.mustBe("the name of an account in the accounts block");
         }
         byName.putIfAbsent(systemAccount(), AccountOptions.plain(systemAccount(), null));
+        if (Objects.requireNonNull(byName.get(systemAccount())).jetStream() != null) {
+            throw Objects.requireNonNull(given).position().error("the system account cannot have JetStream");
+        }
         // JetStream is the global account's only while there are no others to share it with.
         JetStreamLimits global = byName.size() == 1 ? JetStreamLimits.NONE : null;
         byName.put(

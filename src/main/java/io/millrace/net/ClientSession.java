@@ -15,6 +15,7 @@ import io.millrace.auth.Clearance;
 import io.millrace.auth.Grant;
 import io.millrace.auth.Refusal;
 import io.millrace.auth.Rulebook;
+import io.millrace.auth.UserMandate;
 import io.millrace.config.AccountOptions;
 import io.millrace.config.AccountOptions.Limits;
 import io.millrace.config.Permissions;
@@ -224,7 +225,8 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
                 identity.connectedAt(),
                 asked.name(),
                 asked.language(),
-                asked.version());
+                asked.version(),
+                identity.mandate());
         claimedUser = asked.login().user();
         meter.answered();
         meter.sawActivity();
@@ -249,6 +251,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         }
         meter.join(account);
         parser.admit();
+        identity = identity.with(UserMandate.of(grant));
         if (!grant.rules().equals(rules)) {
             rules = grant.rules();
             Clearance earlier = clearance;
@@ -333,10 +336,14 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         Slice unmapped = trace == null ? message.subject() : message.subject().copy();
         // As with nats-server, it is the mapped subject that must be permitted.
         boolean isKept = account.map(message.subject(), mappedRoom, shard);
+        boolean isRestricted = identity.mandate() != null;
         if (!mayPublish(message.subject())) {
             forbidPublish(unmapped, message, trace, "Publish to " + quote(message.subject()));
-        } else if (ReservedSubjects.forbidsReply(message.reply())) {
+        } else if (ReservedSubjects.forbidsReply(message.reply())
+                || (isRestricted && Proxying.forbidsReply(message, clearance, rules, router, this))) {
             forbidPublish(unmapped, message, trace, "Publish with Reply of " + quote(message.reply()));
+        } else if (isRestricted && Proxying.forbidsScheduleTarget(message, clearance, headerValue)) {
+            forbidPublish(unmapped, message, trace, "Publish to " + quote(headerValue));
         } else {
             acknowledge();
             boolean taken = isKept

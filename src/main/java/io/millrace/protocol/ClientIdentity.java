@@ -3,10 +3,31 @@ package io.millrace.protocol;
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
-/** Who is at the other end of a connection. What the client did not say in CONNECT is empty. */
+/**
+ * Who is at the other end of a connection. What the client did not say in CONNECT is empty.
+ *
+ * @param mandate null for a client that may publish anything, and for one of another server
+ */
 public record ClientIdentity(
-        long id, String host, int port, Instant connectedAt, String name, String language, String version) {
+        long id,
+        String host,
+        int port,
+        Instant connectedAt,
+        String name,
+        String language,
+        String version,
+        @Nullable Mandate mandate) {
+    public ClientIdentity(
+            long id, String host, int port, Instant connectedAt, String name, String language, String version) {
+        this(id, host, port, connectedAt, name, language, version, null);
+    }
+
+    public ClientIdentity with(@Nullable Mandate next) {
+        return new ClientIdentity(id, host, port, connectedAt, name, language, version, next);
+    }
+
     public void writeTo(ByteSink out) {
 
         out.putVarint(id)

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.Millrace;
 import io.millrace.config.ServerOptions;
+import io.millrace.io.Clock;
+import io.millrace.testing.AccountClient;
+import io.millrace.testing.TestServer;
 import io.millrace.testing.WireClient;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -46,6 +49,24 @@ class StoreCommandTest {
         assertThat(run("ls").out()).containsPattern("ORDERS +10 +486 +1 +10 +2 +1 +0\n");
         assertThat(run("ls", "--json").out()).contains("\"name\":\"ORDERS\"", "\"messages\":10", "\"damage\":[]");
         assertThat(run("ls").status()).isZero();
+    }
+
+    @Test
+    void anotherAccountsStreamIsListedAndDumpedUnderItsAccount() throws IOException {
+        String config = "jetstream: on, accounts { SHOP { jetstream: on, users: [{user: shop, password: pw}] } }";
+        try (TestServer server = TestServer.start(store, 1, Clock.SYSTEM, config)) {
+            AccountClient shop = new AccountClient(server.wire(AccountClient.login("shop")));
+            shop.create("ORDERS", "");
+            shop.publish("ORDERS", "of the shop");
+        }
+
+        assertThat(run("ls").out()).containsPattern("\nORDERS +10 ").containsPattern("\nSHOP/ORDERS +1 ");
+        assertThat(run("ls", "--json", "--account", "SHOP").out())
+                .contains("\"account\":\"SHOP\"")
+                .doesNotContain("$G");
+        assertThat(run("dump", "--account", "SHOP", "--stream", "ORDERS").out())
+                .hasLineCount(1)
+                .contains("of the shop");
     }
 
     @Test

@@ -220,6 +220,7 @@ class ServerOptionsTest {
             accounts { $SYS { users: [{user: a, pass: b}, {user: a, pass: c}] } } | 1:54: user must be different for each user
             mqtt {}                             | 1:1: "mqtt" is not supported yet
             gateway { name: c }, port: 1        | 1:1: "gateway" is not supported yet
+            accounts { $SYS { jetstream: on } } | 1:10: the system account cannot have JetStream
             jetstream { tpm { pcr: 1 } }        | 1:13: "tpm" is not supported yet
             feature_flags { js_ack_fc_v2: on }  | 1:17: "js_ack_fc_v2" is not supported yet
             port: 70000                         | 1:7: port must be between -1 and 65535

@@ -88,16 +88,29 @@ public final class TestCluster implements AutoCloseable {
 
     /** Starts a server that is stopped. It keeps its route port, and gets a new one for clients. */
     public void start(int node) {
+        try {
+            running[node] = Millrace.start(optionsOf(node), Clock.SYSTEM, shardCount);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Asks anew for the server's config, and puts that in force. */
+    public void reload(int node) {
+        try {
+            running[node].config().reload(optionsOf(node));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private ServerOptions optionsOf(int node) {
         List<String> routes = Arrays.stream(routePorts)
                 .mapToObj(port -> "\"nats://127.0.0.1:" + port + "\"")
                 .toList();
         String text = "server_name: n%d, listen: \"127.0.0.1:-1\"\ncluster { name: C, port: %d, routes: %s }\n%s"
                 .formatted(node, routePorts[node], routes, config.apply(node));
-        try {
-            running[node] = Millrace.start(ServerOptions.parse(text, Map.of()), Clock.SYSTEM, shardCount);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return ServerOptions.parse(text, Map.of());
     }
 
     public void stop(int node) {

@@ -68,9 +68,6 @@ public interface Clustering {
     /** Runs on the first shard. Checks a stream that is to be restored here, and gives its config. */
     StreamConfig admit(Tenant tenant, StreamConfig saved);
 
-    /** Runs on the first shard. Whether one of the account's streams takes messages that match the filter. */
-    boolean captures(String account, String filter);
-
     /** Runs on the first shard. Takes over a restored stream, and completes once a majority of its replicas has it. */
     CompletableFuture<StreamInfo> adopt(StreamStorage restored);
 

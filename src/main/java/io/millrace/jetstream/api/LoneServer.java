@@ -86,7 +86,9 @@ final class LoneServer {
                 List.of(),
                 null,
                 () -> "",
-                stream -> tenants.of(stream.account()).catalog().configOf(stream.name()));
+                stream -> tenants.of(stream.account()).catalog().configOf(stream.name()),
+                (account, filter) ->
+                        !tenants.of(account).catalog().capturing(filter).isEmpty());
     }
 
     private CompletableFuture<List<Object>> purge(ApiRequest request) {

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +30,9 @@ import org.slf4j.LoggerFactory;
  */
 public final class Tenant {
     private static final Logger LOG = LoggerFactory.getLogger(Tenant.class);
+
+    /** In an import, a token that stands for a wildcard. */
+    private static final Pattern REFERENCE = Pattern.compile("(?<![^.])\\$\\d+(?![^.])");
 
     private final Account account;
     private final AccountBudget budget;
@@ -125,14 +129,16 @@ public final class Tenant {
 
     /** An account without JetStream may import another's API under the usual subjects. */
     boolean leavesToImport(Slice subject) {
+        return !isEnabled() && importsServiceOn(subject.toString());
+    }
+
+    boolean importsServiceOn(String filter) {
         AccountOptions options = account.options();
-        return !isEnabled()
-                && options != null
+        return options != null
                 && options.imports().stream()
-                        .anyMatch(each -> each.kind() == Export.Kind.SERVICE
-                                && Subjects.matches(
-                                        Slice.of(each.localSubject().replaceAll("(?<=^|\\.)\\$\\d+(?=\\.|$)", "*")),
-                                        subject));
+                        .filter(each -> each.kind() == Export.Kind.SERVICE)
+                        .map(each -> REFERENCE.matcher(each.localSubject()).replaceAll("*"))
+                        .anyMatch(local -> Subjects.overlaps(local, filter));
     }
 
     /** What this server holds and has answered, as {@link AccountReport} needs it. */

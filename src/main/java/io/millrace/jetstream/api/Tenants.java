@@ -9,6 +9,8 @@ import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.stream.BatchBudget;
 import io.millrace.jetstream.stream.Host;
+import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.Mandate;
 import io.millrace.store.Store;
 import io.millrace.store.StreamStorage;
 import java.util.Collection;
@@ -102,7 +104,7 @@ public final class Tenants {
     /** Opens the API in every account that is, or comes to be, defined. */
     void serve(Api api) {
         List<Route> guarded =
-                api.ofAccounts().stream().map(Tenants::needingJetStream).toList();
+                api.ofAccounts().stream().map(route -> guarded(route, api)).toList();
         unwatch = accounts.watch(account -> follow(account, api, guarded));
     }
 
@@ -154,9 +156,20 @@ public final class Tenants {
         }
     }
 
-    private static Route needingJetStream(Route route) {
+    private static Route guarded(Route route, Api api) {
         return new Route(route.pattern(), route.type(), request -> {
             ErrorCode.NOT_ENABLED_FOR_ACCOUNT.throwIf(!request.tenant().isEnabled());
+            String account = request.tenant().name();
+            ClientIdentity sender = request.message().sender();
+            Mandate mandate = sender == null ? null : sender.mandate();
+            // Through an import, a request speaks of the exporter's subjects, and its sender's rules do not.
+            if (mandate != null && mandate.account().equals(account)) {
+                new Errands(
+                                mandate,
+                                filter -> api.stores().test(account, filter)
+                                        || request.tenant().importsServiceOn(filter))
+                        .check(route.type(), request);
+            }
             return route.handler().handle(request);
         });
     }

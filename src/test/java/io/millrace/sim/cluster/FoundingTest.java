@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.cluster.meta.Formats;
+import io.millrace.config.AccountOptions;
+import io.millrace.config.AccountOptions.JetStreamLimits;
 import io.millrace.sim.Seeds;
+import io.millrace.sim.SimClient;
 import io.millrace.sim.SimServer;
 import io.millrace.sim.Simulation;
 import io.millrace.store.StoreException;
@@ -113,6 +116,30 @@ class FoundingTest extends WithCluster {
             runFor(2);
         }
         assertThat(s1.meta().directory().registry().format()).isEqualTo(3);
+    }
+
+    @Test
+    void otherAccountsHaveStreamsOnlyOnceEveryServerKnowsAccounts() {
+        cluster.members.forEach(member -> member.server.withAccounts(AccountOptions.plain("A", JetStreamLimits.NONE)));
+        s3.formats = new Formats(1, 1);
+        cluster.start();
+        runFor(2);
+        SimClient user = s1.server.newClient(s1.server.accounts().find("A"), "_INBOX.");
+
+        assertThat(simulation
+                        .await(user.api("STREAM.CREATE.S", Map.of("name", "S")))
+                        .at("/error/description")
+                        .asString())
+                .contains("upgraded");
+
+        cluster.stop(s3);
+        s3.formats = Formats.OF_THIS_RELEASE;
+        cluster.start();
+        runFor(2);
+        assertThat(simulation
+                        .await(user.api("STREAM.CREATE.S", Map.of("name", "S")))
+                        .has("error"))
+                .isFalse();
     }
 
     @Test

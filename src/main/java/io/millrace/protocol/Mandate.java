@@ -1,0 +1,14 @@
+package io.millrace.protocol;
+
+/** A user's permissions, for the parts of the server that publish on that user's behalf. Any thread may ask. */
+public interface Mandate {
+    /** The one account whose subjects it speaks of. */
+    String account();
+
+    boolean mayPublishAll(String filter);
+
+    /** Whether a rule that denies publishing names any such subject, rather than no rule allowing it. */
+    boolean deniesAny(String filter);
+
+    boolean maySubscribe(String filter);
+}
