@@ -9,6 +9,7 @@ import io.millrace.config.CalloutOptions;
 import io.millrace.config.LiveConfig;
 import io.millrace.config.OperatorOptions;
 import io.millrace.config.UserOptions;
+import io.millrace.config.WebSocketOptions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,11 @@ public final class Access implements AutoCloseable {
     public Authenticator authenticatorOf(List<UserOptions> users) {
         AccessOptions own = new AccessOptions(List.of(), "", users, null, null, gate.timeout(), null, null);
         return new ConfiguredUsers(own, accounts, secrets, signatures);
+    }
+
+    /** For leaf nodes, by the websocket block's own user or token. Null if it has neither. */
+    public @Nullable Authenticator authenticatorOf(WebSocketOptions.Entry entry) {
+        return WebSocketUsers.ofOwnSecret(entry, "", accounts, secrets);
     }
 
     /** Has it take each reload, and names what no reload may change. */

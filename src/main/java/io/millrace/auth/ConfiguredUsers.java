@@ -82,7 +82,8 @@ public final class ConfiguredUsers implements Authenticator {
             // What was sent in place of a public key may be a seed.
             return failedFuture(new Refusal("unknown nkey"));
         }
-        String who = "user " + Json.quote(String.valueOf(name));
+        // A leaf node gives the token in its URL as its user too.
+        String who = !name.isEmpty() && name.equals(login.token()) ? "user or token" : "user " + Json.quote(name);
         if (user == null || (user.options.signs() && !signs && !isAnonymous)) {
             return secrets.matches(decoy, login.password())
                     .thenCompose(any -> failedFuture(new Refusal("unknown " + who)));

@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.millrace.account.Account;
 import io.millrace.account.Accounts;
 import io.millrace.config.AccessOptions;
-import io.millrace.config.AccountOptions;
 import io.millrace.config.CalloutOptions;
 import io.millrace.config.UserOptions;
 import io.millrace.jetstream.model.Json;
@@ -42,14 +41,9 @@ final class DelegatedUsers implements Authenticator {
         this.service = new Callouts.Service(
                 accounts.open(callout.account()), callout.issuer(), callout.xkey(), callout.issuer()::equals);
         this.exempt = options.users().stream()
-                .filter(user -> callout.authUsers().contains(user.name()) || !isDelegated(user.account()))
+                .filter(callout::exempts)
                 .map(UserOptions::name)
                 .collect(Collectors.toUnmodifiableSet());
-    }
-
-    private boolean isDelegated(String account) {
-        Set<String> only = callout.allowedAccounts();
-        return only.isEmpty() || only.contains(account) || account.equals(AccountOptions.GLOBAL);
     }
 
     @Override

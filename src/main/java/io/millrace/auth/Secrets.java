@@ -10,6 +10,7 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.Sha256;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -29,8 +30,14 @@ public final class Secrets implements AutoCloseable {
     private static final BCrypt.Verifyer VERIFIER =
             BCrypt.verifyer(BCrypt.Version.VERSION_2A, LongPasswordStrategies.none());
 
+    private record Attempt(String hash, String digestOfGiven) {}
+
     private final byte[] salt = new byte[16];
     private final Map<String, byte[]> provedByHash = new ConcurrentHashMap<>();
+
+    /** Clients that come at once with one password, as after a restart, share one check. */
+    private final Map<Attempt, CompletableFuture<Boolean>> underWay = new ConcurrentHashMap<>();
+
     private final ThreadPoolExecutor hashing;
 
     public Secrets() {
@@ -54,8 +61,13 @@ public final class Secrets implements AutoCloseable {
         if (isProved(expected, given)) {
             return completedFuture(true);
         }
+        Attempt attempt = new Attempt(expected, HexFormat.of().formatHex(digest(given)));
         try {
-            return CompletableFuture.supplyAsync(() -> isProved(expected, given) || prove(expected, given), hashing);
+            CompletableFuture<Boolean> result = underWay.computeIfAbsent(
+                    attempt,
+                    any -> CompletableFuture.supplyAsync(
+                            () -> isProved(expected, given) || prove(expected, given), hashing));
+            return result.whenComplete((any, failure) -> underWay.remove(attempt, result));
         } catch (RejectedExecutionException e) {
             return CompletableFuture.failedFuture(new Refusal(null, "too many passwords are waiting to be checked"));
         }

@@ -4,13 +4,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import io.millrace.account.Accounts;
+import io.millrace.config.AccessOptions;
+import io.millrace.config.CalloutOptions;
 import io.millrace.config.ConnectionType;
 import io.millrace.config.Permissions;
 import io.millrace.config.UserOptions;
 import io.millrace.config.WebSocketOptions;
 import io.millrace.protocol.Login;
 import java.time.Duration;
-import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -22,25 +24,36 @@ public final class WebSocketUsers {
     public static Authenticator before(
             Authenticator usual,
             WebSocketOptions.Entry entry,
-            List<UserOptions> users,
+            AccessOptions access,
             Accounts accounts,
             Secrets secrets) {
-        String name = entry.user();
-        String token = entry.token();
-        if (name != null || token != null) {
-            Grant grant = new Grant(accounts.global(), name == null ? "" : name, Rulebook.of(Permissions.ALL), null);
-            return new OneSecret(name, token == null ? entry.password() : token, grant, secrets);
+        Authenticator own = ofOwnSecret(entry, Objects.toString(entry.user(), ""), accounts, secrets);
+        if (own != null) {
+            return own;
         }
-        for (UserOptions user : users) {
+        CalloutOptions callout = access.callout();
+        for (UserOptions user : access.users()) {
             if (user.name().equals(entry.noAuthUser())) {
                 boolean allowed = user.connectionTypes().isEmpty()
                         || user.connectionTypes().contains(ConnectionType.WEBSOCKET);
                 Grant grant =
                         new Grant(accounts.open(user.account()), user.name(), Rulebook.of(user.permissions()), null);
-                return new WithGuest(usual, allowed ? grant : null);
+                boolean isExempt = callout == null || callout.exempts(user);
+                return new WithGuest(usual, allowed && isExempt ? grant : null);
             }
         }
         return usual;
+    }
+
+    /** Admits to the global account as {@code shownAs}. Null if the block has neither a user nor a token. */
+    static @Nullable Authenticator ofOwnSecret(
+            WebSocketOptions.Entry entry, String shownAs, Accounts accounts, Secrets secrets) {
+        String token = entry.token();
+        if (entry.user() == null && token == null) {
+            return null;
+        }
+        Grant grant = new Grant(accounts.global(), shownAs, Rulebook.of(Permissions.ALL), null);
+        return new OneSecret(entry.user(), token == null ? entry.password() : token, grant, secrets);
     }
 
     /** A token if there is no user, and else that user's password. */
@@ -77,21 +90,26 @@ public final class WebSocketUsers {
         }
     }
 
-    /** The guest is null if that user may not connect by WebSocket. */
+    /** The guest is null if that user may not connect by WebSocket, or a callout service decides on it. */
     private record WithGuest(Authenticator usual, @Nullable Grant guest) implements Authenticator {
         @Override
         public CompletableFuture<Grant> admit(Applicant applicant) {
             if (!applicant.login().equals(Login.NONE)) {
                 return usual.admit(applicant);
             }
-            return guest != null
-                    ? completedFuture(guest)
-                    : failedFuture(new Refusal("the no_auth_user may not connect by WEBSOCKET"));
+            return guest != null ? completedFuture(guest) : usual.admitStranger(applicant, noGuests());
+        }
+
+        private static Refusal noGuests() {
+            return new Refusal("the no_auth_user may not connect by WEBSOCKET");
         }
 
         @Override
         public CompletableFuture<Grant> review(Applicant applicant, Grant earlier) {
-            return applicant.login().equals(Login.NONE) ? admit(applicant) : usual.review(applicant, earlier);
+            if (!applicant.login().equals(Login.NONE) || earlier.terms().voucher() != null) {
+                return usual.review(applicant, earlier);
+            }
+            return guest != null ? completedFuture(guest) : failedFuture(noGuests());
         }
 
         @Override

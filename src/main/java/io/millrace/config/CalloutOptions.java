@@ -12,4 +12,13 @@ import java.util.Set;
  * @param allowedAccounts the accounts whose configured users it is asked about; empty for all
  */
 public record CalloutOptions(
-        String issuer, String account, Set<String> authUsers, String xkey, Set<String> allowedAccounts) {}
+        String issuer, String account, Set<String> authUsers, String xkey, Set<String> allowedAccounts) {
+
+    /** Whether the server checks that configured user itself. */
+    public boolean exempts(UserOptions user) {
+        return authUsers.contains(user.name())
+                || !(allowedAccounts.isEmpty()
+                        || allowedAccounts.contains(user.account())
+                        || user.account().equals(AccountOptions.GLOBAL));
+    }
+}

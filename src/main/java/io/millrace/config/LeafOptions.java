@@ -46,6 +46,11 @@ public record LeafOptions(
             @Nullable String advertise,
             boolean noAdvertise,
             List<Integer> minVersion) {
+        /** Whether it lets in those who come by the WebSocket port, and so show it no certificate. */
+        public boolean takesWebSockets() {
+            return tls == null || !tls.verify();
+        }
+
         /** What only a restart changes. */
         public List<Object> fixedPart() {
             return List.of(host, port, tls != null, String.valueOf(advertise), noAdvertise);

@@ -99,12 +99,8 @@ final class LeafOptionsReader {
             throw given.mustBe("without users, as the operator's JWTs name them");
         }
         TlsOptions tls = TlsOptionsReader.forListening(block, Key.LEAF_TLS);
-        boolean isGuarded = (tls != null && tls.verify())
-                || (users.isEmpty()
-                        ? access.isGuarded()
-                        : users.stream()
-                                .allMatch(
-                                        user -> user.signs() || !user.password().isEmpty()));
+        boolean isGuarded = (tls != null && tls.isGuarded())
+                || (users.isEmpty() ? access.isGuarded() : users.stream().allMatch(UserOptions::hasSecret));
         return new LeafOptions.Listener(
                 block.host(Key.LEAF_HOST, isGuarded && client.hostIsDefault() ? "0.0.0.0" : client.unguardedHost()),
                 Math.max(port, 0),

@@ -1,8 +1,10 @@
 package io.millrace.config;
 
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,5 +49,24 @@ public record ServerOptions(
         Settings settings = new Settings(environment);
         settings.readText(config);
         return settings.toOptions();
+    }
+
+    /** The users without a secret, other than {@code no_auth_user}, if any listener maps certificates to them. */
+    public Set<String> usersProvedByCertificate() {
+        LeafOptions.Listener leaves = leaf == null ? null : leaf.listener();
+        boolean isMapped = maps(tls)
+                || (webSocket != null && maps(webSocket.tls()))
+                || (leaves != null && leaves.users().isEmpty() && maps(leaves.tls()));
+        Set<String> names = new HashSet<>();
+        for (UserOptions user : access.users()) {
+            if (isMapped && !user.hasSecret() && !user.name().equals(access.noAuthUser())) {
+                names.add(user.name());
+            }
+        }
+        return names;
+    }
+
+    private static boolean maps(@Nullable TlsOptions block) {
+        return block != null && block.verifyAndMap();
     }
 }

@@ -35,6 +35,8 @@ final class ServerOptionsReader {
         ClientOptions client = client(guarded ? "0.0.0.0" : ClientOptions.LOOPBACK);
         checkPayloadFits(client);
         checkLameDuck(client);
+        LeafOptions leaf =
+                settings.get(Key.LEAFNODES) == null ? null : new LeafOptionsReader(settings, access, client).read();
         return new ServerOptions(
                 serverName(),
                 tags(),
@@ -43,10 +45,10 @@ final class ServerOptionsReader {
                 access,
                 tls,
                 allowNonTls,
-                new WebSocketOptionsReader(settings, client, access).read(),
+                new WebSocketOptionsReader(settings, client, access).read(leaf == null ? null : leaf.listener()),
                 monitor(client.unguardedHost(), tls != null),
                 new ClusterOptionsReader(settings, client).read(),
-                settings.get(Key.LEAFNODES) == null ? null : new LeafOptionsReader(settings, access, client).read(),
+                leaf,
                 settings.get(Key.DEFAULT_JS_DOMAIN) == null
                         ? Map.of()
                         : new LeafOptionsReader(settings, access, client).defaultDomains(),

@@ -26,6 +26,11 @@ public record UserOptions(
         this(name, false, password, account, permissions, connectionTypes);
     }
 
+    /** Whether its name alone is not enough to log in as it. */
+    boolean hasSecret() {
+        return signs || !password.isEmpty();
+    }
+
     @Override
     public String toString() {
         return "UserOptions[name=" + name + ", account=" + account + ", hidden]";

@@ -29,7 +29,7 @@ final class WebSocketOptionsReader {
     }
 
     @Nullable
-    WebSocketOptions read() {
+    WebSocketOptions read(LeafOptions.@Nullable Listener leaves) {
         int port = settings.port(Key.WS_PORT);
         if (port == 0) {
             return null;
@@ -49,7 +49,7 @@ final class WebSocketOptionsReader {
         return new WebSocketOptions(
                 settings.host(
                         Key.WS_HOST,
-                        isGuarded(entry, tls) && client.hostIsDefault() ? "0.0.0.0" : client.unguardedHost()),
+                        isGuarded(entry, tls, leaves) && client.hostIsDefault() ? "0.0.0.0" : client.unguardedHost()),
                 Math.max(port, 0),
                 settings.hostAndPort(Key.WS_ADVERTISE),
                 tls,
@@ -69,11 +69,13 @@ final class WebSocketOptionsReader {
                 settings.duration(Key.WS_PING_INTERVAL, client.pingInterval()));
     }
 
-    private boolean isGuarded(Entry entry, @Nullable TlsOptions tls) {
-        return entry.user() != null
-                || entry.token() != null
-                || (access.isGuarded() && entry.noAuthUser() == null)
-                || (tls != null && tls.isGuarded());
+    private boolean isGuarded(Entry entry, @Nullable TlsOptions tls, LeafOptions.@Nullable Listener leaves) {
+        boolean guardsClients =
+                entry.user() != null || entry.token() != null || (access.isGuarded() && entry.noAuthUser() == null);
+        boolean guardsLeaves = leaves == null
+                || !leaves.takesWebSockets()
+                || leaves.users().stream().allMatch(UserOptions::hasSecret);
+        return (guardsClients && guardsLeaves) || (tls != null && tls.isGuarded());
     }
 
     private Entry entry() {

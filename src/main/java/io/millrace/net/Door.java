@@ -5,6 +5,7 @@ import io.millrace.auth.Authenticator;
 import io.millrace.auth.CertificateUsers;
 import io.millrace.auth.Gate;
 import io.millrace.auth.Secrets;
+import io.millrace.auth.UnmappedUsers;
 import io.millrace.auth.WebSocketUsers;
 import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
@@ -107,14 +108,12 @@ final class Door implements AutoCloseable {
     private Authenticator authenticator() {
         ServerOptions options = config.options();
         TlsOptions block = tlsIn(options);
-        Authenticator rules = servers.authenticator();
+        boolean maps = block != null && block.verifyAndMap();
+        Authenticator rules = maps ? servers.authenticator() : UnmappedUsers.before(servers.authenticator(), options);
         if (secrets != null) {
-            rules = WebSocketUsers.before(
-                    rules, webSocket().entry(), options.access().users(), accounts, secrets);
+            rules = WebSocketUsers.before(rules, webSocket().entry(), options.access(), accounts, secrets);
         }
-        return block != null && block.verifyAndMap()
-                ? CertificateUsers.before(rules, options.access().users())
-                : rules;
+        return maps ? CertificateUsers.before(rules, options.access().users()) : rules;
     }
 
     private Duration timeout() {

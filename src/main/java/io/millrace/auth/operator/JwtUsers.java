@@ -181,6 +181,11 @@ final class JwtUsers implements Authenticator {
             throw new Refusal(Violation.ACCOUNT_EXPIRED, "its account has been deleted");
         }
         requirePinned(account.key());
+        boolean cameBySentinel =
+                !voucher.isCalledOut() && applicant.login().jwt().isEmpty();
+        if (cameBySentinel && !user.text().equals(options.sentinel())) {
+            throw new Refusal("the default_sentinel that let it in is gone");
+        }
         Jwt<AccountClaims> before = Objects.requireNonNull(voucher.account());
         if (before.text().equals(account.jwt().text())) {
             return earlier;

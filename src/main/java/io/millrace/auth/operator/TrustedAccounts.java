@@ -60,7 +60,10 @@ final class TrustedAccounts {
     }
 
     static void warnOf(String key, Throwable problem) {
-        LOG.warn("The JWT of account {} is not used: {}", key, problem.getMessage());
+        LOG.warn(
+                "The JWT of account {} is not used: {}",
+                key,
+                String.valueOf(problem.getMessage()).replaceAll("\\p{Cc}", "?"));
     }
 
     /** The task must not wait. */

@@ -4,21 +4,23 @@ import io.millrace.account.Account;
 import io.millrace.auth.Applicant;
 import io.millrace.auth.Authenticator;
 import io.millrace.auth.Grant;
+import io.millrace.config.ConnectionType;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Admits leaf nodes by the listener's own users or, if it has none, as the server admits clients. */
-record LeafEntry(Supplier<Authenticator> users, Supplier<Account> ofNobody) implements Authenticator {
+record LeafEntry(Function<ConnectionType, Authenticator> users, Supplier<Account> ofNobody) implements Authenticator {
     @Override
     public CompletableFuture<Grant> admit(Applicant applicant) {
-        return users.get().admit(applicant).thenApply(this::placed);
+        return users.apply(applicant.type()).admit(applicant).thenApply(this::placed);
     }
 
     @Override
     public CompletableFuture<Grant> review(Applicant applicant, Grant earlier) {
-        return users.get().review(applicant, earlier).thenApply(this::placed);
+        return users.apply(applicant.type()).review(applicant, earlier).thenApply(this::placed);
     }
 
     private Grant placed(Grant grant) {
@@ -29,7 +31,7 @@ record LeafEntry(Supplier<Authenticator> users, Supplier<Account> ofNobody) impl
 
     @Override
     public Duration timeToConsult() {
-        return users.get().timeToConsult();
+        return users.apply(ConnectionType.LEAFNODE).timeToConsult();
     }
 
     /** A leaf node always introduces itself. */

@@ -4,9 +4,11 @@ import io.millrace.auth.Access;
 import io.millrace.auth.Authenticator;
 import io.millrace.auth.CertificateUsers;
 import io.millrace.auth.Gate;
+import io.millrace.auth.UnmappedUsers;
 import io.millrace.config.ConnectionType;
 import io.millrace.config.LeafOptions;
-import io.millrace.config.UserOptions;
+import io.millrace.config.ServerOptions;
+import io.millrace.config.WebSocketOptions;
 import io.millrace.net.ClientUrls;
 import io.millrace.net.Listening;
 import io.millrace.net.Shards;
@@ -23,7 +25,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -112,13 +113,28 @@ final class LeafListener {
 
     private Authenticator entry(LeafOptions.Listener options) {
         Authenticator own = options.users().isEmpty() ? null : access.authenticatorOf(options.users());
-        Supplier<Authenticator> users = () -> own != null ? own : access.gate().authenticator();
-        boolean maps = options.tls() != null && options.tls().verifyAndMap();
-        List<UserOptions> named =
-                own != null ? options.users() : context.options().access().users();
         return new LeafEntry(
-                maps ? () -> CertificateUsers.before(users.get(), named) : users,
-                () -> context.accounts().open(options.account()));
+                type -> rules(options, own, type), () -> context.accounts().open(options.account()));
+    }
+
+    private Authenticator rules(LeafOptions.Listener options, @Nullable Authenticator own, ConnectionType type) {
+        ServerOptions server = context.options();
+        boolean maps = options.tls() != null && options.tls().verifyAndMap();
+        if (own != null) {
+            return maps ? CertificateUsers.before(own, options.users()) : own;
+        }
+        WebSocketOptions webSocket = server.webSocket();
+        if (type == ConnectionType.LEAFNODE_WS
+                && webSocket != null
+                && !server.access().isGuarded()) {
+            // Else the path of a request would be a way round the only secret that guards that port.
+            Authenticator ofPort = access.authenticatorOf(webSocket.entry());
+            if (ofPort != null) {
+                return ofPort;
+            }
+        }
+        Authenticator usual = access.gate().authenticator();
+        return maps ? CertificateUsers.before(usual, server.access().users()) : UnmappedUsers.before(usual, server);
     }
 
     void close() {
@@ -129,9 +145,8 @@ final class LeafListener {
     @SuppressWarnings("FutureReturnValueIgnored")
     void accept(SocketChannel channel, ConnectionType type) {
         InetSocketAddress remote = channel.remoteAddress();
-        boolean lacksCertificate = type == ConnectionType.LEAFNODE_WS
-                && tls != null
-                && tls.options().verify();
+        boolean lacksCertificate =
+                type == ConnectionType.LEAFNODE_WS && !options().takesWebSockets();
         // Without an address, it was reset while it waited to be accepted.
         if (remote == null || lacksCertificate) {
             channel.close();

@@ -9,6 +9,7 @@ import io.millrace.jwt.KeyKind;
 import io.millrace.jwt.Signer;
 import io.millrace.testing.Await;
 import io.millrace.testing.Jwts.User;
+import io.millrace.testing.Refusals;
 import io.millrace.testing.TestAuthority;
 import io.millrace.testing.TestServer;
 import io.millrace.testing.WireClient;
@@ -79,6 +80,23 @@ class CalloutTest extends OperatorFixture {
 
         assertThat(Await.result(answered).at("/client_tls/verified_chains/0/0").asString())
                 .startsWith("-----BEGIN");
+    }
+
+    @Test
+    void theServiceDecidesOnTheWebSocketsGuestToo() throws Exception {
+        start(config("") + "\nwebsocket { port: -1, no_tls: true, no_auth_user: local }");
+        String url = "ws://127.0.0.1:" + server.millrace().webSocketPort();
+        assertThat(Refusals.of(Options.builder().server(url))).contains("Authorization Violation");
+
+        listen(server.wire("\"user\":\"auth\"", "\"pass\":\"pw\""));
+        var answered = CompletableFuture.supplyAsync(() -> answer(issuer, key -> userFor(issuer, key, "APP", "")));
+        Nats.connect(Options.builder()
+                        .server(url)
+                        .connectionTimeout(TestServer.PATIENCE)
+                        .build())
+                .close();
+
+        assertThat(Await.result(answered).at("/client_info/type").asString()).isEqualTo("websocket");
     }
 
     @Test

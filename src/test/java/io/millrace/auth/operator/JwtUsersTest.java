@@ -215,6 +215,20 @@ class JwtUsersTest extends OperatorFixture {
     }
 
     @Test
+    void aReloadThatDropsTheSentinelClosesThoseWhoCameInByIt() throws IOException {
+        String config = jwts.config("MEMORY", jwts.account(shop, "")) + "host: 127.0.0.1\n";
+        User bearer = jwts.user(shop, "", "'bearer_token':true");
+        start(config + "default_sentinel: " + bearer.jwt());
+        WireClient guest = closedLater(server.wire());
+        WireClient holder = wire(bearer);
+
+        server.reload(config);
+
+        assertThat(guest.linesUntilClosed()).contains(REFUSED);
+        assertThat(mayPublish(holder, "a")).isTrue();
+    }
+
+    @Test
     void operatorModeIsGuardedAndTakesNoOtherUsers() {
         String config = jwts.config("MEMORY");
         String sentinel = "default_sentinel: "
