@@ -131,6 +131,11 @@ final class Crossings {
             request = passage.load(message);
             Slice address = passage.address(service.toExporter, to, message);
             boolean isDelivery = to != message.subject();
+            // No export has admitted the subject that a delivery shows, so a service or a stream must not go by it.
+            if (isDelivery && (service.terms.namesCaller() || !onward.awaitsDeliveries(address))) {
+                address = request.subject().wrap(address);
+                isDelivery = false;
+            }
             if (ReturnPath.isReply(to)
                     || ReturnPath.isReply(address)
                     || (!isDelivery && !service.exporter.map(address, mappedRoom, shard))) {
@@ -140,10 +145,11 @@ final class Crossings {
             if (!message.headers().isEmpty()) {
                 passage.screenHeaders(false);
             }
-            if (!isDelivery) {
-                passage.addHeader(infoLine(message.sender()));
-            }
-            boolean needsWayBack = ReturnPath.needsMapping(message.reply());
+            passage.addHeader(infoLine(message.sender()));
+            // An ack subject has no account in it, and may be that of one of the exporter's consumers as well.
+            boolean needsWayBack = isDelivery
+                    ? ReturnPath.needsMapping(message.reply()) || onward.reachesConsumer(message.reply(), null)
+                    : !message.reply().isEmpty();
             awaited = null;
             if (needsWayBack || service.terms.latency() != null) {
                 path = path != null ? path : service.pathOn(shard);

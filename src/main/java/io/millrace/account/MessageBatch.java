@@ -7,6 +7,7 @@ import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
 import io.millrace.protocol.Trace;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,14 +22,15 @@ final class MessageBatch {
     private static final int PAYLOAD_AT = 16;
     private static final int ADDRESS_AT = 20;
     private static final int PARTS_AT = 24;
-    private static final Origin SERVER = new Origin(null, null, null, 0, null);
+    private static final Origin SERVER = new Origin(null, null, null, 0, null, null);
 
     private record Origin(
             @Nullable ClientIdentity sender,
             @Nullable Receiver excluded,
             @Nullable Trace trace,
             int routesCrossed,
-            @Nullable String leaf) {}
+            @Nullable String leaf,
+            @Nullable BitSet refusals) {}
 
     private final ByteSink bytes = new ByteSink(4096);
     private final Message message = new Message();
@@ -66,9 +68,15 @@ final class MessageBatch {
                 || excluded != lastOrigin.excluded
                 || source.trace() != lastOrigin.trace
                 || source.routesCrossed() != lastOrigin.routesCrossed
-                || source.leafOrigin() != lastOrigin.leaf) {
-            lastOrigin =
-                    new Origin(source.sender(), excluded, source.trace(), source.routesCrossed(), source.leafOrigin());
+                || source.leafOrigin() != lastOrigin.leaf
+                || source.refusals() != lastOrigin.refusals) {
+            lastOrigin = new Origin(
+                    source.sender(),
+                    excluded,
+                    source.trace(),
+                    source.routesCrossed(),
+                    source.leafOrigin(),
+                    source.refusals());
             references.add(lastOrigin);
         }
         int start = bytes.size();
@@ -105,6 +113,7 @@ final class MessageBatch {
         message.trace(null);
         message.routesCrossed(0);
         message.leafOrigin(null);
+        message.refusals(null);
         int next = 0;
         for (int start = 0; start < bytes.size(); ) {
             if (references.get(next) instanceof Origin origin) {
@@ -112,6 +121,7 @@ final class MessageBatch {
                 message.trace(origin.trace);
                 message.routesCrossed(origin.routesCrossed);
                 message.leafOrigin(origin.leaf);
+                message.refusals(origin.refusals);
                 excluded = origin.excluded;
                 forwarder = null;
                 next++;
@@ -127,7 +137,7 @@ final class MessageBatch {
                         forwarderAccount = subscription.account();
                         forwarder = forwarderAccount.newForwarder(mailbox, excluded, message.cameByRoute());
                     }
-                    forwarder.forwardToGroup(Slice.of(subscription.queueBytes()), to, message);
+                    forwarder.passOnInGroup(Slice.of(subscription.queueBytes()), to, message);
                 }
             }
         }

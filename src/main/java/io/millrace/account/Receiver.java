@@ -50,6 +50,14 @@ public interface Receiver {
         return false;
     }
 
+    /**
+     * Whether that subscription takes a consumer's delivery, whose subject is not where it was sent. No permission or
+     * export has judged that subject, so a part of the server that acts on subjects must not. Never changes.
+     */
+    default boolean takesDeliveries(Subscription subscription) {
+        return isClient();
+    }
+
     /** Whether what it subscribes to is to stay off leaf connections. Never changes. */
     default boolean isLeafBarrier() {
         return false;

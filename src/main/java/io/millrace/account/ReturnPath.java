@@ -107,7 +107,11 @@ final class ReturnPath implements Addressee {
 
     /** Clients read a message's place in its stream from an ack subject, and acknowledge through an import of it. */
     static boolean needsMapping(Slice reply) {
-        return !reply.isEmpty() && !reply.startsWith(ACK);
+        return !reply.isEmpty() && !isAck(reply);
+    }
+
+    static boolean isAck(Slice subject) {
+        return subject.startsWith(ACK);
     }
 
     /** Null unless the request is one whose latency is measured. */
@@ -227,7 +231,7 @@ final class ReturnPath implements Addressee {
 
     private ReturnPath opposite() {
         if (opposite == null) {
-            ServiceImport.Terms once = new ServiceImport.Terms(false, terms.thresholdNanos(), null, false);
+            ServiceImport.Terms once = new ServiceImport.Terms(false, terms.thresholdNanos(), null, false, false);
             opposite = new ReturnPath(requesters, responders, once, shard, room);
             opposite.opposite = this;
         }

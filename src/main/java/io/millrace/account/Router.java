@@ -5,7 +5,9 @@ import io.millrace.io.Slice;
 import io.millrace.protocol.Message;
 import io.millrace.subject.SubjectMatcher;
 import io.millrace.subject.SubjectTree;
+import io.millrace.subject.Subjects;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +64,9 @@ public final class Router {
 
     /** The second is for a queue group whose member has just left. More could go round in circles. */
     private static final int MOST_ROUTES_CROSSED = 2;
+
+    /** As in {@code $JS.ACK.<stream>.<consumer>.>}. */
+    private static final int CONSUMER_ACK_TOKENS = 5;
 
     private final SubjectMatcher<Subscription> matcher;
     private final Mailbox mailbox;
@@ -148,6 +153,52 @@ public final class Router {
         forwardToGroup(queue, to, message, mailbox.nextStamp());
     }
 
+    /**
+     * Finds another member of that queue group for a message that one on this shard did not take. Each shard is asked
+     * once, since all the members may be denied it.
+     */
+    void passOnInGroup(Slice queue, Slice to, Message message) {
+        Audience audience = audienceOf(to);
+        int start = audience.plainCount();
+        while (start < audience.size()
+                && !queue.contentEquals(audience.get(start).queueBytes())) {
+            start = audience.groupEnd(start);
+        }
+        if (start == audience.size()) {
+            return;
+        }
+        BitSet before = message.refusals();
+        BitSet refusals = before == null ? new BitSet() : (BitSet) before.clone();
+        message.refusals(refusals);
+        int localEnd = audience.localEnd(start);
+        if (!forwardAmong(audience, start, localEnd, to, message, refusals)
+                && message.routesCrossed() < MOST_ROUTES_CROSSED) {
+            forwardAmong(audience, localEnd, audience.groupEnd(start), to, message, refusals);
+        }
+        message.refusals(before);
+    }
+
+    /** Each shard has two bits among the refusals: for its own members of the group, and for its remote ones. */
+    private boolean forwardAmong(Audience audience, int from, int end, Slice to, Message message, BitSet refusals) {
+        if (from == end) {
+            return false;
+        }
+        int kind = audience.get(from).isRemote() ? 1 : 0;
+        int count = end - from;
+        int first = mailbox.random.nextInt(count);
+        long stamp = mailbox.nextStamp();
+        refusals.set(2 * mailbox.shard().index() + kind);
+        for (int tried = 0; tried < 2 * count; tried++) {
+            int member = from + (first + tried) % count;
+            int route = audience.route(member);
+            boolean isInTurn = tried < count ? route == DIRECT : route >= 0 && !refusals.get(2 * route + kind);
+            if (isInTurn && send(audience, member, to, message, stamp)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /** As {@link #forwardToGroup}, for the message of the last {@link #deliverRouted}: a leaf node gets one copy for both. */
     public void deliverRoutedToGroup(Slice queue, Slice to, Message message) {
         forwardToGroup(queue, to, message, routedStamp);
@@ -214,6 +265,42 @@ public final class Router {
             }
         }
         return false;
+    }
+
+    /** Whether a consumer, on any server, takes acks at that subject. Those beyond the given leaf origin do not count. */
+    public boolean reachesConsumer(Slice ack, @Nullable String exceptOrigin) {
+        if (!ReturnPath.isAck(ack)) {
+            return false;
+        }
+        Audience audience = audienceOf(ack);
+        for (int i = 0; i < audience.size(); i++) {
+            Subscription each = audience.get(i);
+            boolean mayBeOfServer = each.isRemote()
+                    ? exceptOrigin == null || !exceptOrigin.equals(each.leafOrigin())
+                    : each.scope() == Subscription.Scope.CLUSTER
+                            && !each.receiver().isClient();
+            if (mayBeOfServer
+                    && ReturnPath.isAck(each.filter())
+                    && Subjects.tokenCount(each.filter()) >= CONSUMER_ACK_TOKENS) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether someone subscribes without a wildcard, as the reader of a consumer does, and no stream takes it. */
+    boolean awaitsDeliveries(Slice subject) {
+        Audience audience = audienceOf(subject);
+        boolean isNamed = false;
+        for (int i = 0; i < audience.size(); i++) {
+            Subscription each = audience.get(i);
+            if (each.isStream() || each.scope() == Subscription.Scope.FALLBACK) {
+                return false;
+            }
+            isNamed |=
+                    each.scope() != Subscription.Scope.MAPPED && each.filter().contentEquals(subject);
+        }
+        return isNamed;
     }
 
     /** Whether a member of that queue group or, given null, someone outside any subscribes without a wildcard. */

@@ -9,8 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A service that one account uses of another. Requests cross on the server and shard where they are published. */
 final class ServiceImport extends Signpost {
-    /** What the export says of responses. */
-    record Terms(boolean manyResponses, long thresholdNanos, Export.@Nullable Latency latency, boolean allowsTrace) {
+    /** What the export says. With {@code namesCaller}, a token of the subject tells the service who is calling. */
+    record Terms(
+            boolean manyResponses,
+            long thresholdNanos,
+            Export.@Nullable Latency latency,
+            boolean allowsTrace,
+            boolean namesCaller) {
         static Terms of(Export export) {
             Duration threshold = export.responseThreshold();
             boolean isSet = !threshold.isZero() && !threshold.isNegative();
@@ -20,7 +25,8 @@ final class ServiceImport extends Signpost {
                             Long.MAX_VALUE / 4,
                             TimeUnit.NANOSECONDS.convert(isSet ? threshold : Export.DEFAULT_RESPONSE_THRESHOLD)),
                     export.latency(),
-                    export.allowTrace());
+                    export.allowTrace(),
+                    export.accountTokenPosition() > 0);
         }
     }
 

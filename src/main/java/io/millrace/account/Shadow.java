@@ -28,9 +28,14 @@ final class Shadow {
         if (!message.headers().isEmpty()) {
             passage.screenHeaders(feed.allowsTrace);
         }
+        Slice address = passage.address(feed.toImporter, to, message);
+        if (original.isStream()) {
+            // The exporter must choose neither what the stream stores it under, nor where in this account it answers.
+            address = imported.subject().wrap(address);
+            imported.reply().clear();
+        }
         // Under another name it is another message, to a receiver that would send a message only once.
-        return original.offer(
-                passage.address(feed.toImporter, to, message), imported, stamp ^ ((long) feed.hashCode() << 32));
+        return original.offer(address, imported, stamp ^ ((long) feed.hashCode() << 32));
     }
 
     /** Clients can share one. A part of the server cannot, since it may publish while it is shown a message. */

@@ -215,6 +215,8 @@ public final class Subscription {
             return active && standsFor.offer(to, message, stamp);
         } else if (!active || (screened && !receiver.admits(this, to, message))) {
             return false;
+        } else if (to != message.subject() && !takesDelivery(to, message)) {
+            return false;
         }
         // Ending first means that a client cannot see the last message while others still see the interest.
         delivered++;
@@ -232,6 +234,10 @@ public final class Subscription {
             LOG.error("Internal error", e);
         }
         return true;
+    }
+
+    private boolean takesDelivery(Slice to, Message message) {
+        return receiver.takesDeliveries(this) || isRemote() || isAddressee || to.contentEquals(message.subject());
     }
 
     private void endIfLimitReached() {

@@ -28,6 +28,7 @@ import io.millrace.protocol.ClientParser;
 import io.millrace.protocol.ConnectOptions;
 import io.millrace.protocol.Headers;
 import io.millrace.protocol.Login;
+import io.millrace.protocol.Mandate;
 import io.millrace.protocol.Message;
 import io.millrace.protocol.ServerEncoder;
 import io.millrace.protocol.Trace;
@@ -230,9 +231,10 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         claimedUser = asked.login().user();
         meter.answered();
         meter.sawActivity();
-        // A second CONNECT drops the subscriptions, as with nats-server.
+        // A second CONNECT drops the subscriptions, as with nats-server, and the right to answer what they brought.
         if (connected) {
             subscriptions.removeAll();
+            clearance = new Clearance(rules, shard);
         }
         if (!admission.apply(applicant(asked.login()), () -> adopt(asked))) {
             isSuspended = true;
@@ -245,6 +247,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     public void granted(Grant grant) {
         if (grant.account() != account) {
             subscriptions.removeAll();
+            clearance = new Clearance(rules, shard);
             account = grant.account();
             log.joined(account == listener.accounts().system());
             router = account.newClientRouter(this, options.echo());
@@ -357,7 +360,12 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     }
 
     private boolean mayPublish(Slice subject) {
-        return !ReservedSubjects.forbidsSubject(subject) && clearance.mayPublish(subject);
+        Mandate mandate = identity.mandate();
+        return !ReservedSubjects.forbidsSubject(subject)
+                && (mandate == null
+                        ? clearance.mayPublish(subject)
+                        : Proxying.mayPublish(
+                                subject, clearance, mandate, listener.info().domain()));
     }
 
     @Override

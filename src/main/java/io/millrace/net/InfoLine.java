@@ -32,6 +32,11 @@ final class InfoLine {
         this.topology = topology;
     }
 
+    @Nullable
+    String domain() {
+        return server.domain();
+    }
+
     void reload(ClientOptions next) {
         options = next;
     }

@@ -8,36 +8,76 @@ import io.millrace.auth.Clearance;
 import io.millrace.auth.Rulebook;
 import io.millrace.io.Slice;
 import io.millrace.protocol.Headers;
+import io.millrace.protocol.Mandate;
 import io.millrace.protocol.Message;
+import io.millrace.subject.Subjects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one message can make JetStream publish for a client that may not publish everything: its answer, which for a
  * pull or a get is a stored message of the client's choice, and a scheduled message. On the client's shard.
  */
-final class Proxying {
+public final class Proxying {
     private static final byte[] JETSTREAM = "$JS.".getBytes(US_ASCII);
+    private static final byte[] ACK = "$JS.ACK.".getBytes(US_ASCII);
+    private static final byte[] API = "$JS.API.".getBytes(US_ASCII);
     private static final byte[] SCHEDULE_TARGET = "Nats-Schedule-Target".getBytes(US_ASCII);
 
     private Proxying() {}
 
+    /**
+     * Judges a request to JetStream by all that it asks for: under this server's domain it is the plain request, and a
+     * wildcard in its filter stands for each subject that it matches.
+     */
+    static boolean mayPublish(Slice subject, Clearance clearance, Mandate mandate, @Nullable String domain) {
+        if (!subject.startsWith(JETSTREAM) || subject.startsWith(ACK)) {
+            return clearance.mayPublish(subject);
+        }
+        Slice plain = domain == null || subject.startsWith(API) ? subject : withoutDomain(subject, domain);
+        if (Subjects.hasWildcard(subject)
+                && Subjects.isValidFilter(subject)
+                && (mandate.deniesAny(subject.toString()) || mandate.deniesAny(plain.toString()))) {
+            return false;
+        }
+        return switch (plain == subject ? Clearance.Ruling.UNLISTED : clearance.ruleOn(plain)) {
+            case ALLOWED -> clearance.ruleOn(subject) != Clearance.Ruling.DENIED;
+            case UNLISTED -> clearance.mayPublish(subject);
+            case DENIED -> false;
+        };
+    }
+
+    private static Slice withoutDomain(Slice subject, String domain) {
+        String prefix = "$JS." + domain + ".API.";
+        String text = subject.toString();
+        if (!text.startsWith(prefix)) {
+            return subject;
+        }
+        String rest = text.substring(prefix.length());
+        return Slice.of(rest.startsWith("$KV.") || rest.startsWith("$OBJ.") ? rest : "$JS.API." + rest);
+    }
+
     /** An inbox is a subject that the client may only subscribe to, and that no stream or import takes. */
-    static boolean forbidsReply(Message message, Clearance clearance, Rulebook rules, Router router, Receiver client) {
+    public static boolean forbidsReply(
+            Message message, Clearance clearance, Rulebook rules, Router router, Receiver client) {
         Slice reply = message.reply();
         Clearance.Ruling ruling = reply.isEmpty() ? Clearance.Ruling.ALLOWED : clearance.ruleOn(reply);
         if (ruling == Clearance.Ruling.ALLOWED) {
             return false;
         }
         boolean isOffLimits = router.reachesStreamOrImport(reply)
+                || router.reachesConsumer(reply, message.leafOrigin())
                 || (ruling == Clearance.Ruling.DENIED
                         && router.findSubscription(reply, client) == null
                         && !rules.maySubscribe(reply, null));
-        // Any other responder publishes under its own permissions.
+        // Any other responder publishes under its own permissions, which a request widens if it may answer requests.
         return isOffLimits
-                && (message.subject().startsWith(JETSTREAM) || router.reachesStreamOrImport(message.subject()));
+                && (rules.permissions().responses() != null
+                        || message.subject().startsWith(JETSTREAM)
+                        || router.reachesStreamOrImport(message.subject()));
     }
 
     /** If so, {@code target} is pointed at it. */
-    static boolean forbidsScheduleTarget(Message message, Clearance clearance, Slice target) {
+    public static boolean forbidsScheduleTarget(Message message, Clearance clearance, Slice target) {
         return !message.headers().isEmpty()
                 && Headers.find(message.headers(), SCHEDULE_TARGET, target)
                 && !target.isEmpty()

@@ -2,6 +2,7 @@ package io.millrace.protocol;
 
 import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
+import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /** A reusable view of one message. Whoever is handed one may read it during that call, and must copy what it keeps. */
@@ -13,6 +14,7 @@ public final class Message {
     private @Nullable ClientIdentity sender;
     private @Nullable Trace trace;
     private int routesCrossed;
+    private @Nullable BitSet refusals;
     private @Nullable String leafOrigin;
 
     /** What tells a requester that nobody listens. */
@@ -98,5 +100,14 @@ public final class Message {
         copy.routesCrossed = routesCrossed;
         copy.leafOrigin = leafOrigin;
         return copy;
+    }
+
+    /** Where the members of a queue group have refused it, while it is passed on to others. A copy has none. */
+    public @Nullable BitSet refusals() {
+        return refusals;
+    }
+
+    public void refusals(@Nullable BitSet refusals) {
+        this.refusals = refusals;
     }
 }

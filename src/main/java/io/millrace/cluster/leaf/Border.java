@@ -1,11 +1,15 @@
 package io.millrace.cluster.leaf;
 
 import io.millrace.account.Account;
+import io.millrace.account.Receiver;
+import io.millrace.account.Router;
 import io.millrace.auth.Clearance;
 import io.millrace.auth.Rulebook;
 import io.millrace.config.Permissions;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
+import io.millrace.net.Proxying;
+import io.millrace.protocol.Message;
 import io.millrace.subject.Subjects;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +26,7 @@ final class Border {
     private final Rulebook wanted;
     private final Rulebook given;
     private final Clearance clearance;
+    private final Slice scratch = new Slice();
     private final boolean takesAllButReserved;
 
     /**
@@ -80,6 +85,13 @@ final class Border {
 
     boolean letsIn(Slice to) {
         return (takesAllButReserved && to.at(0) != '$') || clearance.mayPublish(to);
+    }
+
+    /** Whether the message would have JetStream answer, or schedule a message, where the peer may not publish. */
+    boolean forbidsErrand(Message message, Router router, Receiver peer) {
+        return !takesAllButReserved
+                && (Proxying.forbidsReply(message, clearance, given, router, peer)
+                        || Proxying.forbidsScheduleTarget(message, clearance, scratch));
     }
 
     /** The account's own mappings may lead to JetStream, but not past the peer's permissions. */

@@ -116,6 +116,9 @@ final class LeafLink {
         byte[] sentIn = to.array();
         if (!account.map(to, mappedRoom, wire.shard())) {
             return;
+        } else if (to == message.subject() && border.forbidsErrand(message, router, sender)) {
+            warnOnce("Publish Violation by the reply subject or schedule of " + Json.quote(to.toString()));
+            return;
         } else if (to.array() != sentIn) {
             // The peer could not choose among the queue groups of a subject that it does not know of.
             if (border.letsInMapped(to) && (to == message.subject() || border.letsInMapped(message.subject()))) {

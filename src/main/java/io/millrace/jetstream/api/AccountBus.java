@@ -8,11 +8,15 @@ import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.stream.Bus;
 import io.millrace.protocol.Message;
+import io.millrace.subject.Subjects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Connects one shard's part of JetStream to an account, as an ordinary subscriber and sender. */
 record AccountBus(Account account, Shard shard) implements Bus {
+    private static final byte[] API = Slice.of(Dispatcher.PREFIX).toBytes();
+    private static final byte[] ACK = Slice.of("$JS.ACK.").toBytes();
+
     @Override
     public String accountName() {
         return account.name();
@@ -25,7 +29,8 @@ record AccountBus(Account account, Shard shard) implements Bus {
 
     @Override
     public Registration listen(String filter, @Nullable String queue, Listener listener, BooleanSupplier congested) {
-        Subscription subscription = account.subscribe(filter, queue, new ListenerReceiver(shard, listener, congested));
+        Subscription subscription =
+                account.subscribe(filter, queue, new ListenerReceiver(shard, filter, listener, congested));
         return new Registration() {
             @Override
             public void cancel() {
@@ -48,8 +53,12 @@ record AccountBus(Account account, Shard shard) implements Bus {
         private final Shard shard;
         private final Listener listener;
         private final BooleanSupplier congested;
+        private final boolean takesDeliveries;
 
-        ListenerReceiver(Shard shard, Listener listener, BooleanSupplier congested) {
+        ListenerReceiver(Shard shard, String filter, Listener listener, BooleanSupplier congested) {
+            // Besides streams, only the inboxes of mirrors and sources do. The others read arguments from the subject.
+            this.takesDeliveries = listener instanceof StreamListener
+                    || !(Subjects.hasWildcard(filter) || Slice.of(filter).startsWith(API));
             this.shard = shard;
             this.listener = listener;
             this.congested = congested;
@@ -71,6 +80,11 @@ record AccountBus(Account account, Shard shard) implements Bus {
         }
 
         @Override
+        public boolean takesDeliveries(Subscription subscription) {
+            return takesDeliveries;
+        }
+
+        @Override
         public boolean isLeafBarrier() {
             return listener instanceof LeafBarrier;
         }
@@ -84,7 +98,10 @@ record AccountBus(Account account, Shard shard) implements Bus {
     private record RouterOutlet(Router router) implements Outlet {
         @Override
         public boolean deliver(Slice to, Message message) {
-            return router.deliver(to, message);
+            // A router knows a delivery by its second slice, and an import renames only the address of one.
+            boolean isPlain =
+                    to.contentEquals(message.subject()) && !message.reply().startsWith(ACK);
+            return router.deliver(isPlain ? message.subject() : to, message);
         }
 
         @Override

@@ -7,6 +7,8 @@ import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamSource;
+import io.millrace.jetstream.model.TransformConfig;
 import io.millrace.protocol.Mandate;
 import io.millrace.subject.Subjects;
 import java.util.ArrayList;
@@ -14,7 +16,7 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * Keeps a user from having the server publish where the user may not: by a deliver subject, a republish or a snapshot.
+ * Keeps a user from having the server publish where the user may not: by a deliver subject, a republish, a source or a snapshot.
  * A subject that no rule allows stays open while no stream or import takes it and it is not JetStream's, since that is how
  * inboxes look, the user's own and those of others.
  */
@@ -32,13 +34,23 @@ record Errands(Mandate mandate, Predicate<String> isTaken) {
             case STREAM_SNAPSHOT ->
                 checkInbox(request.body(Requests.Snapshot.class).deliverSubject(), ErrorCode.STREAM_SNAPSHOT);
             case STREAM_CREATE, STREAM_UPDATE ->
-                check(request.body(Requests.StreamCreate.class).config());
-            case STREAM_RESTORE -> check(request.configToRestore());
+                check(request.body(Requests.StreamCreate.class).config(), request);
+            case STREAM_RESTORE -> check(request.configToRestore(), request);
             default -> {}
         }
     }
 
-    private void check(StreamConfig config) {
+    private void check(StreamConfig config, ApiRequest request) {
+        String ownApi = "$JS." + request.tenant().hosts().get(0).domain() + ".API";
+        for (StreamSource origin : config.mirror() == null ? config.sources() : List.of(config.mirror())) {
+            String api = origin.external() == null ? "" : origin.external().api();
+            if (!api.isEmpty()) {
+                checkOrigin(api, origin);
+            }
+            if (api.isEmpty() || api.equals(ownApi)) {
+                checkOrigin("$JS.API", origin);
+            }
+        }
         StreamConfig.Republish republish = config.republish();
         if (republish != null && !republish.dest().isEmpty()) {
             String filter = filterOf(republish.dest());
@@ -46,6 +58,23 @@ record Errands(Mandate mandate, Predicate<String> isTaken) {
             if (Subjects.isValidFilter(filter) && (mandate.deniesAny(filter) || isOffLimits(filter))) {
                 throw refusal(ErrorCode.STREAM_INVALID_CONFIG, republish.dest());
             }
+        }
+    }
+
+    /** A mirror or source reads through a consumer, which the user must not be denied. */
+    private void checkOrigin(String api, StreamSource origin) {
+        String create = api + ".CONSUMER.CREATE." + origin.name();
+        List<String> filters = origin.subjectTransforms().isEmpty()
+                ? List.of(origin.filterSubject())
+                : origin.subjectTransforms().stream().map(TransformConfig::src).toList();
+        List<String> requests = new ArrayList<>(List.of(create + ".JS_SRC"));
+        filters.forEach(filter -> requests.add(create + ".JS_SRC." + (filter.isEmpty() ? ">" : filter)));
+        if (origin.consumer() != null) {
+            requests.add(api + ".CONSUMER.RESET." + origin.name() + "."
+                    + origin.consumer().name());
+        }
+        if (requests.stream().filter(Subjects::isValidFilter).anyMatch(mandate::deniesAny)) {
+            throw refusal(ErrorCode.STREAM_INVALID_CONFIG, create);
         }
     }
 

@@ -19,6 +19,7 @@ final class Copier {
     private static final byte[] EXPECTATION = Slice.of("Nats-Expected-").toBytes();
 
     private static final byte[] BATCH = Slice.of("Nats-Batch-").toBytes();
+    private static final byte[] CALLER = Slice.of("Nats-Request-Info").toBytes();
     private static final byte[] EARLIER_SOURCE = Slice.of("Nats-Stream-Source:").toBytes();
 
     private final Stream stream;
@@ -45,7 +46,9 @@ final class Copier {
                 .filter(each -> !each.dest().isEmpty())
                 .map(each -> SubjectTransform.of(each.src(), each.dest(), stream.host.random))
                 .toArray(SubjectTransform[]::new);
-        this.dropped = mirrors ? new byte[][] {EXPECTATION, BATCH} : new byte[][] {EXPECTATION, BATCH, EARLIER_SOURCE};
+        this.dropped = mirrors
+                ? new byte[][] {EXPECTATION, BATCH, CALLER}
+                : new byte[][] {EXPECTATION, BATCH, CALLER, EARLIER_SOURCE};
         this.marking = mirrors ? null : new Marking(new SourceHeader(source), machine.sources.of(source));
     }
 
@@ -134,7 +137,9 @@ final class Copier {
     private boolean hasHeaderToDrop(Slice block) {
         if (!block.isEmpty()) {
             for (cursor.open(block); cursor.next(); ) {
-                if (cursor.name().startsWith(EXPECTATION) || cursor.name().startsWith(BATCH)) {
+                if (cursor.name().startsWith(EXPECTATION)
+                        || cursor.name().startsWith(BATCH)
+                        || cursor.name().startsWith(CALLER)) {
                     return true;
                 }
             }
