@@ -34,6 +34,8 @@ class IsolationTest {
                     {service: "$JS.API.STREAM.PURGE.ORDERS"}
                     {service: "orders.b"}
                     {service: "echo"}
+                    {service: "$JS.API.CONSUMER.CREATE.ORDERS.>"}
+                    {service: "$JS.API.STREAM.CREATE.FOR_B"}
                     {service: "who.*", account_token_position: 2}
                     {service: "$JS.API.INFO"}
                     {stream: "news"}
@@ -47,6 +49,8 @@ class IsolationTest {
                     {service: {account: A, subject: "$JS.API.STREAM.PURGE.ORDERS"}, to: purge}
                     {service: {account: A, subject: "orders.b"}, to: order}
                     {service: {account: A, subject: "echo"}}
+                    {service: {account: A, subject: "$JS.API.CONSUMER.CREATE.ORDERS.>"}, to: "consume.>"}
+                    {service: {account: A, subject: "$JS.API.STREAM.CREATE.FOR_B"}, to: create}
                     {service: {account: A, subject: "who.B"}, to: who}
                     {service: {account: A, subject: "$JS.API.INFO"}, to: info}
                     {stream: {account: A, subject: "news"}}
@@ -250,6 +254,17 @@ class IsolationTest {
         assertThat(denied.create("COPY", "'mirror':{'name':'ORDERS','external':{'api':'secret'}}"))
                 .isEqualTo(10052);
         assertThat(denied.create("COPY", "'mirror':{'name':'ORDERS'}")).isZero();
+    }
+
+    @Test
+    void anImporterCannotAimAConsumerOrASourceAtAStreamThatIsNotExported() {
+        String consumer = "{'stream_name':'ORDERS','config':{'name':'c','deliver_subject':'%s'}}".replace('\'', '"');
+        String stream = "{'name':'FOR_B','sources':[{'name':'%s'}]}".replace('\'', '"');
+
+        assertThat(b.publish("consume.c", consumer.formatted("secret.2"))).isEqualTo(10012);
+        assertThat(b.publish("consume.c", consumer.formatted("$JS.M.inbox"))).isZero();
+        assertThat(b.publish("create", stream.formatted("SECRET"))).isEqualTo(10052);
+        assertThat(b.publish("create", stream.formatted("ORDERS"))).isZero();
     }
 
     @Test

@@ -156,7 +156,7 @@ public final class Tenants {
         }
     }
 
-    private static Route guarded(Route route, Api api) {
+    private Route guarded(Route route, Api api) {
         return new Route(route.pattern(), route.type(), request -> {
             ErrorCode.NOT_ENABLED_FOR_ACCOUNT.throwIf(!request.tenant().isEnabled());
             String account = request.tenant().name();
@@ -169,6 +169,11 @@ public final class Tenants {
                                 filter -> api.stores().test(account, filter)
                                         || request.tenant().importsServiceOn(filter))
                         .check(route.type(), request);
+            }
+            Mandate ofImporter =
+                    ImporterMandate.of(request.message(), request.tenant().account(), accounts);
+            if (ofImporter != null) {
+                new Errands(ofImporter, filter -> api.stores().test(account, filter)).check(route.type(), request);
             }
             return route.handler().handle(request);
         });
