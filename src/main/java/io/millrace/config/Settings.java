@@ -71,7 +71,9 @@ public final class Settings {
             String name = entry.key().toLowerCase(Locale.ROOT);
             Key key = Key.find(section, name);
             if (key != null) {
-                set(key, Setting.of(entry));
+                if (key != Key.AUTH_PASSWORD || !isOnlyAVariable(entry, block)) {
+                    set(key, Setting.of(entry));
+                }
             } else if (section.unsupported().contains(name)) {
                 if (!Setting.of(entry).isFalse()) {
                     throw entry.keyAt().error("\"" + name + "\" is not supported yet");
@@ -79,9 +81,32 @@ public final class Settings {
             } else if (section.withoutEffect().contains(name)) {
                 notice(entry.keyAt() + ": \"" + name + "\" has no effect in Millrace");
             } else if (!block.variables().contains(entry.key())) {
-                throw entry.keyAt().error(Spelling.unknownKey(section, entry.key()));
+                throw entry.keyAt()
+                        .error(
+                                continuesASecret(entry, block)
+                                        ? "unknown field; a secret with ',' or ';' needs quotes"
+                                        : Spelling.unknownKey(section, entry.key()));
             }
         }
+    }
+
+    /** A list of users often shares a password through a variable named PASS, which is also the name of a key. */
+    private static boolean isOnlyAVariable(Entry password, Block block) {
+        return block.variables().contains(password.key())
+                && block.entries().keySet().stream()
+                        .anyMatch(name ->
+                                Key.find(Section.AUTHORIZATION, name.toLowerCase(Locale.ROOT)) == Key.AUTH_USERS);
+    }
+
+    /** Whether only a separator stands between an unquoted secret and the key, which may then be the rest of it. */
+    private static boolean continuesASecret(Entry entry, Block block) {
+        return block.entries().values().stream()
+                .anyMatch(other -> Key.holdsSecret(other.key())
+                        && other.value() instanceof Scalar value
+                        && !value.quoted()
+                        && other.valueAt().line() == entry.keyAt().line()
+                        && other.valueAt().column() + value.text().length() + 1
+                                == entry.keyAt().column());
     }
 
     private void set(Key key, Setting setting) {
