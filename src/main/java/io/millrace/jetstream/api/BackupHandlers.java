@@ -6,6 +6,7 @@ import io.millrace.io.Nuid;
 import io.millrace.io.Shard;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ClientInfo;
+import io.millrace.jetstream.model.DeliverSubjects;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
@@ -70,7 +71,8 @@ final class BackupHandlers {
         Requests.Snapshot body = request.requiredBody(Requests.Snapshot.class);
         Host host = request.tenant().hosts().get(0);
         StreamHandle handle = request.catalog().named(request.stream());
-        ErrorCode.SNAPSHOT_DELIVER_SUBJECT_INVALID.throwIf(!Subjects.isValidLiteral(body.deliverSubject()));
+        ErrorCode.SNAPSHOT_DELIVER_SUBJECT_INVALID.throwIf(
+                !Subjects.isValidLiteral(body.deliverSubject()) || DeliverSubjects.isReserved(body.deliverSubject()));
         ErrorCode.STREAM_SNAPSHOT.throwIf(snapshots >= MAX_SNAPSHOTS, MAX_SNAPSHOTS + " others are in progress");
         snapshots++;
         String id = Nuid.next(random);

@@ -47,6 +47,8 @@ public final class AccountRules {
             return;
         }
         ErrorCode.STREAM_MAX_BYTES_REQUIRED.throwIf(tier.maxBytesRequired() && next.maxBytes() <= 0);
+        ErrorCode.MAXIMUM_CONSUMERS_LIMIT.throwIf(tier.consumers() > 0
+                && next.maxConsumers() > Math.max(tier.consumers(), current == null ? 0 : current.maxConsumers()));
         // Only when it creates a stream by itself does nats-server look at the totals first.
         if (current != null || topology == Topology.CLUSTERED) {
             checkSize(tier, next);

@@ -112,7 +112,7 @@ final class ConsumerChecks {
     private static void push(ConsumerConfig c, StreamConfig stream) {
         String target = c.deliverSubject();
         CONSUMER_DELIVER_TO_WILDCARDS.throwIf(Subjects.hasWildcard(target));
-        CONSUMER_INVALID_DELIVER_SUBJECT.throwIf(!Subjects.isValidFilter(target));
+        CONSUMER_INVALID_DELIVER_SUBJECT.throwIf(!Subjects.isValidFilter(target) || DeliverSubjects.isReserved(target));
         CONSUMER_DELIVER_CYCLE.throwIf(
                 stream.subjects().stream().anyMatch(subject -> Subjects.matches(subject, target)));
         CONSUMER_PUSH_MAX_WAITING.throwIf(c.maxWaiting() != 0);

@@ -206,6 +206,23 @@ class TenantsTest {
         assertThat(a.done("CONSUMER.INFO.S.c", "").at("/config/max_ack_pending").asInt())
                 .isEqualTo(10);
         assertThat(a.addConsumer("S", "d", "")).isEqualTo(10026);
+        assertThat(a.create("T", "'max_consumers':2")).isEqualTo(10026);
+    }
+
+    @Test
+    void nobodyCanHaveMessagesDeliveredAsRequestsAcksAdvisoriesOrAnswers() throws IOException {
+        start("on");
+        AccountClient a = as("a");
+        a.create("S", "");
+
+        for (String subject : List.of("$JS.API.INFO", "$JS.hub.API.INFO", "$JS.ACK.S.c", "$JS.EVENT.x", "_R_.x")) {
+            String target = "'deliver_subject':'" + subject + "'";
+            assertThat(a.addConsumer("S", "c", target)).as(subject).isEqualTo(10112);
+            assertThat(a.outcome("STREAM.SNAPSHOT.S", "{" + target + "}"))
+                    .as(subject)
+                    .isEqualTo(10015);
+        }
+        assertThat(a.addConsumer("S", "c", "'deliver_subject':'$JS.M.x'")).isZero();
     }
 
     @Test
