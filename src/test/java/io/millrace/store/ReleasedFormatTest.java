@@ -43,6 +43,21 @@ class ReleasedFormatTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"a, 6", "b, 10"})
+    void eachAccountOfAReleasedStoreHasItsOwnStreams(String user, int messages) throws IOException {
+        ReleasedStores.unpack("format-3.zip", store);
+        try (TestServer server = TestServer.start(store, 2, clock, """
+            jetstream: true
+            accounts { A { jetstream: true, users: [{user: a}] }, B { jetstream: true, users: [{user: b}] } }
+            """)) {
+            client = server.wire("\"user\":\"" + user + "\"");
+
+            assertThat(payloads("S")).hasSize(messages).containsOnly(user);
+            assertThat(payloads("LATE")).containsExactly(user);
+        }
+    }
+
     private void assertStreamsAndMessages() {
         assertThat(api("STREAM.NAMES", "").get("streams").valueStream().map(JsonNode::asString))
                 .containsExactly("ALL", "HITS", "JOBS", "KV_settings", "LATE", "MIRROR", "ORDERS", "PACKED", "TIMED");
