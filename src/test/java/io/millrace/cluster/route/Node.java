@@ -72,6 +72,11 @@ final class Node implements AutoCloseable, PeerLink.Listener {
         }
 
         @Override
+        public boolean takesDeliveries(Subscription subscription) {
+            return true;
+        }
+
+        @Override
         public boolean isCongested() {
             return false;
         }
