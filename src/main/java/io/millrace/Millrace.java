@@ -263,6 +263,10 @@ public final class Millrace implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored")
     public void lameDuck() {
         system.announceLameDuck();
+        LeafNodes leaves = leafNodes;
+        if (leaves != null) {
+            leaves.stopAccepting();
+        }
         if (clustering != null) {
             clustering.leave();
         }

@@ -98,6 +98,12 @@ public final class Account {
         return inForce == null || inForce.apply(subject, room, shard);
     }
 
+    /** Whether a mapping has the subject among its sources. Call on that shard. */
+    public boolean maps(Slice subject, Shard shard) {
+        Mappings inForce = mappings;
+        return inForce != null && inForce.covers(subject, shard);
+    }
+
     /** Counts the server's own subscriptions too, and those that stand for other servers'. */
     public int subscriptionCount() {
         return subscriptions.size();
@@ -233,6 +239,16 @@ public final class Account {
     /** As {@link #newRouteRouter}, for a leaf connection. What a hub sends stays off the routes. */
     public Router newLeafRouter(Shard shard, boolean fromHub) {
         return new Router(subscriptions, mailboxes.of(shard), fromHub ? Router.Role.HUB : Router.Role.LEAF, null);
+    }
+
+    /** For a hub that every server of a cluster is connected to. It passes over what is on every server. */
+    public Router newSharedHubRouter(Shard shard) {
+        return new Router(subscriptions, mailboxes.of(shard), Router.Role.SHARED_HUB, null);
+    }
+
+    /** See {@link Router#forWholeCluster}. */
+    public Router forWholeCluster(Router ofHub) {
+        return ofHub.forWholeCluster(subscriptions);
     }
 
     void countInterest(Subscription subscription, int change) {

@@ -77,6 +77,10 @@ final class Mappings {
                 .toList();
     }
 
+    boolean covers(Slice subject, Shard shard) {
+        return !matchers.get(shard.index()).match(subject).isEmpty();
+    }
+
     /** See {@link Account#map}. */
     boolean apply(Slice subject, ByteSink room, Shard shard) {
         Matches<Rule> matches = matchers.get(shard.index()).match(subject);

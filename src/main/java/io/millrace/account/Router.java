@@ -28,7 +28,9 @@ public final class Router {
         /** Brings them from a leaf node. */
         LEAF,
         /** Brings them from a hub, which sends every other server of this cluster its own. */
-        HUB
+        HUB,
+        /** As {@link #HUB}, where there are other servers. See {@link #forWholeCluster}. */
+        SHARED_HUB
     }
 
     /**
@@ -92,7 +94,7 @@ public final class Router {
         this.matcher = new SubjectMatcher<>(subscriptions, () -> new Audience(this::chooseRoute));
         this.mailbox = mailbox;
         this.role = role;
-        this.canPause = role == Role.CLIENT || role == Role.LEAF || role == Role.HUB;
+        this.canPause = role == Role.CLIENT || role == Role.LEAF || role == Role.HUB || role == Role.SHARED_HUB;
         this.excluded = excluded;
     }
 
@@ -127,6 +129,22 @@ public final class Router {
             taken |= sendToOneMember(audience, at, to, message, stamp);
         }
         return taken;
+    }
+
+    /** The same hub's way in for a message that this server was chosen to take for its cluster. It uses the routes. */
+    Router forWholeCluster(SubjectTree<Subscription> subscriptions) {
+        return new Router(subscriptions, mailbox, Role.LEAF, excluded, backpressure);
+    }
+
+    /** As {@link #deliver}, but only to the subscriptions that are {@link Subscription#isOnEveryServer}. */
+    public void deliverToImports(Slice to, Message message) {
+        Audience audience = audienceOf(to);
+        long stamp = mailbox.nextStamp();
+        for (int at = 0; at < audience.plainCount(); at++) {
+            if (audience.get(at).isOnEveryServer()) {
+                send(audience, at, to, message, stamp);
+            }
+        }
     }
 
     /** As {@link #deliver}, but only to streams, on this server or another. */
@@ -369,7 +387,8 @@ public final class Router {
         if (receiver == excluded) {
             return EXCLUDED;
         } else if ((role == Role.ROUTE && !takesRouted(subscription))
-                || (role == Role.HUB && !takesFromHub(subscription))) {
+                || (role == Role.HUB && !takesFromHub(subscription))
+                || (role == Role.SHARED_HUB && (!takesFromHub(subscription) || subscription.isOnEveryServer()))) {
             return SKIPPED;
         } else if (subscription.scope() == Subscription.Scope.IMPORT) {
             return ACROSS;

@@ -154,6 +154,11 @@ public final class Subscription {
         return scope == Scope.HUB;
     }
 
+    /** Whether each server of a cluster has its own such subscription, though only one may act on a message. */
+    public boolean isOnEveryServer() {
+        return scope == Scope.IMPORT || scope == Scope.MAPPED || (scope == Scope.LOCAL && isShadow() && queue == null);
+    }
+
     /** See {@link Message#leafOrigin}. */
     public @Nullable String leafOrigin() {
         return leafOrigin;

@@ -19,17 +19,25 @@ final class LeafFeed {
     private final boolean toHub;
     private final boolean isolated;
     private final Border border;
+    private final @Nullable String clusterGroup;
     private final Runnable onFirstChange;
     private final Map<Key, Long> counts = new HashMap<>();
     private Map<Key, Long> changes = new LinkedHashMap<>();
     private volatile boolean hasChanges;
 
     /** The task runs under locks, on the thread that made the change, so it should only pass word. */
-    LeafFeed(String origin, boolean toHub, boolean isolated, Border border, Runnable onFirstChange) {
+    LeafFeed(
+            String origin,
+            boolean toHub,
+            boolean isolated,
+            Border border,
+            @Nullable String clusterGroup,
+            Runnable onFirstChange) {
         this.origin = origin;
         this.toHub = toHub;
         this.isolated = isolated;
         this.border = border;
+        this.clusterGroup = clusterGroup;
         this.onFirstChange = onFirstChange;
     }
 
@@ -57,8 +65,9 @@ final class LeafFeed {
                 count(new Key(filter.toKey(), null), change);
             }
         } else if (!(toHub && subscription.isFromHub()) && !filter.contentEquals(USER_INFO)) {
+            String queue = subscription.isOnEveryServer() ? clusterGroup : subscription.queue();
             for (Slice part : border.wanted(filter, subscription.queue())) {
-                count(new Key(part.toKey(), subscription.queue()), change);
+                count(new Key(part.toKey(), queue), change);
             }
         }
     }

@@ -1,5 +1,7 @@
 package io.millrace.cluster.leaf;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.account.Account;
 import io.millrace.account.Backpressure;
 import io.millrace.account.Interest;
@@ -28,6 +30,7 @@ final class LeafLink {
     /** Keeps sums of weights far from overflow. */
     private static final int MOST_MEMBERS = 1 << 16;
 
+    private static final String CLUSTER_GROUP_PREFIX = "$LEAF.";
     private static final int BYTES_PER_SUBSCRIPTION = 600;
     private static final int BYTES_PER_FILTER_BYTE = 8;
 
@@ -41,6 +44,14 @@ final class LeafLink {
     private final boolean isolated;
     private final LeafSender sender;
     private final Router router;
+    private final Router clusterRouter;
+
+    /**
+     * Every server of a leaf cluster has the account's imports and mappings. They ask the hub for those subjects as
+     * members of this queue group, so that it chooses one of them. Empty if the peer is no hub, or this server is alone.
+     */
+    private final byte[] clusterGroup;
+
     private final Tally tally;
     private final Map<LeafFeed.Key, List<Subscription>> subscriptions = new HashMap<>();
     private final Slice address = new Slice();
@@ -59,8 +70,14 @@ final class LeafLink {
         this.border = border;
         this.isolated = isolated;
         this.origin = peer.origin(wire);
-        this.sender = new LeafSender(context, wire, peer, border, isolated);
-        this.router = account.newLeafRouter(wire.shard(), peer.isHub());
+        String cluster = context.cluster().get();
+        String group = peer.isHub() && !cluster.isEmpty() ? CLUSTER_GROUP_PREFIX + cluster : null;
+        this.clusterGroup = group == null ? new byte[0] : group.getBytes(UTF_8);
+        this.sender = new LeafSender(context, wire, peer, border, isolated, group);
+        this.router = group == null
+                ? account.newLeafRouter(wire.shard(), peer.isHub())
+                : account.newSharedHubRouter(wire.shard());
+        this.clusterRouter = group == null ? router : account.forWholeCluster(router);
         this.tally = new Tally(context.stats().inMessages, context.stats().inBytes, wire.shard());
     }
 
@@ -114,7 +131,11 @@ final class LeafLink {
         }
         message.leafOrigin(origin);
         byte[] sentIn = to.array();
-        if (!account.map(to, mappedRoom, wire.shard())) {
+        boolean isShared = clusterGroup.length > 0;
+        boolean isChosen = isShared && namesClusterGroup(parser, queues);
+        // One server draws the lot of a weighted mapping for all, even if that leaves the subject as it is.
+        boolean isForCluster = isShared && account.maps(to, wire.shard());
+        if ((isForCluster && !isChosen) || !account.map(to, mappedRoom, wire.shard())) {
             return;
         } else if (to == message.subject() && border.forbidsErrand(message, router, sender)) {
             warnOnce("Publish Violation by the reply subject or schedule of " + Json.quote(to.toString()));
@@ -122,7 +143,12 @@ final class LeafLink {
         } else if (to.array() != sentIn) {
             // The peer could not choose among the queue groups of a subject that it does not know of.
             if (border.letsInMapped(to) && (to == message.subject() || border.letsInMapped(message.subject()))) {
-                router.deliver(to, message);
+                clusterRouter.deliver(to, message);
+            }
+            return;
+        } else if (isForCluster) {
+            if (to == message.subject() || border.letsIn(message.subject())) {
+                clusterRouter.deliver(to, message);
             }
             return;
         }
@@ -131,6 +157,18 @@ final class LeafLink {
         for (int index = 0; index < queues; index++) {
             router.deliverRoutedToGroup(parser.queue(index, queue), to, message);
         }
+        if (isChosen) {
+            clusterRouter.deliverToImports(to, message);
+        }
+    }
+
+    private boolean namesClusterGroup(LeafParser parser, int queues) {
+        for (int index = 0; index < queues; index++) {
+            if (parser.queue(index, queue).contentEquals(clusterGroup)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     void applyInterest(Slice filter, @Nullable String group, int members) {

@@ -126,6 +126,13 @@ public final class LeafNodes implements AutoCloseable {
         Objects.requireNonNull(listener).accept(channel, ConnectionType.LEAFNODE_WS);
     }
 
+    /** The connections that it has stay, and remotes are still dialled. No shard may call it. */
+    public void stopAccepting() {
+        if (listener != null) {
+            listener.close();
+        }
+    }
+
     /** Null without a listener. */
     public @Nullable InetSocketAddress address() {
         return listener == null ? null : listener.address();
@@ -181,9 +188,7 @@ public final class LeafNodes implements AutoCloseable {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored")
     public void close() {
-        if (listener != null) {
-            listener.close();
-        }
+        stopAccepting();
         replace(List.of()).forEach(dialler -> dialler.stop("Server Shutdown"));
         List<CompletableFuture<Boolean>> ends = new ArrayList<>();
         for (LeafWire wire : context.wires()) {

@@ -15,6 +15,7 @@ import io.millrace.io.Slice;
 import io.millrace.net.EventLoopShard;
 import io.millrace.protocol.Message;
 import io.millrace.protocol.Trace;
+import org.jspecify.annotations.Nullable;
 
 /** The sending half of a leaf connection: interest and messages, written once a turn. Used on the wire's shard. */
 final class LeafSender implements RemoteServer {
@@ -50,14 +51,21 @@ final class LeafSender implements RemoteServer {
 
     private boolean flushDue;
 
-    LeafSender(LeafContext context, LeafWire wire, Peer peer, Border border, boolean isolated) {
+    LeafSender(
+            LeafContext context,
+            LeafWire wire,
+            Peer peer,
+            Border border,
+            boolean isolated,
+            @Nullable String clusterGroup) {
         this.shard = wire.shard();
         this.mailbox = context.shards().mailboxes().of(shard);
         this.outflow = wire.outflow();
         this.border = border;
         this.takesHeaders = peer.takesHeaders();
         this.tally = new Tally(context.stats().outMessages, context.stats().outBytes, shard);
-        this.feed = new LeafFeed(peer.origin(wire), peer.isHub(), isolated, border, () -> shard.execute(flushSoon));
+        this.feed = new LeafFeed(
+                peer.origin(wire), peer.isHub(), isolated, border, clusterGroup, () -> shard.execute(flushSoon));
     }
 
     @Override

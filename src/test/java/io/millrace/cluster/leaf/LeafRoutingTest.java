@@ -3,6 +3,7 @@ package io.millrace.cluster.leaf;
 import static io.millrace.cluster.leaf.Servers.HUB;
 import static io.millrace.cluster.leaf.Servers.awaitInterest;
 import static io.millrace.cluster.leaf.Servers.awaitLeaves;
+import static io.millrace.cluster.leaf.Servers.hasResponder;
 import static io.millrace.cluster.leaf.Servers.interest;
 import static io.millrace.cluster.leaf.Servers.leafPort;
 import static io.millrace.cluster.leaf.Servers.options;
@@ -19,7 +20,6 @@ import io.millrace.testing.WireMessage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -71,8 +71,8 @@ class LeafRoutingTest {
 
     @Test
     void betweenTwoClustersEachSubscriberAndEachGroupGetsEachMessageOnce() throws IOException {
-        List<Millrace> all = new ArrayList<>(cluster("H", node -> HUB.formatted("")));
-        all.addAll(cluster("L", node -> remote(url("", all.get(node)), "")));
+        List<Millrace> all = new ArrayList<>(servers.cluster("H", node -> HUB.formatted("")));
+        all.addAll(servers.cluster("L", node -> remote(url("", all.get(node)), "")));
         all.forEach(server -> awaitLeaves(server, 1));
         List<WireClient> clients = all.stream().map(servers::client).toList();
         // Each group has its only members on one server, and so must be reached from all the others.
@@ -114,7 +114,7 @@ class LeafRoutingTest {
 
     @Test
     void aGroupThatIsSpreadOverTheLeavesOfAClusterGetsEachMessageOnce() throws IOException {
-        List<Millrace> hubs = cluster("H", node -> HUB.formatted(""));
+        List<Millrace> hubs = servers.cluster("H", node -> HUB.formatted(""));
         WireClient publisher = servers.client(hubs.get(0));
         List<WireClient> workers = new ArrayList<>();
         for (Millrace hub : hubs) {
@@ -135,19 +135,9 @@ class LeafRoutingTest {
         assertThat(workers.stream().flatMap(worker -> worker.drain(1).stream())).hasSize(200);
     }
 
-    private static boolean hasResponder(WireClient client, String subject) {
-        int inbox = client.sub("status.inbox");
-        boolean isUnanswered = !client.pubWithReply(subject, "status.inbox", "")
-                .flush()
-                .drain(inbox)
-                .isEmpty();
-        client.unsub(inbox);
-        return !isUnanswered;
-    }
-
     @Test
     void aLeafMovesToAServerThatItWasOnlyToldOf() throws IOException {
-        List<Millrace> hubs = cluster("H", node -> HUB.formatted(""));
+        List<Millrace> hubs = servers.cluster("H", node -> HUB.formatted(""));
         String other = "127.0.0.1:" + leafPort(hubs.get(1));
         Await.untilAsserted(() -> assertThat(servers.closedLater(WireClient.open(leafPort(hubs.get(0))))
                         .info())
@@ -224,16 +214,5 @@ class LeafRoutingTest {
         assertThat(shop.next(renamed).subject()).isEqualTo("new");
         assertThat(Stream.generate(() -> till.next(seen).subject()).limit(4))
                 .containsExactlyInAnyOrder("old", "pay", "rates", "receipt");
-    }
-
-    private List<Millrace> cluster(String name, IntFunction<String> config) throws IOException {
-        String block = "cluster { name: " + name + ", listen: \"127.0.0.1:-1\", routes: [%s] }\n";
-        Millrace first = servers.start(block.formatted("") + config.apply(0));
-        Millrace second = servers.start(
-                block.formatted("\"nats://127.0.0.1:" + first.mesh().address().getPort() + "\"") + config.apply(1));
-        Await.untilAsserted(
-                () -> assertThat(first.mesh().routeCount() + second.mesh().routeCount())
-                        .isEqualTo(2));
-        return List.of(first, second);
     }
 }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /** Whole servers in this JVM, on loopback, that close together with their clients. */
@@ -71,6 +72,16 @@ final class Servers implements AutoCloseable {
                 .toList();
     }
 
+    static boolean hasResponder(WireClient client, String subject) {
+        int inbox = client.sub("status.inbox");
+        boolean isUnanswered = !client.pubWithReply(subject, "status.inbox", "")
+                .flush()
+                .drain(inbox)
+                .isEmpty();
+        client.unsub(inbox);
+        return !isUnanswered;
+    }
+
     Millrace start(String config) throws IOException {
         Millrace server = closedLater(Millrace.start(options(config), clock, 2));
         if (clock instanceof ManualClock manual) {
@@ -82,6 +93,17 @@ final class Servers implements AutoCloseable {
 
     Millrace hub() throws IOException {
         return start(HUB.formatted(""));
+    }
+
+    List<Millrace> cluster(String name, IntFunction<String> config) throws IOException {
+        String block = "cluster { name: " + name + ", listen: \"127.0.0.1:-1\", routes: [%s] }\n";
+        Millrace first = start(block.formatted("") + config.apply(0));
+        Millrace second = start(
+                block.formatted("\"nats://127.0.0.1:" + first.mesh().address().getPort() + "\"") + config.apply(1));
+        Await.untilAsserted(
+                () -> assertThat(first.mesh().routeCount() + second.mesh().routeCount())
+                        .isEqualTo(2));
+        return List.of(first, second);
     }
 
     /** Returns once it has joined. */
