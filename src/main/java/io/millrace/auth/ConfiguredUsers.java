@@ -93,10 +93,7 @@ public final class ConfiguredUsers implements Authenticator {
             return failedFuture(new Refusal(who + " may not connect by " + applicant.type()));
         }
         if (signs && !earlier.key().equals(name)) {
-            return signatures.offShard(() -> {
-                signatures.requireProof(applicant, login.nkey());
-                return user.grant;
-            });
+            return signatures.afterProof(applicant, login.nkey(), user.grant);
         }
         return isAnonymous || signs
                 ? completedFuture(user.grant)

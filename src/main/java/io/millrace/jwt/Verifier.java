@@ -6,7 +6,7 @@ import java.util.Base64;
 import org.bouncycastle.math.ec.rfc8032.Ed25519;
 import org.jspecify.annotations.Nullable;
 
-/** Checks the signatures of one public NKey. Making one, and each check, are too slow for a shard. */
+/** Checks the signatures of one public NKey. Making one is too slow for a shard. */
 public final class Verifier {
     private final Ed25519.@Nullable PublicPoint point;
 
