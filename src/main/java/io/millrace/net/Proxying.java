@@ -33,10 +33,8 @@ public final class Proxying {
         if (!subject.startsWith(JETSTREAM) || subject.startsWith(ACK)) {
             return clearance.mayPublish(subject);
         }
-        Slice plain = domain == null || subject.startsWith(API) ? subject : withoutDomain(subject, domain);
-        if (Subjects.hasWildcard(subject)
-                && Subjects.isValidFilter(subject)
-                && (mandate.deniesAny(subject.toString()) || mandate.deniesAny(plain.toString()))) {
+        Slice plain = withoutDomain(subject, domain);
+        if (coversDenied(subject, plain, mandate)) {
             return false;
         }
         return switch (plain == subject ? Clearance.Ruling.UNLISTED : clearance.ruleOn(plain)) {
@@ -46,7 +44,22 @@ public final class Proxying {
         };
     }
 
-    private static Slice withoutDomain(Slice subject, String domain) {
+    /** Whether a request is denied as the plain one, or for a subject that its wildcard stands for. */
+    public static boolean deniesRequest(Slice subject, Clearance clearance, Mandate mandate, @Nullable String domain) {
+        Slice plain = withoutDomain(subject, domain);
+        return coversDenied(subject, plain, mandate) || clearance.ruleOn(plain) == Clearance.Ruling.DENIED;
+    }
+
+    private static boolean coversDenied(Slice subject, Slice plain, Mandate mandate) {
+        return Subjects.hasWildcard(subject)
+                && Subjects.isValidFilter(subject)
+                && (mandate.deniesAny(subject.toString()) || mandate.deniesAny(plain.toString()));
+    }
+
+    private static Slice withoutDomain(Slice subject, @Nullable String domain) {
+        if (domain == null || subject.startsWith(API)) {
+            return subject;
+        }
         String prefix = "$JS." + domain + ".API.";
         String text = subject.toString();
         if (!text.startsWith(prefix)) {

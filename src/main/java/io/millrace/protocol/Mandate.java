@@ -11,4 +11,9 @@ public interface Mandate {
     boolean deniesAny(String filter);
 
     boolean maySubscribe(String filter);
+
+    /** Whether a mirror or source on the user's own server may be listening there, though it is under {@code $JS.}. */
+    default boolean isMirrorInbox(String subject) {
+        return false;
+    }
 }

@@ -173,6 +173,7 @@ final class Accepted implements LeafWire.Side, Admission.Holder {
                 granted.account(),
                 border,
                 asked.isolate() || context.leaf().isolate());
+        link.holdTo(LeafUser.of(granted, wire, peer.name(), context.server().domain()));
         InterestLedger ledger =
                 context.links().join(link, orUnlimited(limits(granted).leafNodes()));
         if (ledger == null) {

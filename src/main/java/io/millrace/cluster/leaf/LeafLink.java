@@ -58,6 +58,7 @@ final class LeafLink {
     private final Slice queue = new Slice();
     private final ByteSink mappedRoom = new ByteSink(0);
     private @Nullable InterestLedger ledger;
+    private @Nullable LeafUser user;
     private long mostSubscriptions = Long.MAX_VALUE;
     private long chargedBytes;
     private boolean hasWarned;
@@ -87,6 +88,20 @@ final class LeafLink {
         wire.writeLine("LS+ " + joined.loopProbe());
         joined.attach(sender.feed);
         sender.flushAll();
+    }
+
+    void holdTo(@Nullable LeafUser restricted) {
+        user = restricted;
+    }
+
+    /** Names a restricted user as the sender of a request to JetStream, which then checks what it is asked to do. */
+    private boolean admitsRequest(Slice to, Message message) {
+        if (user == null) {
+            return true;
+        }
+        boolean isRequest = Deliveries.isApi(to);
+        message.sender(isRequest ? user.identity : null);
+        return !isRequest || !user.isDenied(to);
     }
 
     void limitSubscriptions(long most) {
@@ -136,6 +151,9 @@ final class LeafLink {
         // One server draws the lot of a weighted mapping for all, even if that leaves the subject as it is.
         boolean isForCluster = isShared && account.maps(to, wire.shard());
         if ((isForCluster && !isChosen) || !account.map(to, mappedRoom, wire.shard())) {
+            return;
+        } else if (!admitsRequest(to, message)) {
+            warnOnce("Publish Violation on " + Json.quote(to.toString()));
             return;
         } else if (to == message.subject() && border.forbidsErrand(message, router, sender)) {
             warnOnce("Publish Violation by the reply subject or schedule of " + Json.quote(to.toString()));

@@ -125,7 +125,8 @@ final class BackupHandlers {
         long spoolLimit =
                 2 * Math.min(Long.MAX_VALUE / 2, capacity.limit(load.config().storage()));
         Host host = request.tenant().hosts().get(0);
-        RestoreReceiver receiver = new RestoreReceiver(host, load, store.path(), spoolLimit);
+        RestoreReceiver receiver =
+                new RestoreReceiver(host, load, request.tenant().errandsOf(request), store.path(), spoolLimit);
         receivers.add(receiver);
         host.advise(Advisory.restoreCreated(request.stream(), client), 0);
         var unused = receiver.start(new AccountBus(request.tenant().account(), shard), subject)

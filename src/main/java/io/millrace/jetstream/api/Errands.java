@@ -26,17 +26,23 @@ record Errands(Mandate mandate, Predicate<String> isTaken) {
     /** Refuses by throwing. */
     void check(ResponseType type, ApiRequest request) {
         switch (type) {
-            case CONSUMER_CREATE -> {
-                ConsumerConfig config =
-                        request.body(Requests.ConsumerCreate.class).config();
-                checkInbox(config.deliverSubject(), ErrorCode.CONSUMER_CREATE);
-            }
+            case CONSUMER_CREATE ->
+                check(request.body(Requests.ConsumerCreate.class).config(), ErrorCode.CONSUMER_CREATE);
             case STREAM_SNAPSHOT ->
                 checkInbox(request.body(Requests.Snapshot.class).deliverSubject(), ErrorCode.STREAM_SNAPSHOT);
             case STREAM_CREATE, STREAM_UPDATE ->
                 check(request.body(Requests.StreamCreate.class).config(), request);
             case STREAM_RESTORE -> check(request.configToRestore(), request);
             default -> {}
+        }
+    }
+
+    void check(ConsumerConfig config, ErrorCode code) {
+        String subject = config.deliverSubject();
+        boolean feedsMirror =
+                Subjects.isValidLiteral(subject) && mandate.isMirrorInbox(subject) && !isTaken.test(subject);
+        if (!feedsMirror) {
+            checkInbox(subject, code);
         }
     }
 

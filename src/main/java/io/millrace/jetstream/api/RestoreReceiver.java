@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -38,6 +39,7 @@ final class RestoreReceiver {
 
     private final Host host;
     private final StreamLoad load;
+    private final List<Errands> errands;
     private final Path spoolFolder;
     private final long spoolLimit;
     private final BlockingQueue<Chunk> chunks = new LinkedBlockingQueue<>();
@@ -55,9 +57,10 @@ final class RestoreReceiver {
     /** Without data it is the last, and the trouble says why, unless the client meant it to be. */
     private record Chunk(Slice data, Slice reply, @Nullable String trouble) {}
 
-    RestoreReceiver(Host host, StreamLoad load, Path spoolFolder, long spoolLimit) {
+    RestoreReceiver(Host host, StreamLoad load, List<Errands> errands, Path spoolFolder, long spoolLimit) {
         this.host = host;
         this.load = load;
+        this.errands = errands;
         this.spoolFolder = spoolFolder;
         this.spoolLimit = spoolLimit;
         this.deadline = host.shard().newTimer(() -> end(NOTHING, "no chunk came for 5 seconds"));
@@ -127,6 +130,7 @@ final class RestoreReceiver {
         Incoming incoming = new Incoming();
         try (load) {
             Remainder rest = ArchiveReader.read(incoming, spoolFolder, spoolLimit, load);
+            load.checkConsumers(rest, errands);
             load.complete(rest);
             String trouble = incoming.skipToEnd();
             if (trouble != null) {

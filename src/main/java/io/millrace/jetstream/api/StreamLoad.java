@@ -115,6 +115,17 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
         });
     }
 
+    /** Refuses consumers that whoever restores them could not have created. */
+    void checkConsumers(Remainder rest, List<Errands> checks) {
+        for (Errands errands : checks) {
+            await(CompletableFuture.runAsync(
+                    () -> rest.consumers()
+                            .values()
+                            .forEach(saved -> errands.check(saved.config(), ErrorCode.STREAM_RESTORE)),
+                    catalogShard));
+        }
+    }
+
     /** Comes after the last message. */
     public void complete(Remainder rest) {
         flush();

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,6 +41,7 @@ public final class Tenant {
     private final Catalog catalog;
     private final Dispatcher dispatcher;
     private final Consumer<Tenant> onChange;
+    private volatile Function<ApiRequest, List<Errands>> errands = request -> List.of();
     private boolean wasEnabled;
 
     /** {@code onChange} runs, on the first shard, when it has gained or lost JetStream. */
@@ -174,5 +176,14 @@ public final class Tenant {
     /** The account's info, given its streams and the {@link #usage} of each server. It must have JetStream. */
     public AccountInfo report(Collection<StreamConfig> streams, List<AccountInfo> usages) {
         return AccountReport.of(budget.limits(), streams, usages, hosts.get(0).domain());
+    }
+
+    void findErrandsBy(Function<ApiRequest, List<Errands>> finder) {
+        errands = finder;
+    }
+
+    /** The checks that the request's sender is held to. */
+    List<Errands> errandsOf(ApiRequest request) {
+        return errands.apply(request);
     }
 }

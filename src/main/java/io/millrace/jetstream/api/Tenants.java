@@ -13,6 +13,7 @@ import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Mandate;
 import io.millrace.store.Store;
 import io.millrace.store.StreamStorage;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -22,6 +23,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -134,6 +136,7 @@ public final class Tenants {
 
     private void listen(Tenant tenant, Api api, List<Route> guarded) {
         Dispatcher dispatcher = tenant.dispatcher();
+        tenant.findErrandsBy(request -> errandsOf(request, api));
         dispatcher.joinCluster(api.clusterName());
         dispatcher.findStreamsIn(api.configs());
         if (isSystem(tenant)) {
@@ -159,24 +162,26 @@ public final class Tenants {
     private Route guarded(Route route, Api api) {
         return new Route(route.pattern(), route.type(), request -> {
             ErrorCode.NOT_ENABLED_FOR_ACCOUNT.throwIf(!request.tenant().isEnabled());
-            String account = request.tenant().name();
-            ClientIdentity sender = request.message().sender();
-            Mandate mandate = sender == null ? null : sender.mandate();
-            // Through an import, a request speaks of the exporter's subjects, and its sender's rules do not.
-            if (mandate != null && mandate.account().equals(account)) {
-                new Errands(
-                                mandate,
-                                filter -> api.stores().test(account, filter)
-                                        || request.tenant().importsServiceOn(filter))
-                        .check(route.type(), request);
-            }
-            Mandate ofImporter =
-                    ImporterMandate.of(request.message(), request.tenant().account(), accounts);
-            if (ofImporter != null) {
-                new Errands(ofImporter, filter -> api.stores().test(account, filter)).check(route.type(), request);
-            }
+            errandsOf(request, api).forEach(errands -> errands.check(route.type(), request));
             return route.handler().handle(request);
         });
+    }
+
+    private List<Errands> errandsOf(ApiRequest request, Api api) {
+        Tenant tenant = request.tenant();
+        Predicate<String> isStored = filter -> api.stores().test(tenant.name(), filter);
+        List<Errands> all = new ArrayList<>(0);
+        ClientIdentity sender = request.message().sender();
+        Mandate mandate = sender == null ? null : sender.mandate();
+        // Through an import, a request speaks of the exporter's subjects, and its sender's rules do not.
+        if (mandate != null && mandate.account().equals(tenant.name())) {
+            all.add(new Errands(mandate, isStored.or(tenant::importsServiceOn)));
+        }
+        Mandate ofImporter = ImporterMandate.of(request.message(), tenant.account(), accounts);
+        if (ofImporter != null) {
+            all.add(new Errands(ofImporter, isStored));
+        }
+        return all;
     }
 
     private static Route inSystemAccount(Route route) {

@@ -39,13 +39,46 @@ class ErrandsTest {
                   {user: listed, password: pw, permissions: {
                     publish: ["open.>", "$JS.API.CONSUMER.>", "$JS.API.STREAM.CREATE.*", "$JS.API.STREAM.SNAPSHOT.*"]}}
                   {user: denied, password: pw, permissions: {
-                    publish: {deny: ["secret.>", "command", "open.shut", "_INBOX.>", "mine", "chunks"]}, subscribe: ["_INBOX.>", "mine", "chunks"]}}
+                    publish: {deny: ["secret.>", "command", "open.shut", "_INBOX.>", "mine", "chunks"]}, subscribe: ["_INBOX.>", "mine", "chunks", "chunk.acks"]}}
                 ]}""");
         AccountClient admin = as("admin");
         admin.create("SECRET", "'subjects':['secret.>']");
         admin.create("OPEN", "'subjects':['open.>'],'allow_msg_schedules':true");
         admin.publish("open.1", "chosen");
         admin.addConsumer("OPEN", "pull", "");
+    }
+
+    @Test
+    void anArchiveCannotBringAConsumerThatItsUserCouldNotCreate() {
+        AccountClient admin = as("admin");
+        BackupClient restorer = new BackupClient(as("denied").wire());
+        for (String target : List.of("secret.x", "command", "mine")) {
+            admin.create("SAVED", "");
+            assertThat(admin.addConsumer("SAVED", "c", "'deliver_subject':'" + target + "'"))
+                    .isZero();
+            byte[] archive = new BackupClient(admin.wire()).backup("SAVED");
+            Object config = admin.done("STREAM.INFO.SAVED", "").get("config");
+            admin.done("STREAM.DELETE.SAVED", "");
+
+            String error =
+                    restorer.restore("SAVED", config, archive).path("error").toString();
+
+            if (target.equals("mine")) {
+                assertThat(error).isEmpty();
+                admin.done("CONSUMER.INFO.SAVED.c", "");
+            } else {
+                assertThat(error).contains("10062", "permissions violation", target);
+                assertThat(admin.streams()).doesNotContain("SAVED");
+            }
+        }
+    }
+
+    @Test
+    void aRestoredStreamCannotRepublishWhereItsUserMayNot() {
+        assertThat(as("denied")
+                        .outcome(
+                                "STREAM.RESTORE.R", "{'config':{'name':'R','republish':{'src':'>','dest':'command'}}}"))
+                .isEqualTo(10052);
     }
 
     @Test
