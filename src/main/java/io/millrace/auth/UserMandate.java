@@ -1,9 +1,13 @@
 package io.millrace.auth;
 
 import io.millrace.config.Permissions;
+import io.millrace.io.ByteSink;
+import io.millrace.io.ByteSource;
 import io.millrace.io.Slice;
 import io.millrace.protocol.Mandate;
 import io.millrace.subject.Subjects;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A rulebook as it holds in one account. */
@@ -29,5 +33,37 @@ public record UserMandate(String account, Rulebook rules) implements Mandate {
     @Override
     public boolean maySubscribe(String filter) {
         return rules.maySubscribe(Slice.of(filter), null);
+    }
+
+    @Override
+    public void writeTo(ByteSink out) {
+        out.putSized(account);
+        for (Permissions.Rules each :
+                List.of(rules.permissions().publish(), rules.permissions().subscribe())) {
+            List<String> allow = each.allow();
+            out.putByte(allow == null ? 0 : 1);
+            if (allow != null) {
+                write(allow, out);
+            }
+            write(each.deny(), out);
+        }
+    }
+
+    private static void write(List<String> subjects, ByteSink out) {
+        out.putVarint(subjects.size());
+        subjects.forEach(out::putSized);
+    }
+
+    public static Mandate read(ByteSource in) {
+        return new UserMandate(in.getSizedText(), Rulebook.of(new Permissions(readRules(in), readRules(in), null)));
+    }
+
+    private static Permissions.Rules readRules(ByteSource in) {
+        return new Permissions.Rules(in.getByte() == 0 ? null : readSubjects(in), readSubjects(in));
+    }
+
+    private static List<String> readSubjects(ByteSource in) {
+        int count = in.getVarintAsInt();
+        return Stream.generate(in::getSizedText).limit(count).toList();
     }
 }

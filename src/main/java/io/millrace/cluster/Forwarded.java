@@ -1,11 +1,13 @@
 package io.millrace.cluster;
 
+import io.millrace.auth.UserMandate;
 import io.millrace.cluster.peer.Operation;
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.api.Dispatcher;
 import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.Mandate;
 import io.millrace.protocol.Message;
 
 /** A client's API request on its way to the server that can answer it. */
@@ -30,6 +32,11 @@ record Forwarded(long stream, String pattern, Message message) {
         out.putSized(message.subject()).putSized(message.headers()).putSized(message.payload());
         if (message.sender() != null) {
             message.sender().writeTo(out);
+            Mandate mandate = message.sender().mandate();
+            // Only the server that loads an archive sees its consumers. Other requests have been checked by now.
+            if (mandate != null && pattern.startsWith("STREAM.RESTORE.")) {
+                mandate.writeTo(out);
+            }
         }
         return out.viewIn(new Slice());
     }
@@ -40,7 +47,8 @@ record Forwarded(long stream, String pattern, Message message) {
         in.getSized(request.message.subject());
         in.getSized(request.message.headers());
         in.getSized(request.message.payload());
-        request.message.sender(in.hasMore() ? ClientIdentity.read(in) : null);
+        ClientIdentity sender = in.hasMore() ? ClientIdentity.read(in) : null;
+        request.message.sender(sender != null && in.hasMore() ? sender.with(UserMandate.read(in)) : sender);
         return request;
     }
 }

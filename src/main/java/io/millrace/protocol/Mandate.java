@@ -1,5 +1,7 @@
 package io.millrace.protocol;
 
+import io.millrace.io.ByteSink;
+
 /** A user's permissions, for the parts of the server that publish on that user's behalf. Any thread may ask. */
 public interface Mandate {
     /** The one account whose subjects it speaks of. */
@@ -16,4 +18,7 @@ public interface Mandate {
     default boolean isMirrorInbox(String subject) {
         return false;
     }
+
+    /** For another server of the cluster. Writes nothing if that server can work these rules out itself. */
+    default void writeTo(ByteSink out) {}
 }

@@ -3,8 +3,12 @@ package io.millrace.cluster;
 import static io.millrace.testing.Await.untilAsserted;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.testing.AccountClient;
 import io.millrace.testing.BackupClient;
+import io.millrace.testing.TestCluster;
 import java.io.ByteArrayOutputStream;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -54,6 +58,40 @@ class ClusterRestoreTest extends WithJetStreamCluster {
 
             assertThat(archive.size()).isPositive();
         }
+    }
+
+    @Test
+    void whicheverServerLoadsAnArchiveHoldsItsConsumersToTheUsersRules() {
+        cluster = TestCluster.start(3, 1, node -> """
+                http: "127.0.0.1:-1"
+                server_tags: [t%d]
+                jetstream { store_dir: "%s" }
+                authorization { users: [
+                  {user: listed, password: pw, permissions: {publish: ["$JS.>", secret]}}
+                  {user: admin, password: pw}
+                  {user: denied, password: pw, permissions: {publish: {deny: secret}, subscribe: {deny: secret}}}
+                ] }
+                """.formatted(node, stores.resolve("n" + node)));
+        IntStream.range(0, 3).forEach(this::awaitHealthy);
+        BackupClient admin = new BackupClient(cluster.wire(0, AccountClient.login("admin")));
+        createFilled(admin, "S", "'num_replicas':3");
+        done(
+                admin,
+                "CONSUMER.CREATE.S.c",
+                "{'stream_name':'S','config':{'durable_name':'c','deliver_subject':'secret'}}");
+        byte[] archive = admin.backup("S");
+        done(admin, "STREAM.DELETE.S", "");
+        BackupClient denied = new BackupClient(cluster.wire(0, AccountClient.login("denied")));
+
+        for (String tag : List.of("t0", "t2")) {
+            String config = "{\"name\":\"S\",\"placement\":{\"tags\":[\"" + tag + "\"]}}";
+
+            assertThat(denied.restore("S", config, archive).path("error").toString())
+                    .contains("10062", "permissions violation");
+        }
+        BackupClient listed = new BackupClient(cluster.wire(0, AccountClient.login("listed")));
+        assertThat(members(listed.restore("S", "{\"name\":\"S\",\"placement\":{\"tags\":[\"t2\"]}}", archive)))
+                .containsExactly("n2");
     }
 
     @Test

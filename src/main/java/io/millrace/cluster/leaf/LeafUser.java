@@ -3,6 +3,7 @@ package io.millrace.cluster.leaf;
 import io.millrace.auth.Clearance;
 import io.millrace.auth.Grant;
 import io.millrace.auth.UserMandate;
+import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.net.Proxying;
 import io.millrace.protocol.ClientIdentity;
@@ -68,5 +69,10 @@ final class LeafUser implements Mandate {
     public boolean isMirrorInbox(String subject) {
         return (Subjects.isSubset(subject, "$JS.M.*") || Subjects.isSubset(subject, "$JS.S.*"))
                 && maySubscribe(subject);
+    }
+
+    @Override
+    public void writeTo(ByteSink out) {
+        rules.writeTo(out);
     }
 }
