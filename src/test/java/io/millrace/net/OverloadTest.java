@@ -102,6 +102,8 @@ class OverloadTest extends OnShards {
         for (int i = 0; i < FLOOD; i++) {
             publisher.pub("flood", PAYLOAD);
             assertThat(reader.next(sid).payload()).hasSize(PAYLOAD.length());
+            // Lets the other subscribers' shards catch up, or they would take several messages in one turn.
+            server.clock.advance(ofSeconds(0));
         }
         publisher.flush();
         server.clock.advance(ofSeconds(0));
