@@ -131,6 +131,8 @@ class RemoteInterestTest extends WithNodes {
         // Without echo, the sender passes over its own member and must choose the other server.
         Await.result(CompletableFuture.runAsync(
                 () -> a.account.newClientRouter(staying, false).publish(Node.message("jobs", "job")), staying.shard()));
+        // If it were still between a's shards when a hears of the leaving, it would never cross the route.
+        Await.untilAsserted(() -> assertThat(a.routes().get(0).outMessages()).isOne());
         b.account.unsubscribe(leaving);
         thaw.complete(null);
         staying.awaitTexts("job");
