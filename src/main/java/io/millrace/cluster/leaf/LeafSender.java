@@ -78,10 +78,9 @@ final class LeafSender implements RemoteServer {
         return outflow.isCongested();
     }
 
-    /** Publishers wait for a peer that is slow, but not for one that has stopped. */
     @Override
     public boolean isOverwhelmed() {
-        return outflow.isCongested() && !outflow.isStalled();
+        return outflow.isWorthWaitingFor();
     }
 
     @Override

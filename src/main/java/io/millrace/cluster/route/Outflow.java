@@ -162,4 +162,9 @@ public final class Outflow {
             noProgress.restart(deadlineNanos - STALL_NANOS);
         }
     }
+
+    /** Publishers wait for a peer that is slow, but not for one that has stopped. */
+    public boolean isWorthWaitingFor() {
+        return isCongested() && !isStalled();
+    }
 }

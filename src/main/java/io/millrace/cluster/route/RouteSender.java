@@ -87,10 +87,9 @@ final class RouteSender implements RemoteServer {
         return outflow.isCongested();
     }
 
-    /** Publishers wait for a peer that is slow, but not for one that has stopped. */
     @Override
     public boolean isOverwhelmed() {
-        return outflow.isCongested() && !outflow.isStalled();
+        return outflow.isWorthWaitingFor();
     }
 
     @Override
