@@ -14,7 +14,6 @@ import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
@@ -75,15 +74,7 @@ final class ImportCommand {
     }
 
     private static ParseResult parse(String... args) {
-        CommandSpec command = CommandSpec.create().interpolateVariables(false);
-        command.parser().posixClusteredShortOptionsAllowed(false).expandAtFiles(false);
-        command.addPositional(PositionalParamSpec.builder()
-                .index("0")
-                .arity("0..1")
-                .type(String.class)
-                .build());
-        command.addOption(
-                OptionSpec.builder("-h", "-help", "--help").type(boolean.class).build());
+        CommandSpec command = Subcommands.withOneOperand();
         for (List<String> names : List.of(
                 Flag.STORE_DIR.names(), Flag.CONFIG.names(), List.of("account"), List.of("into"), List.of("stream"))) {
             String[] spellings = names.stream()

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
@@ -136,15 +135,7 @@ final class MigrateCommand {
     }
 
     private static ParseResult parse(String... args) {
-        CommandSpec command = CommandSpec.create().interpolateVariables(false);
-        command.parser().posixClusteredShortOptionsAllowed(false).expandAtFiles(false);
-        command.addPositional(PositionalParamSpec.builder()
-                .index("0")
-                .arity("0..1")
-                .type(String.class)
-                .build());
-        command.addOption(
-                OptionSpec.builder("-h", "-help", "--help").type(boolean.class).build());
+        CommandSpec command = Subcommands.withOneOperand();
         command.addOption(option("stream", String[].class));
         command.addOption(option("replicas", String.class)).addOption(option("drain", String.class));
         for (String side : List.of("from", "to")) {
