@@ -43,19 +43,62 @@ func selfSigned(dir string) (string, *tls.Config, error) {
 
 var nonceField = regexp.MustCompile(`"nonce":"([^"]*)"`)
 
-// newUserNKey returns a public key, and the login that proves it.
-func newUserNKey() (string, func(info []byte) string) {
-	const userPrefix = 20 << 3
+// The first letters of public keys.
+const (
+	accountKey  = 0
+	operatorKey = 14 << 3
+	userKey     = 20 << 3
+)
+
+type nkey struct {
+	public  string
+	private ed25519.PrivateKey
+}
+
+func newNKey(kind byte) nkey {
 	public, private, _ := ed25519.GenerateKey(nil)
-	raw := append([]byte{userPrefix}, public...)
-	name := base32.StdEncoding.EncodeToString(binary.LittleEndian.AppendUint16(raw, crc16(raw)))
-	return name, func(info []byte) string {
+	raw := append([]byte{kind}, public...)
+	return nkey{base32.StdEncoding.EncodeToString(binary.LittleEndian.AppendUint16(raw, crc16(raw))), private}
+}
+
+func (k nkey) sign(text []byte) string {
+	return base64.RawURLEncoding.EncodeToString(ed25519.Sign(k.private, text))
+}
+
+// proving is the login that sends the field and signs the server's nonce.
+func (k nkey) proving(field, value string) func(info []byte) string {
+	return func(info []byte) string {
 		var nonce []byte
 		if match := nonceField.FindSubmatch(info); match != nil {
 			nonce = match[1]
 		}
-		return fmt.Sprintf(`"nkey":%q,"sig":%q,`, name, base64.RawURLEncoding.EncodeToString(ed25519.Sign(private, nonce)))
+		return fmt.Sprintf(`%q:%q,"sig":%q,`, field, value, k.sign(nonce))
 	}
+}
+
+func (k nkey) issue(subject nkey, kind, claims string) string {
+	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
+	body := fmt.Sprintf(`{"jti":%q,"iat":%d,"iss":%q,"name":%q,"sub":%q,"nats":{%s"type":%[4]q,"version":2}}`,
+		rand.Text(), time.Now().Unix(), k.public, kind, subject.public, claims)
+	signed := encode(`{"typ":"JWT","alg":"ed25519-nkey"}`) + "." + encode(body)
+	return signed + "." + k.sign([]byte(signed))
+}
+
+// newUserNKey returns a public key, and the login that proves it.
+func newUserNKey() (string, func(info []byte) string) {
+	user := newNKey(userKey)
+	return user.public, user.proving("nkey", user.public)
+}
+
+// newOperator returns the config of a server in operator mode, and the login of a user.
+func newOperator() (string, func(info []byte) string) {
+	const unlimitedUser = `"subs":-1,"data":-1,"payload":-1,`
+	const unlimitedAccount = `"limits":{` + unlimitedUser + `"imports":-1,"exports":-1,"wildcards":true,"conn":-1,"leaf":-1},`
+	operator, system, account, user := newNKey(operatorKey), newNKey(accountKey), newNKey(accountKey), newNKey(userKey)
+	config := fmt.Sprintf("operator: %q\nsystem_account: %q\nresolver: MEMORY\nresolver_preload { %[2]s: %[3]q, %s: %q }\n",
+		operator.issue(operator, "operator", ""), system.public, operator.issue(system, "account", unlimitedAccount),
+		account.public, operator.issue(account, "account", unlimitedAccount))
+	return config, user.proving("jwt", account.issue(user, "user", unlimitedUser))
 }
 
 func crc16(data []byte) (crc uint16) {

@@ -111,6 +111,12 @@ func connectByNKey(t *trial) error {
 	return connections(t, door{address: t.servers.nodes[0].client, login: login})
 }
 
+func connectByJWT(t *trial) error {
+	config, login := newOperator()
+	t.configure(config)
+	return connections(t, door{address: t.servers.nodes[0].client, login: login})
+}
+
 func connectByTLS(t *trial) error {
 	block, client, err := selfSigned(t.servers.dir)
 	if err != nil {
