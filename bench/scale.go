@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os/exec"
 	"slices"
@@ -37,21 +36,27 @@ const (
 	queryTries = 5
 )
 
-func runStudies(names []string, opts *options, out io.Writer) error {
-	opts.limit = 15 * time.Minute
-	for _, s := range studies {
-		if names[0] != "all" && !slices.Contains(names, s.name) {
-			continue
+func runStudies(patterns []string, opts *options) error {
+	chosen, err := choose(slices.Concat(studies, soaks), patterns, func(s study) []string {
+		if strings.HasPrefix(s.name, "soak-") {
+			return []string{s.name, "soak"}
 		}
+		return []string{s.name, "all"}
+	})
+	if err != nil {
+		return err
+	}
+	opts.limit = 15*time.Minute + opts.warmup + opts.soak
+	for _, s := range chosen {
+		fmt.Fprintln(opts.out, s.name)
 		server := opts.contenders[0]
 		server.Command = s.prefix + server.Command
 		figures, err := runTrial(workload{name: s.name, servers: s.servers, run: s.run}, server, opts)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		fmt.Fprintln(out, s.name)
 		for _, name := range slices.Sorted(maps.Keys(figures)) {
-			fmt.Fprintf(out, "  %-48s %10.2f\n", name, figures[name])
+			fmt.Fprintf(opts.out, "  %-48s %10.2f\n", name, figures[name])
 		}
 	}
 	return nil
