@@ -5,17 +5,30 @@ import java.io.IOException;
 
 /** An open file, used by one thread at a time. */
 public interface DiskFile extends Closeable {
-    /** What {@link #writeUncached} works in multiples of. */
-    int BLOCK_BYTES = 4096;
-
     /** Returns how many bytes were read, which is fewer than asked only at the end of the file. */
     int read(long position, byte[] into, int from, int length) throws IOException;
 
     void write(long position, byte[] bytes, int from, int length) throws IOException;
 
-    /** As {@link #write}, for bulk that comes faster than the operating system's cache is worth filling. */
-    default void writeUncached(long position, byte[] bytes, int from, int length) throws IOException {
-        write(position, bytes, from, length);
+    /** Takes consecutive bytes, which are written by the time that it is closed. */
+    interface Appender extends Closeable {
+        void append(byte[] bytes, int from, int length) throws IOException;
+
+        @Override
+        default void close() throws IOException {}
+    }
+
+    default Appender appendAt(long position) {
+        long[] end = {position};
+        return (bytes, from, length) -> {
+            write(end[0], bytes, from, length);
+            end[0] += length;
+        };
+    }
+
+    /** For bulk that comes faster than the operating system's cache is worth filling. One is open on a disk at a time. */
+    default Appender appendUncachedAt(long position) {
+        return appendAt(position);
     }
 
     long size() throws IOException;

@@ -13,7 +13,6 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -21,7 +20,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
 
 /** The real file system. */
 public final class LocalDisk implements Disk {
@@ -31,8 +29,7 @@ public final class LocalDisk implements Disk {
     /** POSIX drops a process's lock when it closes any descriptor of the file, so a rival here must not open it. */
     private static final Set<Path> LOCKED_BY_THIS_PROCESS = ConcurrentHashMap.newKeySet();
 
-    private volatile boolean canBypassCache = true;
-    private @Nullable ByteBuffer aligned;
+    private final UncachedWrites uncached = new UncachedWrites();
 
     @Override
     public DiskFile read(Path file) throws IOException {
@@ -144,21 +141,6 @@ public final class LocalDisk implements Disk {
         }
     }
 
-    /** Through a buffer of our own: Java 17 fails when it comes to replace one of its temporary aligned ones. */
-    private synchronized void writeAligned(FileChannel target, long position, byte[] bytes, int from, int length)
-            throws IOException {
-        if (aligned == null) {
-            aligned = ByteBuffer.allocateDirect(MAX_TRANSFER_BYTES + DiskFile.BLOCK_BYTES)
-                    .alignedSlice(DiskFile.BLOCK_BYTES);
-        }
-        for (int done = 0; done < length; ) {
-            aligned.clear()
-                    .put(bytes, from + done, Math.min(length - done, MAX_TRANSFER_BYTES))
-                    .flip();
-            done += target.write(aligned, position + done);
-        }
-    }
-
     private static boolean isPosix(Path path) {
         return path.getFileSystem().supportedFileAttributeViews().contains("posix");
     }
@@ -166,7 +148,6 @@ public final class LocalDisk implements Disk {
     private final class LocalFile implements DiskFile {
         private final Path path;
         private final FileChannel channel;
-        private @Nullable FileChannel uncached;
 
         LocalFile(Path path, FileChannel channel) {
             this.path = path;
@@ -195,33 +176,8 @@ public final class LocalDisk implements Disk {
         }
 
         @Override
-        public void writeUncached(long position, byte[] bytes, int from, int length) throws IOException {
-            int head = (int) Math.min(length, -position & (BLOCK_BYTES - 1));
-            int blocks = canBypassCache ? (length - head) & -BLOCK_BYTES : 0;
-            write(position, bytes, from, head);
-            int done = head + (blocks > 0 && bypassCache(position + head, bytes, from + head, blocks) ? blocks : 0);
-            write(position + done, bytes, from + done, length - done);
-        }
-
-        /** Not every file system allows this. If the trouble is another, the ordinary write will meet it too. */
-        private boolean bypassCache(long position, byte[] bytes, int from, int length) {
-            try {
-                if (uncached == null) {
-                    uncached = FileChannel.open(path, WRITE, directIo());
-                }
-                writeAligned(uncached, position, bytes, from, length);
-                return true;
-            } catch (IOException | UnsupportedOperationException | ReflectiveOperationException e) {
-                canBypassCache = false;
-                return false;
-            }
-        }
-
-        /** Found by name, since newer compilers warn about this class and the warning cannot be suppressed. */
-        private static OpenOption directIo() throws ReflectiveOperationException {
-            return (OpenOption) Class.forName("com.sun.nio.file.ExtendedOpenOption")
-                    .getField("DIRECT")
-                    .get(null);
+        public Appender appendUncachedAt(long position) {
+            return uncached.open(path, channel, position);
         }
 
         private static ByteBuffer part(byte[] array, int from, int length) {
@@ -249,11 +205,7 @@ public final class LocalDisk implements Disk {
 
         @Override
         public void close() throws IOException {
-            try (channel) {
-                if (uncached != null) {
-                    uncached.close();
-                }
-            }
+            channel.close();
         }
     }
 }

@@ -278,9 +278,11 @@ public final class Journal {
 
     private void sync(JournalFile target) throws DiskFile.SyncFailedException {
         try {
-            listener.syncBegan();
-            target.sync();
-            listener.syncEnded();
+            if (!target.isSynced()) {
+                listener.syncBegan();
+                target.sync();
+                listener.syncEnded();
+            }
         } catch (DiskFile.SyncFailedException e) {
             report(e);
             throw e;

@@ -86,7 +86,7 @@ final class JournalFile implements Closeable {
 
     /** The cheap half of {@link #vouch}: it touches only the block that the next frame will. */
     void vouchAtEnd() throws IOException {
-        if (syncedEnd == end) {
+        if (isSynced()) {
             writeEmptyFrame(Frame.Kind.DATA, syncedEnd);
         }
     }
@@ -95,12 +95,14 @@ final class JournalFile implements Closeable {
         writeEmptyFrame(Frame.Kind.END, syncedEnd);
     }
 
+    boolean isSynced() {
+        return syncedEnd == end;
+    }
+
     void sync() throws DiskFile.SyncFailedException {
-        if (syncedEnd != end) {
-            file.sync();
-            syncedEnd = end;
-            syncedSize = size;
-        }
+        file.sync();
+        syncedEnd = end;
+        syncedSize = size;
     }
 
     private void mark() throws IOException {

@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,7 @@ final class CheckpointRounds {
     private final Journal journal;
     private final Worker worker;
     private final Parking parking;
+    private final AtomicLong bypassedBytes = new AtomicLong();
     private volatile long firstEpoch;
     private volatile long currentEpoch;
     private volatile int epochsPerRound;
@@ -70,7 +72,22 @@ final class CheckpointRounds {
 
     /** Whether writers have run so far ahead of checkpoints that they should wait. */
     boolean isBehind() {
-        return currentEpoch - firstEpoch > 3L * epochsPerRound;
+        return epochsToReplay() > 3L * epochsPerRound;
+    }
+
+    /** A start would have to replay these too, from the segments. */
+    void bypassed(int bytes) {
+        long total = bypassedBytes.addAndGet(bytes);
+        int fileBytes = store.settings.sizes().journalFileBytes();
+        if (total / fileBytes != (total - bytes) / fileBytes) {
+            worker.execute(this::startIfDue);
+        }
+    }
+
+    private long epochsToReplay() {
+        return currentEpoch
+                - firstEpoch
+                + bypassedBytes.get() / store.settings.sizes().journalFileBytes();
     }
 
     void epochBegan(long epoch) {
@@ -127,7 +144,7 @@ final class CheckpointRounds {
         if (requested != null && fatal != null) {
             requested.completeExceptionally(new IOException(fatal));
         }
-        if (fatal != null || (requested == null && currentEpoch - firstEpoch < epochsPerRound)) {
+        if (fatal != null || (requested == null && epochsToReplay() < epochsPerRound)) {
             return;
         }
         running = requested != null
@@ -155,6 +172,7 @@ final class CheckpointRounds {
     }
 
     private CompletableFuture<Void> round(long keepFrom, LongSupplier lastEpoch, int spareFiles) {
+        long bypassedBefore = bypassedBytes.get();
         List<CompletableFuture<ShardStore.Outcome>> shards = store.shards().stream()
                 .map(home -> Futures.begin(home.shard(), home::checkpointAll))
                 .toList();
@@ -178,6 +196,7 @@ final class CheckpointRounds {
                     }
                     store.write(new Manifest(keepFrom, lastEpoch.getAsLong(), streams));
                     firstEpoch = keepFrom;
+                    bypassedBytes.addAndGet(-bypassedBefore);
                     parking.dropAllBut(unsaved);
                 }))
                 .thenCompose(recorded -> journal.release(keepFrom, spareFiles))

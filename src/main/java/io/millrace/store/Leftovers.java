@@ -1,25 +1,30 @@
 package io.millrace.store;
 
+import io.millrace.io.ByteSink;
 import io.millrace.io.Disk;
 import io.millrace.io.DiskFile;
 import io.millrace.store.record.RecordView;
+import io.millrace.store.record.Records;
 import io.millrace.store.segment.Segment;
 import io.millrace.store.segment.SegmentFolder;
 import io.millrace.store.segment.SegmentScan;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Segment bytes that were written after a stream's last checkpoint. The journal has them too, so they are normally
- * thrown away; where the journal is damaged, they are the second copy.
+ * Segment bytes that were written after a stream's last checkpoint. They are normally thrown away, since the journal
+ * has them too. They are the only copy of messages that bypassed it, and the second where it is damaged.
  */
 final class Leftovers {
     private final Disk disk;
     private final SegmentFolder folder;
+    private final ByteSink placed = new ByteSink(0);
     /** Each file, in order of first sequence, with how much of it the checkpoint names. */
     private final Map<Path, Integer> files = new TreeMap<>();
 
@@ -53,6 +58,32 @@ final class Leftovers {
                 }
             });
         }
+    }
+
+    Path fileOf(Placement placement) {
+        return folder.path()
+                .resolve(Segment.nameOf(placement.segmentFirstSequence(), placement.segmentId()) + Segment.DATA_SUFFIX);
+    }
+
+    /** The message that was placed there, unless it is damaged or gone. It is good until the next call. */
+    @Nullable
+    RecordView read(Placement placement) {
+        int length = placement.length();
+        byte[] bytes = placed.reserve(length);
+        try (DiskFile file = disk.read(fileOf(placement))) {
+            if (file.read(placement.position(), bytes, 0, length) < length) {
+                return null;
+            }
+        } catch (NoSuchFileException e) {
+            return null;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        folder.keystream(placement.segmentId()).apply(placement.position(), bytes, 0, length);
+        return Records.isIntact(bytes, 0, length, Records.MESSAGE, folder.salt())
+                        && RecordView.sequenceAt(bytes, 0) == placement.sequence()
+                ? new RecordView().wrap(bytes, 0)
+                : null;
     }
 
     private byte[] read(Path path) {

@@ -23,6 +23,11 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
     /** The same, with streams of other accounts than {@code $G}. Only a store that has had one has it. */
     static final int ACCOUNTS_FORMAT = 3;
 
+    /** The same, with {@link Placement}s in the journal. Only a store that has had a flood of large messages has it. */
+    static final int PLACEMENTS_FORMAT = 4;
+
+    static final int NEWEST_FORMAT = PLACEMENTS_FORMAT;
+
     record Format(int version, boolean encrypted) {}
 
     /** A stream, a generation of its checkpoints that was durable, and a sequence that it had reached. */
@@ -38,9 +43,9 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
         for (Slice copy : filesIn(layout).read()) {
             ByteSource in = new ByteSource(copy);
             int format = in.getInt();
-            if (format < FORMAT || format > ACCOUNTS_FORMAT) {
+            if (format < FORMAT || format > NEWEST_FORMAT) {
                 throw new StoreException("The store in " + layout.root() + " has format " + format
-                        + ", and this version of Millrace reads formats " + FORMAT + " to " + ACCOUNTS_FORMAT
+                        + ", and this version of Millrace reads formats " + FORMAT + " to " + NEWEST_FORMAT
                         + ". Nothing was changed; use a newer Millrace.");
             }
             found = new Format(Math.max(found.version, format), in.getByte() != 0);

@@ -149,7 +149,7 @@ public final class MessageStore {
         SegmentBuilder tail = chain.tailFor(sequence);
         int at = tail.add(sequence, timeNanos, size, id, backLink);
         RecordView.write(tail.records(), at, sequence, timeNanos, subject, headers, payload, storage.salt);
-        storage.log().message(sequence, tail.records(), at, length);
+        storage.log().message(sequence, tail, at, length);
         subjects.set(id, others + 1, subjects.floor(id), sequence, size);
         admit(sequence, size, tail.segment());
         lastSequence = sequence;

@@ -21,6 +21,7 @@ public final class ShardStore {
     /** The least common multiple of the numbers up to {@link #MOST_SHARDS}. */
     private static final long DIVISIBLE_BY_SHARD_COUNT = 144_403_552_893_600L;
 
+    private static final long QUICK_SYNC_NANOS = 500_000;
     private static final int CHECKPOINTS_AT_ONCE = 32;
     private static final long SCRUB_BYTES_PER_SECOND = 8 << 20;
 
@@ -37,6 +38,7 @@ public final class ShardStore {
     final Semaphore heapSlots;
     final LogTail.Budget tails;
     final Rollbacks rollbacks;
+    final JournalBypass bypass;
     /** Takes what is logged while nothing is to be written. */
     final ByteSink nowhere = new ByteSink(256);
 
@@ -60,7 +62,8 @@ public final class ShardStore {
         this.findings = store.findings();
         int shards = settings.shards().size();
         this.io = new SegmentIo(store.segmentIo, shard, shards, settings.sizes().cacheBytes(), settings.random());
-        this.lane = new JournalLane(shard, store::submit, space::journalWorks);
+        this.bypass = new JournalBypass(store);
+        this.lane = new JournalLane(shard, bypass::accept, space::journalWorks);
         this.tails = new LogTail.Budget(settings.sizes().logTailBytes() / shards);
         this.compactions = new CompactionQueue(shard, space);
         this.scrubber = new Scrubber(this, fileStreams::values, SCRUB_BYTES_PER_SECOND / shards);
@@ -132,11 +135,23 @@ public final class ShardStore {
 
     boolean isCongested() {
         // Publishers that are being refused are better told so than kept waiting.
-        return space.refusal() == null && (store.isJournalBehind() || io.hasMuchUnwritten());
+        return space.refusal() == null && (store.isJournalBehind(bypass.heldBytes()) || io.hasMuchUnwritten());
     }
 
     boolean isBackedUp() {
-        return store.isJournalBackedUp() || io.hasManyColdReads();
+        return store.isJournalBackedUp(bypass.heldBytes()) || io.hasManyColdReads();
+    }
+
+    /** So much must await one commit for a second sync to cost less than a second write. Slow syncs raise it. */
+    long floodBytes() {
+        return settings.sizes().floodBytes() * (1 + store.quickestSyncNanos() / QUICK_SYNC_NANOS);
+    }
+
+    /** Completes, on the shard, once a release that knows no placements refuses the store. */
+    CompletableFuture<Void> allowPlacements() {
+        return store.hasFormat(Manifest.PLACEMENTS_FORMAT)
+                ? CompletableFuture.completedFuture(null)
+                : store.raiseFormat(Manifest.PLACEMENTS_FORMAT).thenRunAsync(() -> {}, shard);
     }
 
     CompletableFuture<Void> syncJournal() {
@@ -145,6 +160,7 @@ public final class ShardStore {
 
     CompletableFuture<Void> scrubJournal() {
         lane.handOff();
+        bypass.releaseAll();
         return store.scrubJournal().thenRunAsync(() -> {}, shard);
     }
 
@@ -161,6 +177,7 @@ public final class ShardStore {
         scrubber.stop();
         fileStreams.values().forEach(StreamStorage::stop);
         lane.handOff();
+        bypass.releaseAll();
     }
 
     /** Checkpoints every stream, a few at a time so that no turn is long. */

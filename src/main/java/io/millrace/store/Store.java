@@ -52,6 +52,7 @@ public final class Store {
     private final List<ShardStore> shards;
     private volatile int format;
     private volatile int writtenFormat;
+    private volatile long quickestSyncNanos = Integer.MAX_VALUE;
     private volatile @Nullable Manifest lastManifest;
     private volatile Runnable onFull = () -> {};
     private volatile @Nullable Running running;
@@ -140,16 +141,24 @@ public final class Store {
 
     /** Whether a stream of another account than {@code $G} may be created. */
     public boolean takesAccounts() {
-        return writtenFormat == Manifest.ACCOUNTS_FORMAT;
+        return hasFormat(Manifest.ACCOUNTS_FORMAT);
     }
 
     /** Comes after {@link #recover}. Once it completes, a release that knows only {@code $G} refuses the store. */
     public CompletableFuture<Void> useForAccounts() {
+        return raiseFormat(Manifest.ACCOUNTS_FORMAT);
+    }
+
+    boolean hasFormat(int version) {
+        return writtenFormat >= version;
+    }
+
+    CompletableFuture<Void> raiseFormat(int version) {
         return Blocking.run(settings.syncer(), () -> {
             if (space.fatalTrouble() != null) {
                 throw new IOException(space.fatalTrouble());
-            } else if (!takesAccounts()) {
-                format = Manifest.ACCOUNTS_FORMAT;
+            } else if (!hasFormat(version)) {
+                format = Math.max(format, version);
                 write(Objects.requireNonNull(lastManifest));
             }
         });
@@ -281,13 +290,22 @@ public final class Store {
     }
 
     void submit(Journal.Entry frame) {
-        space.willWrite(frame.frame().size());
         // After any failed sync the files cannot be trusted, nor can what the streams conclude from them.
         if (space.fatalTrouble() == null) {
             Running open = running();
             open.journal.submit(frame);
             open.rounds.written();
         }
+    }
+
+    /** The journal stands for that many more bytes than it holds. */
+    void bypassed(int bytes) {
+        running().rounds.bypassed(bytes);
+    }
+
+    /** A sync of the journal at its recent best: what any sync costs, however little it covers. */
+    long quickestSyncNanos() {
+        return quickestSyncNanos;
     }
 
     private long unwrittenBytes() {
@@ -297,13 +315,14 @@ public final class Store {
         return segments + (open == null ? 0 : open.journal.queuedBytes());
     }
 
-    boolean isJournalBehind() {
+    /** {@code heldBytes} are on their way to it. */
+    boolean isJournalBehind(long heldBytes) {
         Running open = running();
-        return open.journal.queuedBytes() > MAX_QUEUED_JOURNAL_BYTES || open.rounds.isBehind();
+        return open.journal.queuedBytes() + heldBytes > MAX_QUEUED_JOURNAL_BYTES || open.rounds.isBehind();
     }
 
-    boolean isJournalBackedUp() {
-        return running().journal.queuedBytes() > 4 * MAX_QUEUED_JOURNAL_BYTES;
+    boolean isJournalBackedUp(long heldBytes) {
+        return running().journal.queuedBytes() + heldBytes > 4 * MAX_QUEUED_JOURNAL_BYTES;
     }
 
     CompletableFuture<Void> syncJournal() {
@@ -330,7 +349,7 @@ public final class Store {
         // The version is lost together with both copies of the manifest.
         if (manifest.streams().stream()
                 .anyMatch(each -> !StreamName.parse(each.name()).isGlobal())) {
-            format = Manifest.ACCOUNTS_FORMAT;
+            format = Math.max(format, Manifest.ACCOUNTS_FORMAT);
         }
         lastManifest = manifest;
         try {
@@ -362,7 +381,10 @@ public final class Store {
 
         @Override
         public void syncEnded() {
-            meters.syncs().record(clock.monotonicNanos() - syncBeganNanos);
+            long took = clock.monotonicNanos() - syncBeganNanos;
+            meters.syncs().record(took);
+            long quickest = quickestSyncNanos;
+            quickestSyncNanos = Math.min(took, quickest + quickest / 1024 + 1);
         }
 
         @Override

@@ -9,6 +9,7 @@ final class StoreCommand {
     static final int REPLICA = 5;
     static final int VOTE = 6;
     static final int ENTRY = 7;
+    static final int PLACE = 8;
 
     /** The sections of a checkpoint that have the same bodies as {@link #REPLICA} and {@link #ENTRY}. */
     static final int REPLICA_SECTION = 8;

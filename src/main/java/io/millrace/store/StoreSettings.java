@@ -30,11 +30,17 @@ public record StoreSettings(
     /**
      * The sizes of things, which tests shrink so that little data crosses every boundary.
      *
+     * @param floodBytes from this much of a stream's large messages in one commit, they bypass the journal
      * @param heapBytes what subjects, message ids and streams in memory take their shares of
      * @param keyStretchingRounds how much work each guess at the user's key takes
      */
     public record Sizes(
-            int segmentBytes, int journalFileBytes, long heapBytes, long cacheBytes, int keyStretchingRounds) {
+            int segmentBytes,
+            int journalFileBytes,
+            int floodBytes,
+            long heapBytes,
+            long cacheBytes,
+            int keyStretchingRounds) {
         /** The young generation, and what is on its way to the journal. */
         private static final long WORKING_BYTES = 56 << 20;
 
@@ -50,7 +56,7 @@ public record StoreSettings(
 
         public static Sizes standard() {
             long heapBytes = Runtime.getRuntime().maxMemory();
-            return new Sizes(16 << 20, 16 << 20, heapBytes, Math.min(heapBytes / 5, 400L << 20), 100_000);
+            return new Sizes(16 << 20, 16 << 20, 512 << 10, heapBytes, Math.min(heapBytes / 5, 400L << 20), 100_000);
         }
     }
 }

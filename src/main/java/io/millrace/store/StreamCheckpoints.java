@@ -2,13 +2,10 @@ package io.millrace.store;
 
 import io.millrace.io.ByteSource;
 import io.millrace.io.Disk;
-import io.millrace.io.DiskFile;
 import io.millrace.io.Futures;
 import io.millrace.store.segment.Segment;
-import io.millrace.store.segment.SegmentFolder;
 import io.millrace.store.segment.SegmentWriter;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -177,22 +174,8 @@ final class StreamCheckpoints {
     }
 
     private void syncSegments(List<Segment> segments, boolean mayLackFolder) throws IOException {
-        Disk disk = storage.home.settings.disk();
-        SegmentFolder folder = storage.folder;
-        if (mayLackFolder) {
-            disk.createFolders(folder.path());
-            disk.syncFolder(storage.home.layout.streams());
-        }
-        for (Segment segment : segments) {
-            try (DiskFile file = disk.read(folder.file(segment, false))) {
-                file.sync();
-            } catch (NoSuchFileException e) {
-                // Reading it, or the scrub, reports the loss; waiting for the file would pin the journal for good.
-            }
-        }
-        if (!segments.isEmpty()) {
-            disk.syncFolder(folder.path());
-        }
+        // Reading a missing one, or the scrub, reports the loss; waiting for the file would pin the journal for good.
+        var unused = storage.syncer.sync(segments, mayLackFolder, !segments.isEmpty());
     }
 
     private void delete(List<Segment> segments) throws IOException {

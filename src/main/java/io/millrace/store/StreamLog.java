@@ -1,6 +1,7 @@
 package io.millrace.store;
 
 import io.millrace.io.ByteSink;
+import io.millrace.store.segment.SegmentBuilder;
 import it.unimi.dsi.fastutil.longs.LongArrayFIFOQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -140,12 +141,17 @@ public final class StreamLog {
         return leading != null && leading.isCongested();
     }
 
-    void message(long sequence, byte[] record, int at, int length) {
+    /** Logs the record that has just been written there in the builder's open block. */
+    void message(long sequence, SegmentBuilder tail, int at, int length) {
         if (!writing) {
             return;
         }
         count();
-        lane.nextRecord(this).put(record, at, length);
+        ByteSink frame = lane.nextRecord(this);
+        if (replication == null) {
+            storage.home.bypass.offer(storage, tail.segment(), tail.segment().dataLength() + at, frame.size(), length);
+        }
+        frame.put(tail.records(), at, length);
         if (lastBatchWithMessages != lastBatch) {
             lastBatchWithMessages = lastBatch;
             if (replication == null) {

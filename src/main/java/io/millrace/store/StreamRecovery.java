@@ -42,6 +42,7 @@ final class StreamRecovery {
 
     private String doubtCause = "";
     private boolean tookLeftovers;
+    private boolean tookPlaced;
 
     StreamRecovery(StreamStorage storage) {
         this.storage = storage;
@@ -168,10 +169,10 @@ final class StreamRecovery {
             // It may be one of the leader's records from inside an entry. The next stream record tells what is lost.
             return;
         }
+        Placement placement = type == StoreCommand.PLACE ? Placement.read(Records.commandBody(array, at)) : null;
+        long sequence = isMessage ? RecordView.sequenceAt(array, at) : placement != null ? placement.sequence() : 0;
         long known = storage.log().index();
-        boolean isNew = indexIsExact
-                ? index > known
-                : replaying || (isMessage && RecordView.sequenceAt(array, at) > messages.lastSequence());
+        boolean isNew = indexIsExact ? index > known : replaying || sequence > messages.lastSequence();
         if (!isNew || !based || deleted || storage.failure() != null) {
             return;
         }
@@ -181,24 +182,37 @@ final class StreamRecovery {
         replaying = true;
         storage.log().resumeAfter(Math.max(index, known + (indexIsExact ? 0 : 1)));
         try {
-            if (isMessage) {
-                replayMessage(array, at);
-            } else {
+            if (sequence == 0) {
                 storage.replayCommand(type, Records.commandBody(array, at));
+            } else if (advanceTo(sequence)) {
+                if (placement == null) {
+                    storage.machine().replayMessage(record.wrap(array, at));
+                } else {
+                    replayPlaced(placement);
+                }
+                doubtfulBytes = 0;
             }
         } catch (RuntimeException e) {
             storage.fence(e);
         }
     }
 
-    private void replayMessage(byte[] array, int at) {
-        long sequence = RecordView.sequenceAt(array, at);
+    /** Accounts for the sequences before that one, and returns whether it is still to come. */
+    private boolean advanceTo(long sequence) {
         if (sequence > messages.lastSequence() + 1) {
             fillGapBefore(sequence);
         }
-        if (sequence > messages.lastSequence()) {
-            storage.machine().replayMessage(record.wrap(array, at));
-            doubtfulBytes = 0;
+        return sequence > messages.lastSequence();
+    }
+
+    private void replayPlaced(Placement placement) {
+        tookPlaced = true;
+        RecordView found = leftovers.read(placement);
+        if (found != null) {
+            storage.machine().replayMessage(found);
+        } else {
+            doubtCause = leftovers.fileOf(placement).toString();
+            noteLostBefore(placement.sequence() + 1);
         }
     }
 
@@ -302,7 +316,7 @@ final class StreamRecovery {
         Blocking.Action removal = () -> leftovers.remove(home.layout, keep);
         // Messages taken from them are nowhere else until a checkpoint.
         storage.changed();
-        var unused = (tookLeftovers
+        var unused = (tookLeftovers || tookPlaced
                         ? storage.checkpoint().thenCompose(saved -> Blocking.run(home.settings.syncer(), removal))
                         : Blocking.run(home.settings.syncer(), removal))
                 .exceptionally(failure -> {

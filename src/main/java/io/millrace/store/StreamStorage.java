@@ -40,6 +40,7 @@ public final class StreamStorage {
     final Damage damage = new Damage(this);
     final Compactor compactor;
     final StreamCheckpoints checkpoints;
+    final SegmentSyncer syncer;
     /** The last sequence according to the manifest, which is all there is to go by for a stream that will not open. */
     long listedSequence;
 
@@ -52,6 +53,7 @@ public final class StreamStorage {
     private String name;
     private @Nullable StateMachine machine;
     private @Nullable ReplicaLog replica;
+    private @Nullable Flood flood;
     private @Nullable CompletableFuture<StreamStorage> successor;
     private boolean recovering = true;
     private boolean stopped;
@@ -64,6 +66,7 @@ public final class StreamStorage {
         this.inMemory = inMemory;
         this.folder = new SegmentFolder(path, id, home.encryption);
         this.salt = folder.salt();
+        this.syncer = new SegmentSyncer(home.layout, folder);
         this.log = new StreamLog(this);
         this.writer = new SegmentWriter(home.io, folder);
         SubjectTable subjects = new SubjectTable(home.settings.random().getAsLong());
@@ -523,6 +526,13 @@ public final class StreamStorage {
                     .filter(Segment::isDamaged)
                     .forEach(damage::revive);
         }
+    }
+
+    Flood flood() {
+        if (flood == null) {
+            flood = new Flood(this, writer);
+        }
+        return flood;
     }
 
     boolean isWriterBehind() {

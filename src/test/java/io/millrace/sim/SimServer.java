@@ -59,7 +59,11 @@ public final class SimServer {
     }
 
     public static StoreSettings.Sizes sizes(int segmentBytes, int journalFileBytes, long cacheBytes) {
-        return new StoreSettings.Sizes(segmentBytes, journalFileBytes, 256 << 20, cacheBytes, 1);
+        return sizes(segmentBytes, journalFileBytes, 512 << 10, cacheBytes);
+    }
+
+    public static StoreSettings.Sizes sizes(int segmentBytes, int journalFileBytes, int floodBytes, long cacheBytes) {
+        return new StoreSettings.Sizes(segmentBytes, journalFileBytes, floodBytes, 256 << 20, cacheBytes, 1);
     }
 
     /** A stopped server with the same settings, in another simulation and on another disk. */

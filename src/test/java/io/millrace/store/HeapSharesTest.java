@@ -22,9 +22,9 @@ class HeapSharesTest {
 
     @Test
     void aSmallHeapKeepsRoomToWorkIn() {
-        assertThat(new StoreSettings.Sizes(1, 1, 128 << 20, 25 << 20, 1).growingHeapBytes())
+        assertThat(new StoreSettings.Sizes(1, 1, 1, 128 << 20, 25 << 20, 1).growingHeapBytes())
                 .isEqualTo(47 << 20);
-        assertThat(new StoreSettings.Sizes(1, 1, 800 << 20, 160 << 20, 1).growingHeapBytes())
+        assertThat(new StoreSettings.Sizes(1, 1, 1, 800 << 20, 160 << 20, 1).growingHeapBytes())
                 .isEqualTo(500 << 20);
     }
 

@@ -84,7 +84,9 @@ final class PowerCuts {
     PowerCuts(long seed) {
         simulation = new Simulation(seed);
         random = simulation.newRandom();
-        server = new SimServer(simulation).withSizes(SimServer.sizes(2048, 1024, 16 * 1024));
+        // With two seeds in three, most messages bypass the journal.
+        int floodBytes = seed % 3 == 1 ? 1 << 20 : 150;
+        server = new SimServer(simulation).withSizes(SimServer.sizes(2048, 1024, floodBytes, 16 * 1024));
         if (seed % 4 == 2) {
             server.withKey(new JetStreamOptions.Encryption("key", null, JetStreamOptions.Cipher.AES));
         }

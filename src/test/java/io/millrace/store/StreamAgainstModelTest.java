@@ -34,8 +34,14 @@ class StreamAgainstModelTest {
 
     @Test
     void streamsOfLargeMessagesDoWhatTheModelDoes() {
-        StoreSettings.Sizes sizes = SimServer.sizes(2 << 20, 1 << 20, 1 << 20);
+        StoreSettings.Sizes sizes = SimServer.sizes(2 << 20, 1 << 20, 64 * 1024, 1 << 20);
         Seeds.forEach(1, seed -> run(seed, sizes, new Shape(4, 8, 60_000, false), 100));
+    }
+
+    @Test
+    void streamsWhoseMessagesBypassTheJournalDoWhatTheModelDoes() {
+        StoreSettings.Sizes sizes = SimServer.sizes(4096, 4096, 200, 16 * 1024);
+        Seeds.forEach(4, seed -> run(seed, sizes, new Shape(3, 10, 200, false), 300));
     }
 
     @Test

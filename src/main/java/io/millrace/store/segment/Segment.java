@@ -41,6 +41,7 @@ public final class Segment {
     private @Nullable IndexPage[] loadedPages = new IndexPage[1];
     private int pageCount;
     private int savedPages;
+    private int claimedLength;
     private int syncedLength;
     private boolean damaged;
     private boolean indexDistrusted;
@@ -55,6 +56,10 @@ public final class Segment {
 
     /** The name of both files, without a suffix. */
     public String name() {
+        return nameOf(firstSequence, id);
+    }
+
+    public static String nameOf(long firstSequence, long id) {
         String digits = Long.toString(firstSequence);
         return "0".repeat(19 - digits.length()) + digits + "-" + HexFormat.of().toHexDigits(id);
     }
@@ -71,6 +76,10 @@ public final class Segment {
 
     public static boolean isFileName(String name) {
         return FILE_NAME.matcher(name).matches();
+    }
+
+    public long id() {
+        return id;
     }
 
     public long firstSequence() {
@@ -134,13 +143,24 @@ public final class Segment {
 
     /** Says whether the data file has bytes that no checkpoint has synced, which the caller now takes on. */
     public boolean claimSync() {
-        boolean unsynced = syncedLength != dataLength;
-        syncedLength = dataLength;
+        boolean unsynced = Math.max(claimedLength, syncedLength) != dataLength;
+        claimedLength = dataLength;
         return unsynced;
     }
 
     public void syncAgain() {
-        syncedLength = 0;
+        claimedLength = 0;
+    }
+
+    /** That much of the data file has been synced between checkpoints, unless it was discarded unwritten. */
+    public void synced(int length) {
+        if (!discarded) {
+            syncedLength = length;
+        }
+    }
+
+    public boolean hasSynced(int length) {
+        return length <= syncedLength;
     }
 
     public int pageCount() {
@@ -259,7 +279,7 @@ public final class Segment {
         segment.lastSequence = firstSequence + in.getVarint();
         segment.recordBytes = in.getVarint();
         segment.liveBytes = in.getVarint();
-        segment.dataLength = segment.syncedLength = in.getVarintAsInt();
+        segment.dataLength = segment.claimedLength = in.getVarintAsInt();
         segment.indexLength = in.getVarintAsInt();
         segment.pageCount = in.getVarintAsInt();
         segment.savedPages = in.getVarintAsInt();

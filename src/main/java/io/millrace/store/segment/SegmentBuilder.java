@@ -66,7 +66,7 @@ public final class SegmentBuilder {
         int blockLimit = (int) Math.max(Block.TARGET_BYTES, Math.min(MAX_BLOCK_BYTES, Long.highestOneBit(length) * 8));
         if (page != null && !page.canHold(sequence)) {
             closePage();
-        } else if (page != null && filled + length > blockLimit) {
+        } else if (page != null && (block == null || filled + length > blockLimit)) {
             closeBlock();
             int pageBytes = segment.dataLength - segment.pageDataPosition(page.number);
             if (page.count() >= PAGE_ENTRIES || pageBytes >= PAGE_BYTES) {
@@ -94,7 +94,7 @@ public final class SegmentBuilder {
         return opened;
     }
 
-    private void closeBlock() {
+    void closeBlock() {
         Block closed = block;
         if (closed == null) {
             return;

@@ -71,6 +71,12 @@ public final class SegmentChain {
         return tail != null && tail.segment().equals(segment);
     }
 
+    public void closeTailBlock() {
+        if (tail != null) {
+            tail.closeBlock();
+        }
+    }
+
     public void closeTailPage() {
         if (tail != null) {
             tail.closePage();

@@ -29,6 +29,7 @@ public final class SegmentWriter {
     private final Timer retry;
     private List<Write> queued = new ArrayList<>();
     private long queuedBytes;
+    private boolean flooded;
     private @Nullable CompletableFuture<Void> whenQueuedAreWritten;
     private @Nullable CompletableFuture<Void> inFlight;
     private @Nullable IOException failure;
@@ -70,6 +71,14 @@ public final class SegmentWriter {
         return result;
     }
 
+    /** During a flood, blocks wait for the next {@link #flush}, which is never far off, and bypass the cache. */
+    public void setFlooded(boolean flooded) {
+        this.flooded = flooded;
+        if (isDue()) {
+            start();
+        }
+    }
+
     /** Drops what is queued for discarded segments, which no checkpoint under way may still name. */
     public void dropDiscarded() {
         for (Write write : queued) {
@@ -102,20 +111,20 @@ public final class SegmentWriter {
 
     private boolean isDue() {
         return !retry.isRunning()
-                && (queuedBytes >= io.maxUnwrittenPerStream
+                && ((!flooded && queuedBytes >= io.maxUnwrittenPerStream)
                         || io.unwrittenBytes > CROWDED_BYTES
                         || whenQueuedAreWritten != null);
     }
 
     private void start() {
-        if (inFlight != null || queued.isEmpty()) {
+        if (inFlight != null || (queued.isEmpty() && whenQueuedAreWritten == null)) {
             return;
         }
         retry.stop();
         List<Write> batch = queued;
         CompletableFuture<Void> done = whenQueuedAreWritten != null ? whenQueuedAreWritten : new CompletableFuture<>();
         inFlight = done;
-        boolean inBulk = queuedBytes >= BULK_BYTES;
+        boolean inBulk = flooded || queuedBytes >= BULK_BYTES;
         queued = new ArrayList<>();
         queuedBytes = 0;
         whenQueuedAreWritten = null;
@@ -204,26 +213,20 @@ public final class SegmentWriter {
         }
         Encryption.Keystream keystream = first.isIndex ? Encryption.PLAIN : folder.keystream(first.segment.id);
         byte[] buffer = io.shared.writerBuffer;
-        try (DiskFile file = io.shared.disk.write(folder.file(first.segment, first.isIndex))) {
-            long position = first.position;
+        long position = first.position;
+        try (DiskFile file = io.shared.disk.write(folder.file(first.segment, first.isIndex));
+                DiskFile.Appender out = inBulk ? file.appendUncachedAt(position) : file.appendAt(position)) {
             int filled = 0;
-            // A short first write brings the rest onto block boundaries.
-            int room = buffer.length - first.position % DiskFile.BLOCK_BYTES;
             for (int i = 0; i < run.size(); i++) {
                 Slice bytes = run.get(i).bytes;
                 for (int copied = 0; copied < bytes.length(); ) {
-                    int count = Math.min(bytes.length() - copied, room - filled);
+                    int count = Math.min(bytes.length() - copied, buffer.length - filled);
                     System.arraycopy(bytes.array(), copied, buffer, filled, count);
                     copied += count;
                     filled += count;
-                    if (filled == room || (i == run.size() - 1 && copied == bytes.length())) {
+                    if (filled == buffer.length || (i == run.size() - 1 && copied == bytes.length())) {
                         keystream.apply(position, buffer, 0, filled);
-                        if (inBulk) {
-                            file.writeUncached(position, buffer, 0, filled);
-                        } else {
-                            file.write(position, buffer, 0, filled);
-                        }
-                        room = buffer.length;
+                        out.append(buffer, 0, filled);
                         position += filled;
                         filled = 0;
                     }
