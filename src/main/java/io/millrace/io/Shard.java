@@ -48,6 +48,9 @@ public abstract class Shard implements Executor {
     /** Arranges for {@link #runDueTimers} to run after the delay, in place of any earlier arrangement. */
     protected abstract void wakeUpAfter(long delayNanos);
 
+    /** A hint that a task is due as soon as one sync has ended, so that it may pay not to sleep. */
+    public void awaitsSync() {}
+
     public final int index() {
         return index;
     }

@@ -15,13 +15,16 @@ import org.slf4j.LoggerFactory;
 public final class EventLoopShard extends Shard {
     private static final Logger LOG = LoggerFactory.getLogger(EventLoopShard.class);
 
+    final Lookout lookout;
+
     private final EventLoop loop;
     private final Runnable runDueTimers = this::runDueTimers;
     private @Nullable Future<?> wakeUp;
 
-    EventLoopShard(int index, Clock clock, EventLoop loop) {
+    EventLoopShard(int index, Clock clock, EventLoop loop, Lookout lookout) {
         super(index, clock);
         this.loop = loop;
+        this.lookout = lookout;
     }
 
     public EventLoop eventLoop() {
@@ -36,6 +39,11 @@ public final class EventLoopShard extends Shard {
         } catch (RejectedExecutionException stopped) {
             LOG.debug("Shard {} has stopped, and dropped a task", index());
         }
+    }
+
+    @Override
+    public void awaitsSync() {
+        lookout.awaitsSync();
     }
 
     @Override

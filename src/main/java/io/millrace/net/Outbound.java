@@ -203,6 +203,7 @@ final class Outbound implements BufferBudget.Holder {
     void count() {
         if (uncountedMessages > 0) {
             meter.sent(uncountedMessages, uncountedBytes);
+            home.shard.lookout.sent(uncountedMessages);
             uncountedMessages = 0;
             uncountedBytes = 0;
         }

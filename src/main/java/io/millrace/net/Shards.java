@@ -9,6 +9,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SelectStrategyFactory;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.epoll.Epoll;
@@ -22,6 +23,7 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.concurrent.RejectedExecutionHandlers;
+import java.nio.channels.spi.SelectorProvider;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -38,10 +40,19 @@ public final class Shards implements AutoCloseable {
     private final Mailboxes mailboxes;
 
     public Shards(int count, Clock clock) {
-        group = new Loops(count, Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+        List<Lookout> lookouts = new ArrayList<>();
+        SelectStrategyFactory strategies = () -> {
+            lookouts.add(new Lookout(System::nanoTime));
+            return lookouts.get(lookouts.size() - 1);
+        };
+        group = new Loops(
+                count,
+                Epoll.isAvailable()
+                        ? EpollIoHandler.newFactory(0, strategies)
+                        : NioIoHandler.newFactory(SelectorProvider.provider(), strategies));
         List<EventLoopShard> made = new ArrayList<>();
         for (EventExecutor loop : group) {
-            made.add(new EventLoopShard(made.size(), clock, (IoEventLoop) loop));
+            made.add(new EventLoopShard(made.size(), clock, (IoEventLoop) loop, lookouts.get(made.size())));
         }
         shards = List.copyOf(made);
         mailboxes = new Mailboxes(shards);

@@ -20,8 +20,8 @@ public final class JournalLane {
     private static final long LINGER_NANOS = Duration.ofMillis(5).toNanos();
     private static final int LINGER_BYTES = 128 * 1024;
     private static final int LARGE_FRAME_BYTES = 1 << 20;
-    private static final int MAX_RECYCLED_BYTES = 4 << 20;
-    private static final int MAX_SPARE_BUFFERS = 8;
+    private static final int MAX_RECYCLED_BYTES = 16 << 20;
+    private static final int MAX_SPARE_BUFFERS = 32;
 
     private final Shard shard;
     private final Consumer<Journal.Entry> journal;
@@ -203,6 +203,9 @@ public final class JournalLane {
         Batch full = open;
         inFlight.add(full);
         open = new Batch(full.number + 1);
+        if (inFlight.size() == 1 && !full.waiters.isEmpty()) {
+            shard.awaitsSync();
+        }
         journal.accept(full);
     }
 
@@ -210,7 +213,8 @@ public final class JournalLane {
         Batch batch = inFlight.remove();
         committed = batch.number;
         onCommit.run();
-        if (batch.frame.array().length <= MAX_RECYCLED_BYTES && spareBuffers.size() < MAX_SPARE_BUFFERS) {
+        int rank = spareBuffers.size() + 1;
+        if (rank <= MAX_SPARE_BUFFERS && batch.frame.array().length <= MAX_RECYCLED_BYTES / Math.max(rank, 4)) {
             spareBuffers.add(batch.frame);
         }
         batch.waiters.forEach(Shard::runGuarded);
