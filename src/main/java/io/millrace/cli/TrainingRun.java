@@ -54,7 +54,7 @@ public final class TrainingRun {
                 Socket client = connect(options, server.clientPort());
                 Socket probe = connect(options, server.monitorPort())) {
             new TrainingRun(client).converse();
-            probe.getOutputStream().write("GET /healthz HTTP/1.1\r\n\r\n".getBytes(UTF_8));
+            probe.getOutputStream().write("GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n".getBytes(UTF_8));
             probe.getInputStream().readAllBytes();
         }
     }

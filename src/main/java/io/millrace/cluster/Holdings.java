@@ -11,6 +11,7 @@ import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.Clustering.Copy;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.jetstream.model.StreamTally;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.StreamStorage;
 import java.util.ArrayList;
@@ -34,7 +35,10 @@ record Holdings(Wiring wiring) {
         return new Clustering.Share(
                 held.stream()
                         .collect(Collectors.groupingBy(
-                                Assignment::account, Collectors.mapping(Assignment::config, Collectors.toList()))),
+                                Assignment::account,
+                                Collectors.mapping(
+                                        Assignment::config,
+                                        Collectors.collectingAndThen(Collectors.toList(), StreamTally::of)))),
                 (int) replicated + 1);
     }
 

@@ -18,6 +18,7 @@ import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.StreamTally;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -110,7 +111,7 @@ final class ListingHandlers {
                                 .handle((usage, failure) -> Optional.ofNullable(usage)))
                         .toList()))
                 .thenApply(answers -> List.of(tenant.report(
-                        meta.directory().configsOf(tenant.name()),
+                        StreamTally.of(meta.directory().configsOf(tenant.name())),
                         answers.stream().flatMap(Optional::stream).toList())));
     }
 }

@@ -57,10 +57,13 @@ final class Answers {
 
     /** It never fails. */
     CompletableFuture<Optional<Object>> to(Account asker, Message request) {
-        return completedFuture(request)
-                .thenCompose(unused -> route(asker, request))
-                .orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
-                .exceptionally(this::failed);
+        CompletableFuture<Optional<Object>> answer =
+                completedFuture(request).thenCompose(unused -> route(asker, request));
+        // Most answers are made by the time this runs, and then the timer's thread is not woken.
+        server.worker().execute(() -> {
+            var unused = answer.orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS);
+        });
+        return answer.exceptionally(this::failed);
     }
 
     private CompletableFuture<Optional<Object>> route(Account asker, Message request) {

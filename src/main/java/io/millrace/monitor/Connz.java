@@ -15,15 +15,15 @@ import io.millrace.protocol.ClientIdentity;
 import io.millrace.subject.Subjects;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ToLongFunction;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Client connections, open or lately closed. */
@@ -129,14 +129,17 @@ final class Connz {
     }
 
     private Report list(List<ClientReport> open) {
-        // One that closed while the open ones were gathered is in both lists.
-        Map<Long, ClientReport> byId = new HashMap<>();
-        List<ClientReport> closed =
-                wantsClosed ? server.clients().stats().closed().all() : List.of();
-        Stream.concat(open.stream(), closed.stream())
-                .filter(this::isWanted)
-                .forEach(client -> byId.put(client.identity().id(), client));
-        List<ClientReport> all = byId.values().stream().sorted(order).toList();
+        List<ClientReport> all = new ArrayList<>(open);
+        if (wantsClosed) {
+            List<ClientReport> closed = server.clients().stats().closed().all();
+            // One that closed while the open ones were gathered is in both lists.
+            Set<Long> closedIds =
+                    closed.stream().map(client -> client.identity().id()).collect(Collectors.toSet());
+            all.removeIf(client -> closedIds.contains(client.identity().id()));
+            all.addAll(closed);
+        }
+        all.removeIf(client -> !isWanted(client));
+        all.sort(order);
         List<Connection> shown = page.from(all).map(this::describe).toList();
         return Report.ok(
                 new Listing(server.info().id(), now, shown.size(), all.size(), page.offset(), page.limit(), shown));
@@ -238,7 +241,7 @@ final class Connz {
                                 .toList()
                         : List.of(),
                 terms.issuer(),
-                server.nameTagOf(shownAccount),
+                shownAccount.isEmpty() ? "" : server.nameTagOf(shownAccount),
                 terms.tags());
     }
 }

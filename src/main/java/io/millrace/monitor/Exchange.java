@@ -3,24 +3,26 @@ package io.millrace.monitor;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An HTTP connection: one request and its response, within a deadline. */
-@SuppressWarnings("FutureReturnValueIgnored") // Every outcome ends in a close.
+/** An HTTP connection: one request at a time, each with a deadline. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failure ends in a close.
 final class Exchange extends SimpleChannelInboundHandler<HttpRequest> {
     private static final Logger LOG = LoggerFactory.getLogger(Exchange.class);
     private static final Duration DEADLINE = Duration.ofSeconds(30);
 
     private final Pages pages;
     private final Timer deadline;
-    private boolean asked;
+    private boolean isAnswering;
+    private boolean isLast;
 
     Exchange(Channel channel, Shard shard, Pages pages) {
         this.pages = pages;
@@ -39,18 +41,44 @@ final class Exchange extends SimpleChannelInboundHandler<HttpRequest> {
 
     @Override
     protected void channelRead0(ChannelHandlerContext context, HttpRequest request) {
-        if (!asked) {
-            asked = true;
-            context.channel().config().setAutoRead(false);
-            pages.answer(request)
-                    .thenAccept(response -> context.writeAndFlush(response).addListener(ChannelFutureListener.CLOSE));
+        if (isAnswering) {
+            // Rather than queue without bound, it has the client ask again on a new connection, as HTTP allows.
+            endAfterThis(context);
+            return;
         }
+        isAnswering = true;
+        deadline.restart(DEADLINE.toNanos());
+        if (request.decoderResult().isFailure()
+                || !request.protocolVersion().isKeepAliveDefault()
+                || !HttpUtil.isKeepAlive(request)) {
+            endAfterThis(context);
+        }
+        pages.answer(request).thenAcceptAsync(response -> send(context, response), context.executor());
+    }
+
+    private void endAfterThis(ChannelHandlerContext context) {
+        isLast = true;
+        context.channel().config().setAutoRead(false);
+    }
+
+    private void send(ChannelHandlerContext context, FullHttpResponse response) {
+        HttpUtil.setKeepAlive(response, !isLast);
+        context.writeAndFlush(response).addListener(written -> {
+            if (isLast || !written.isSuccess()) {
+                context.close();
+            } else {
+                isAnswering = false;
+            }
+        });
     }
 
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
-        if (event instanceof ChannelInputShutdownEvent && !asked) {
-            context.close();
+        if (event instanceof ChannelInputShutdownEvent) {
+            isLast = true;
+            if (!isAnswering) {
+                context.close();
+            }
         }
     }
 

@@ -5,6 +5,7 @@ import io.millrace.config.ServerOptions;
 import io.millrace.config.TlsOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
+import io.millrace.io.Worker;
 import io.millrace.net.EventLoopShard;
 import io.millrace.net.Listening;
 import io.millrace.net.Shards;
@@ -21,6 +22,7 @@ import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,6 +40,24 @@ public final class HttpMonitor implements AutoCloseable {
     private volatile @Nullable Tls tls;
     private volatile InetSocketAddress address = new InetSocketAddress(0);
 
+    /** Has reports put together on the thread that writes them, which saves waking another. */
+    private record OnLoop(Shard loop, Worker others) implements Worker {
+        @Override
+        public void execute(Runnable task) {
+            loop.execute(task);
+        }
+
+        @Override
+        public void executeAfter(long delayNanos, Runnable task) {
+            others.executeAfter(delayNanos, () -> execute(task));
+        }
+
+        @Override
+        public Executor sideBySide() {
+            return others.sideBySide();
+        }
+    }
+
     public HttpMonitor(Clock clock) {
         loop = new Shards(1, clock);
         shard = loop.all().get(0);
@@ -45,7 +65,7 @@ public final class HttpMonitor implements AutoCloseable {
 
     /** Starts to serve, and logs where. */
     public void listen(MonitorOptions options, MonitoredServer server) throws IOException {
-        Pages pages = new Pages(server, options.basePath(), shard);
+        Pages pages = new Pages(server.workingOn(new OnLoop(shard, server.worker())), options.basePath());
         prepareTls(server.options()).run();
         ServerBootstrap bootstrap = new ServerBootstrap()
                 .group(loop.group())

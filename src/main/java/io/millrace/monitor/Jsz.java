@@ -17,6 +17,7 @@ import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.model.StreamState;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.Stream;
+import io.millrace.store.MessageStore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -82,7 +83,13 @@ final class Jsz {
     record BriefConsumer(
             @JsonUnwrapped @JsonIgnoreProperties("config") ConsumerInfo info) {}
 
-    private record Snapshot(StreamInfo stream, List<ConsumerInfo> consumers) {}
+    /** A stream's part in the totals, and its info if that is to be shown. */
+    private record Snapshot(
+            long messages,
+            long bytes,
+            int consumerCount,
+            @Nullable StreamInfo stream,
+            List<ConsumerInfo> consumers) {}
 
     private Jsz(MonitoredServer server, Query query) {
         this.server = server;
@@ -114,22 +121,39 @@ final class Jsz {
             }
             return jetStream
                     .copies(name -> jetStream.serves(name.account()), jsz::snapshot)
-                    .thenCombine(jetStream.accounts(), (copies, accounts) -> jsz.totals(summary, accounts, copies));
+                    .thenCombineAsync(
+                            jsz.listsAccounts || !jsz.named.isEmpty()
+                                    ? jetStream.accounts()
+                                    : completedFuture(List.<JetStream.AccountUsage>of()),
+                            (copies, accounts) -> jsz.totals(summary, accounts, copies),
+                            server.worker());
         });
     }
 
     private Snapshot snapshot(Stream stream) {
-        return new Snapshot(stream.info(), showsConsumers ? stream.consumers().infos() : List.of());
+        MessageStore messages = stream.storage().messages();
+        return new Snapshot(
+                messages.count(),
+                messages.bytes(),
+                stream.consumers().listedCount(),
+                showsStreams ? stream.info() : null,
+                showsConsumers ? stream.consumers().infos() : List.of());
     }
 
     private Report totals(
             JetStreamSummary summary, List<JetStream.AccountUsage> accounts, List<Copy<Snapshot>> copies) {
         boolean disabled = summary.equals(JetStreamSummary.OFF);
-        List<StreamState> states = copies.stream()
-                .map(Copy::answer)
-                .filter(Objects::nonNull)
-                .map(each -> each.stream.state())
-                .toList();
+        int consumers = 0;
+        long messages = 0;
+        long bytes = 0;
+        for (Copy<Snapshot> copy : copies) {
+            Snapshot each = copy.answer();
+            if (each != null) {
+                consumers += each.consumerCount;
+                messages += each.messages;
+                bytes += each.bytes;
+            }
+        }
         return Report.ok(new Totals(
                 summary.stats(),
                 server.info().id(),
@@ -138,11 +162,11 @@ final class Jsz {
                 summary.config(),
                 summary.limits(),
                 copies.size(),
-                states.stream().mapToInt(StreamState::consumerCount).sum(),
-                states.stream().mapToLong(StreamState::messages).sum(),
-                states.stream().mapToLong(StreamState::bytes).sum(),
+                consumers,
+                messages,
+                bytes,
                 summary.meta(),
-                accountDetails(accounts, copies),
+                accounts.isEmpty() ? List.of() : accountDetails(accounts, copies),
                 summary.stats().accounts()));
     }
 
@@ -177,7 +201,7 @@ final class Jsz {
     }
 
     private StreamDetail streamDetail(Snapshot snapshot, String group) {
-        StreamInfo info = snapshot.stream;
+        StreamInfo info = Objects.requireNonNull(snapshot.stream);
         return new StreamDetail(
                 info.config().name(),
                 info.created(),

@@ -51,7 +51,8 @@ final class Metrics {
                 .seconds(server.start().epochNanos());
         out.gauge("config_load_time_seconds", "When the config was last loaded.")
                 .sample(server.config().loadedAt().getEpochSecond());
-        ProcessLoad.residentBytes()
+        server.load()
+                .residentBytes()
                 .ifPresent(bytes -> out.gauge("resident_memory_bytes", "Memory that the process occupies.")
                         .sample(bytes));
         Runtime jvm = Runtime.getRuntime();

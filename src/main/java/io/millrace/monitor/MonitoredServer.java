@@ -79,6 +79,15 @@ public record MonitoredServer(
         return options == null ? account : options.nameTag();
     }
 
+    MonitoredServer workingOn(Worker other) {
+        return new MonitoredServer(
+                info, config, accounts, clients, mesh, jetStream, httpPort, clock, start, other, tally, leaves);
+    }
+
+    ProcessLoad load() {
+        return tally.loadAt(clock.monotonicNanos());
+    }
+
     ServerOptions options() {
         return config.options();
     }

@@ -1,7 +1,6 @@
 package io.millrace.monitor;
 
 import static io.netty.handler.codec.http.HttpHeaderNames.ACCESS_CONTROL_ALLOW_ORIGIN;
-import static io.netty.handler.codec.http.HttpHeaderNames.CONNECTION;
 import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_LENGTH;
 import static io.netty.handler.codec.http.HttpHeaderNames.CONTENT_TYPE;
 import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
@@ -22,7 +21,6 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,12 +30,10 @@ final class Pages {
 
     private final MonitoredServer server;
     private final String basePath;
-    private final Executor renderer;
 
-    Pages(MonitoredServer server, String basePath, Executor renderer) {
+    Pages(MonitoredServer server, String basePath) {
         this.server = server;
         this.basePath = basePath;
-        this.renderer = renderer;
     }
 
     /** It never fails. */
@@ -62,8 +58,9 @@ final class Pages {
         if (path.equals(basePath) || path.equals(basePath + "/")) {
             return completedFuture(index(path));
         }
+        String name = path.startsWith(basePath + "/") ? path.substring(basePath.length() + 1) : "";
         for (Endpoint endpoint : Endpoint.ALL) {
-            if (path.equals(basePath + "/" + endpoint.name())) {
+            if (endpoint.name().equals(name)) {
                 server.tally().countRequest("/" + endpoint.name());
                 return endpoint.reporter()
                         .apply(server, query)
@@ -71,7 +68,7 @@ final class Pages {
                                 report -> report.body() instanceof Exposition metrics
                                         ? response(OK, Exposition.CONTENT_TYPE, metrics.toBytes())
                                         : json(report, endpoint.indented()),
-                                renderer);
+                                server.worker());
             }
         }
         return completedFuture(text(NOT_FOUND, "404 page not found"));
@@ -111,8 +108,7 @@ final class Pages {
         response.headers()
                 .set(CONTENT_TYPE, type)
                 .set(CONTENT_LENGTH, body.length)
-                .set("x-content-type-options", "nosniff")
-                .set(CONNECTION, "close");
+                .set("x-content-type-options", "nosniff");
         return response;
     }
 }

@@ -9,12 +9,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalLong;
 
-/** What the whole JVM takes of the machine. */
-final class ProcessLoad {
-    private ProcessLoad() {}
+/** What the whole JVM takes of the machine. One busy core is 100 percent, over the time since the sample before. */
+record ProcessLoad(long sampledAtNanos, OptionalLong residentBytes, long cpuPercent, int cores) {
+    static ProcessLoad sample(long nowNanos) {
+        OperatingSystemMXBean system = system();
+        int cores = system.getAvailableProcessors();
+        long percent = Math.round(Math.max(0, system.getProcessCpuLoad()) * cores * 100);
+        return new ProcessLoad(nowNanos, readResidentBytes(), percent, cores);
+    }
 
     /** Only Linux tells. */
-    static OptionalLong residentBytes() {
+    private static OptionalLong readResidentBytes() {
         try {
             return Files.readAllLines(Path.of("/proc/self/status"), ISO_8859_1).stream()
                     .filter(line -> line.startsWith("VmRSS:"))
@@ -26,12 +31,10 @@ final class ProcessLoad {
     }
 
     static long cpuNanos() {
-        return ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getProcessCpuTime();
+        return system().getProcessCpuTime();
     }
 
-    /** Since it was last asked. One busy core is 100. */
-    static long cpuPercent() {
-        OperatingSystemMXBean system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
-        return Math.round(Math.max(0, system.getProcessCpuLoad()) * system.getAvailableProcessors() * 100);
+    private static OperatingSystemMXBean system() {
+        return (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
     }
 }

@@ -46,12 +46,12 @@ record Statsz(
         ClientStats clients = server.clients().stats();
         Throughput ofClients = Throughput.ofClients(server);
         Throughput all = ofClients.plus(Throughput.ofRoutes(server)).plus(Throughput.ofLeaves(server));
-        int cores = Runtime.getRuntime().availableProcessors();
+        ProcessLoad load = server.load();
         return new Statsz(
                 server.start(),
-                ProcessLoad.residentBytes().orElse(0),
-                cores,
-                ProcessLoad.cpuPercent(),
+                load.residentBytes().orElse(0),
+                load.cores(),
+                load.cpuPercent(),
                 clients.connections(),
                 clients.totalConnections(),
                 (int) server.accounts().defined().stream()
@@ -68,7 +68,7 @@ record Statsz(
                 routes.stream().map(Statsz::describe).toList(),
                 1 + routes.size(),
                 summary,
-                cores);
+                load.cores());
     }
 
     private static Route describe(RouteReport route) {

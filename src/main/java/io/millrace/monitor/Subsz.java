@@ -9,6 +9,7 @@ import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientReport;
 import io.millrace.subject.Subjects;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -81,13 +82,23 @@ final class Subsz {
 
     /** In an order that lasts from one page to the next. */
     private static List<SubscriptionDetail> reachedBy(String subject, List<ClientReport> clients) {
-        return clients.stream()
-                .flatMap(client -> client.subscriptions().stream()
-                        .filter(each -> subject.isEmpty() || Subjects.matches(each.subject(), subject))
-                        .map(each -> SubscriptionDetail.of(client.accountName(), client, each)))
-                .sorted(comparingLong(SubscriptionDetail::cid)
-                        .thenComparingInt(each -> each.sid().length())
-                        .thenComparing(SubscriptionDetail::sid))
-                .toList();
+        List<SubscriptionDetail> reached = new ArrayList<>();
+        for (ClientReport client : clients.stream()
+                .sorted(comparingLong(each -> each.identity().id()))
+                .toList()) {
+            int first = reached.size();
+            for (ClientReport.Subscribed each : client.subscriptions()) {
+                if (subject.isEmpty() || Subjects.matches(each.subject(), subject)) {
+                    reached.add(SubscriptionDetail.of(client.accountName(), client, each));
+                }
+            }
+            reached.subList(first, reached.size()).sort(Subsz::bySid);
+        }
+        return reached;
+    }
+
+    private static int bySid(SubscriptionDetail one, SubscriptionDetail other) {
+        int byLength = one.sid().length() - other.sid().length();
+        return byLength != 0 ? byLength : one.sid().compareTo(other.sid());
     }
 }

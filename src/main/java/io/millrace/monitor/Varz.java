@@ -32,7 +32,7 @@ final class Varz {
     private static final int DAYS_IN_YEAR = 365;
 
     private final MonitoredServer server;
-    private final Map<String, Object> fields = new LinkedHashMap<>();
+    private final Map<String, Object> fields = new LinkedHashMap<>(128);
 
     record ByKind(long clients, long routes, long leafs) {}
 
@@ -201,10 +201,11 @@ final class Varz {
                 "config_load_time",
                 Timestamp.of(
                         ChronoUnit.NANOS.between(Instant.EPOCH, server.config().loadedAt())));
-        fields.put("gomaxprocs", Runtime.getRuntime().availableProcessors());
-        fields.put("cores", Runtime.getRuntime().availableProcessors());
-        ProcessLoad.residentBytes().ifPresent(bytes -> fields.put("mem", bytes));
-        fields.put("cpu", ProcessLoad.cpuPercent());
+        ProcessLoad load = server.load();
+        fields.put("gomaxprocs", load.cores());
+        fields.put("cores", load.cores());
+        load.residentBytes().ifPresent(bytes -> fields.put("mem", bytes));
+        fields.put("cpu", load.cpuPercent());
     }
 
     private void traffic(ClientStats stats) {
@@ -242,12 +243,15 @@ final class Varz {
 
     /** Such as {@code 2d0h3m4s}. */
     static String uptime(Duration time) {
-        String whole = "%dy%dd%dh%dm"
-                .formatted(
-                        time.toDays() / DAYS_IN_YEAR,
-                        time.toDays() % DAYS_IN_YEAR,
-                        time.toHoursPart(),
-                        time.toMinutesPart());
-        return whole.replaceFirst("^(0[ydhm])+", "") + time.toSecondsPart() + "s";
+        long[] parts = {
+            time.toDays() / DAYS_IN_YEAR, time.toDays() % DAYS_IN_YEAR, time.toHoursPart(), time.toMinutesPart()
+        };
+        StringBuilder text = new StringBuilder();
+        for (int i = 0; i < parts.length; i++) {
+            if (parts[i] != 0 || !text.isEmpty()) {
+                text.append(parts[i]).append("ydhm".charAt(i));
+            }
+        }
+        return text.append(time.toSecondsPart()).append('s').toString();
     }
 }

@@ -25,6 +25,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class HttpMonitorTest {
+    private static final String PROBE = "GET /healthz HTTP/1.1\r\n\r\n";
+
     @TempDir
     Path store;
 
@@ -167,6 +169,39 @@ class HttpMonitorTest {
         }
     }
 
+    @Test
+    void aConnectionCarriesOneRequestAfterAnotherUntilItFallsIdle() throws IOException {
+        start("");
+        try (Socket socket = dial()) {
+            for (int i = 0; i < 3; i++) {
+                socket.getOutputStream().write(PROBE.getBytes(UTF_8));
+                StringBuilder response = new StringBuilder();
+                while (response.indexOf("}") < 0) {
+                    int next = socket.getInputStream().read();
+                    assertThat(next).isNotNegative();
+                    response.append((char) next);
+                }
+                assertThat(response).startsWith("HTTP/1.1 200").doesNotContain("close");
+                clock.advance(Duration.ofSeconds(20));
+            }
+            clock.advance(Duration.ofSeconds(10));
+            assertThat(socket.getInputStream()).isEmpty();
+        }
+    }
+
+    @Test
+    void aClientThatDoesNotWaitOrSpeaksTheOldProtocolGetsOneAnswerAndAClose() throws IOException {
+        start("");
+        for (String requests : List.of(PROBE.repeat(3), PROBE.replace("1.1", "1.0"))) {
+            try (Socket socket = dial()) {
+                socket.getOutputStream().write(requests.getBytes(UTF_8));
+                assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
+                        .containsOnlyOnce("200 OK")
+                        .contains("connection: close");
+            }
+        }
+    }
+
     private void start(String config) throws IOException {
         server = TestServer.start(store, 2, clock, "http: \"127.0.0.1:-1\"\n" + config);
     }
@@ -182,7 +217,8 @@ class HttpMonitorTest {
 
     private Page get(String target) {
         try (Socket socket = dial()) {
-            socket.getOutputStream().write(("GET " + target + " HTTP/1.1\r\n\r\n").getBytes(UTF_8));
+            socket.getOutputStream()
+                    .write(("GET " + target + " HTTP/1.1\r\nConnection: close\r\n\r\n").getBytes(UTF_8));
             String[] response = new String(socket.getInputStream().readAllBytes(), UTF_8).split("\r\n\r\n", 2);
             return new Page(Integer.parseInt(response[0].substring(9, 12)), response[1].strip());
         } catch (IOException e) {

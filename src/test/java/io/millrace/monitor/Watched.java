@@ -46,7 +46,8 @@ final class Watched {
     /** The body, whatever the status. */
     static String get(Millrace server, String target) {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), server.monitorPort())) {
-            socket.getOutputStream().write(("GET " + target + " HTTP/1.1\r\n\r\n").getBytes(UTF_8));
+            socket.getOutputStream()
+                    .write(("GET " + target + " HTTP/1.1\r\nConnection: close\r\n\r\n").getBytes(UTF_8));
             return new String(socket.getInputStream().readAllBytes(), UTF_8).split("\r\n\r\n", 2)[1];
         } catch (IOException e) {
             throw new UncheckedIOException(e);

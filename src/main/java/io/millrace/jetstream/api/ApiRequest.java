@@ -9,9 +9,12 @@ import io.millrace.jetstream.model.StreamName;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Message;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 
 /** One call of the API. Its arguments are the tokens that the wildcards of its route stand for. */
 public final class ApiRequest {
+    private static final Pattern BLANK = Pattern.compile("\\s*(\\{\\s*})?\\s*");
+
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
     private final Tenant tenant;
     private final Message message;
@@ -22,10 +25,10 @@ public final class ApiRequest {
 
     /** A {@code >} in the route makes one argument of all the tokens that it stands for. */
     ApiRequest(Tenant tenant, Route route, Message message, boolean strict, String origin) {
-        String filter = Dispatcher.PREFIX + route.pattern();
-        int argumentCount =
-                (int) filter.chars().filter(c -> c == '*' || c == '>').count();
-        int fixedPrefixLength = filter.length() - (2 * argumentCount - 1);
+        String pattern = route.pattern();
+        int fixedLength = route.fixedLength();
+        int argumentCount = (pattern.length() - fixedLength + 1) / 2;
+        int fixedPrefixLength = Dispatcher.PREFIX.length() + fixedLength;
         this.message = message.copy();
         this.arguments = argumentCount == 0
                 ? new String[0]
@@ -114,7 +117,8 @@ public final class ApiRequest {
 
     private boolean isEmpty() {
         Slice body = message.payload();
-        return body.length() < 64 && body.toString().matches("\\s*(\\{\\s*})?\\s*");
+        return body.isEmpty()
+                || (body.length() < 64 && BLANK.matcher(body.toString()).matches());
     }
 
     /** Who asked, for the log. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class Capacity {
     private final Store store;
     private final int[] streamsOnShard;
-    private long fileLimit;
+    private volatile long fileLimit;
     private long reservedFileBytes;
     private long reservedMemoryBytes;
 
@@ -28,6 +28,7 @@ public final class Capacity {
                 : store.freeBytes() + store.fileQuota().used();
     }
 
+    /** Any thread may ask. */
     public long limit(StorageType storage) {
         return storage == StorageType.FILE ? fileLimit : store.memoryQuota().limit();
     }

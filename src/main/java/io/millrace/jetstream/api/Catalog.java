@@ -10,6 +10,7 @@ import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.StreamTally;
 import io.millrace.jetstream.model.Topology;
 import io.millrace.jetstream.stream.AccountBudget;
 import io.millrace.jetstream.stream.Host;
@@ -19,9 +20,9 @@ import io.millrace.store.Store;
 import io.millrace.subject.SubjectTree;
 import io.millrace.subject.Subjects;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -46,6 +47,14 @@ public final class Catalog {
 
     private final Turns turns;
 
+    /** The values of {@link #byName}, until that changes. */
+    private @Nullable List<StreamHandle> listed;
+
+    private volatile StreamTally tally = StreamTally.NONE;
+
+    /** Deletions that will share a turn, by name, while that is the last one waiting. */
+    private @Nullable Map<String, CompletableFuture<Void>> deletions;
+
     Catalog(String account, Store store, List<Host> hosts, Capacity capacity, AccountBudget budget) {
         this.store = store;
         this.hosts = hosts;
@@ -57,12 +66,20 @@ public final class Catalog {
     }
 
     /** In order of name. */
-    Collection<StreamHandle> all() {
-        return byName.values();
+    List<StreamHandle> all() {
+        if (listed == null) {
+            listed = List.copyOf(byName.values());
+        }
+        return listed;
+    }
+
+    /** Of {@link #all}. Any thread may ask. */
+    StreamTally tally() {
+        return tally;
     }
 
     /** Those with a subject that overlaps the filter, in order of name; all of them for an empty filter. */
-    Collection<StreamHandle> capturing(String filter) {
+    List<StreamHandle> capturing(String filter) {
         if (filter.isEmpty()) {
             return all();
         }
@@ -71,7 +88,7 @@ public final class Catalog {
             bySubject.forEachOverlapping(filter, found::add);
         }
         found.removeIf(handle -> hidden.containsKey(handle.name()));
-        return found;
+        return List.copyOf(found);
     }
 
     StreamHandle named(String name) {
@@ -93,13 +110,10 @@ public final class Catalog {
         return handle == null ? null : handle.config();
     }
 
-    List<StreamConfig> listedConfigs() {
-        return all().stream().map(StreamHandle::config).toList();
-    }
-
     /** With those that are being loaded. */
     private List<StreamConfig> configs() {
-        List<StreamConfig> configs = new ArrayList<>(listedConfigs());
+        List<StreamConfig> configs = new ArrayList<>();
+        byName.values().forEach(handle -> configs.add(handle.config()));
         hidden.values().forEach(handle -> configs.add(handle.config()));
         return configs;
     }
@@ -109,6 +123,7 @@ public final class Catalog {
      * one gives up must not be taken before that is durable.
      */
     <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> change) {
+        deletions = null;
         return turns.take(change);
     }
 
@@ -156,15 +171,39 @@ public final class Catalog {
                 })
                 .thenApplyAsync(
                         info -> {
-                            remove(handle);
+                            claim(handle, false);
+                            count(handle.config(), next);
                             handle.setConfig(next);
-                            add(handle);
+                            claim(handle, true);
                             return info;
                         },
                         shard);
     }
 
-    CompletableFuture<Void> delete(StreamHandle handle) {
+    /** Deletions that follow one another share a turn, and so a sync. */
+    @SuppressWarnings("ReferenceEquality") // a later turn may have the same names
+    CompletableFuture<Void> deleteInTurn(String name) {
+        CompletableFuture<Void> deleted = new CompletableFuture<>();
+        if (deletions != null && deletions.putIfAbsent(name, deleted) == null) {
+            return deleted;
+        }
+        Map<String, CompletableFuture<Void>> together = new LinkedHashMap<>(Map.of(name, deleted));
+        deletions = together;
+        var unused = turns.take(() -> {
+            deletions = deletions == together ? null : deletions;
+            together.forEach(this::deleteNamed);
+            return CompletableFuture.allOf(together.values().toArray(CompletableFuture<?>[]::new));
+        });
+        return deleted;
+    }
+
+    private void deleteNamed(String name, CompletableFuture<Void> deleted) {
+        var unused = CompletableFuture.completedFuture(name)
+                .thenCompose(wanted -> delete(named(wanted)))
+                .whenComplete((done, failure) -> Futures.settle(deleted, null, failure));
+    }
+
+    private CompletableFuture<Void> delete(StreamHandle handle) {
         String trouble = handle.config().storage() == StorageType.FILE ? store.fatalTrouble() : null;
         if (trouble != null) {
             throw ErrorCode.STREAM_DELETE.exception(trouble);
@@ -175,8 +214,7 @@ public final class Catalog {
     /** Gives how many there were. */
     CompletableFuture<Integer> deleteAll() {
         return inTurn(
-                () -> Futures.all(List.copyOf(all()).stream().map(this::delete).toList())
-                        .thenApply(List::size));
+                () -> Futures.all(all().stream().map(this::delete).toList()).thenApply(List::size));
     }
 
     static void refuseIfOffline(StreamHandle handle) {
@@ -187,9 +225,8 @@ public final class Catalog {
     }
 
     public StreamHandle add(StreamHandle handle) {
-        byName.put(handle.name(), handle);
-        handle.config().eventualSubjects().forEach(subject -> bySubject.add(subject, handle));
-        capacity.count(handle, 1);
+        list(handle);
+        claim(handle, true);
         return handle;
     }
 
@@ -199,7 +236,7 @@ public final class Catalog {
 
     /** Keeps a stream's name, subjects and space taken while no request can find it. */
     StreamHandle hide(StreamHandle handle) {
-        byName.remove(handle.name());
+        unlist(handle);
         hidden.put(handle.name(), handle);
         return handle;
     }
@@ -209,14 +246,44 @@ public final class Catalog {
             var unused = handle.suspend();
         }
         hidden.remove(handle.name());
-        byName.put(handle.name(), handle);
+        list(handle);
     }
 
     public void remove(StreamHandle handle) {
         hidden.remove(handle.name());
-        byName.remove(handle.name(), handle);
-        handle.config().eventualSubjects().forEach(subject -> bySubject.remove(subject, handle));
-        capacity.count(handle, -1);
+        unlist(handle);
+        claim(handle, false);
+    }
+
+    private void list(StreamHandle handle) {
+        StreamHandle replaced = byName.put(handle.name(), handle);
+        count(replaced == null ? null : replaced.config(), handle.config());
+        listed = null;
+    }
+
+    private void unlist(StreamHandle handle) {
+        if (byName.remove(handle.name(), handle)) {
+            count(handle.config(), null);
+            listed = null;
+        }
+    }
+
+    /** In one step, since other threads read the tally. */
+    private void count(@Nullable StreamConfig gone, @Nullable StreamConfig come) {
+        StreamTally rest = gone == null ? tally : tally.with(gone, -1);
+        tally = come == null ? rest : rest.with(come, 1);
+    }
+
+    /** Takes the stream's subjects and room, or gives them back. */
+    private void claim(StreamHandle handle, boolean takes) {
+        for (String subject : handle.config().eventualSubjects()) {
+            if (takes) {
+                bySubject.add(subject, handle);
+            } else {
+                bySubject.remove(subject, handle);
+            }
+        }
+        capacity.count(handle, takes ? 1 : -1);
     }
 
     private void checkFits(StreamConfig config, @Nullable StreamHandle replaced) {

@@ -6,6 +6,7 @@ import io.millrace.jetstream.model.MetaClusterInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.jetstream.model.StreamTally;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.Store;
 import io.millrace.store.StreamStorage;
@@ -46,7 +47,7 @@ public interface Clustering {
     }
 
     /** What has been placed on this server, by account. */
-    record Share(Map<String, List<StreamConfig>> streams, int replicatedGroups) {}
+    record Share(Map<String, StreamTally> streams, int replicatedGroups) {}
 
     /**
      * A stream that this server has, or should have.

@@ -44,8 +44,8 @@ public final class Dispatcher {
     private final List<Bus.Registration> registrations = new ArrayList<>();
     private volatile Supplier<String> clusterName = () -> "";
     private volatile Function<StreamName, @Nullable StreamConfig> streams = name -> null;
-    private long total;
-    private long errors;
+    private volatile long total;
+    private volatile long errors;
     private volatile int inFlight;
 
     Dispatcher(Tenant tenant, Host host, Bus bus, String serverName, boolean strict) {
@@ -193,15 +193,17 @@ public final class Dispatcher {
         return new Answer(request.replyHeaders(), Slice.of(route.type().renderError(error)), true, serverName);
     }
 
+    @SuppressWarnings("NonAtomicVolatileUpdate") // only this shard writes them
     private void respond(ResponseType type, ApiRequest call, Answer answer) {
         Message request = call.message();
         errors += answer.isError ? 1 : 0;
-        if (!request.reply().isEmpty()) {
-            send(replies, request.reply(), answer.headers, answer.body);
-        }
+
         boolean isAudited =
                 answer.isError || (type != ResponseType.STREAM_MSG_GET && type != ResponseType.CONSUMER_RESET);
         total += isAudited ? 1 : 0;
+        if (!request.reply().isEmpty()) {
+            send(replies, request.reply(), answer.headers, answer.body);
+        }
         if (isAudited && audits.hasInterest(AUDIT_SUBJECT)) {
             Advisory audit = Advisory.apiAudit(
                     answer.server,

@@ -15,6 +15,7 @@ import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.jetstream.model.StreamTally;
 import io.millrace.jetstream.model.Topology;
 import io.millrace.jetstream.stream.BatchBudget;
 import io.millrace.jetstream.stream.Host;
@@ -30,12 +31,10 @@ import io.millrace.store.StoreMeters;
 import io.millrace.store.StoreSettings;
 import io.millrace.store.StreamStorage;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -58,7 +57,7 @@ public final class JetStream {
     private final String serverId;
     private final LongSupplier random;
 
-    private @Nullable Clustering clustering;
+    private volatile @Nullable Clustering clustering;
 
     private @Nullable BackupHandlers backups;
 
@@ -158,7 +157,7 @@ public final class JetStream {
                         "INFO",
                         ResponseType.ACCOUNT_INFO,
                         request -> completedFuture(List.of(
-                                infoOf(request.tenant(), request.catalog().listedConfigs())))),
+                                infoOf(request.tenant(), request.catalog().tally())))),
                 needsCluster("STREAM.LEADER.STEPDOWN.*", ResponseType.STREAM_LEADER_STEPDOWN),
                 needsCluster("STREAM.PEER.REMOVE.*", ResponseType.STREAM_REMOVE_PEER),
                 needsCluster("STREAM.PEER.EVACUATE.*", ResponseType.STREAM_EVACUATE_PEER),
@@ -175,17 +174,19 @@ public final class JetStream {
         });
     }
 
-    private Clustering.Share share() {
-        if (clustering != null) {
-            return clustering.share();
+    /** A server that stands alone knows it on any thread. */
+    private CompletableFuture<Clustering.Share> share() {
+        Clustering cluster = clustering;
+        if (cluster != null) {
+            return CompletableFuture.supplyAsync(cluster::share, shard);
         }
-        Map<String, List<StreamConfig>> streams = new HashMap<>();
+        Map<String, StreamTally> streams = new HashMap<>();
         tenants.all()
-                .forEach(tenant -> streams.put(tenant.name(), tenant.catalog().listedConfigs()));
-        return new Clustering.Share(streams, 0);
+                .forEach(tenant -> streams.put(tenant.name(), tenant.catalog().tally()));
+        return completedFuture(new Clustering.Share(streams, 0));
     }
 
-    private static AccountInfo infoOf(Tenant tenant, List<StreamConfig> streams) {
+    private static AccountInfo infoOf(Tenant tenant, StreamTally streams) {
         return tenant.report(streams, List.of(tenant.usage()));
     }
 
@@ -194,35 +195,41 @@ public final class JetStream {
     }
 
     public CompletableFuture<Usage> usage() {
-        return onFirstShard(() -> {
-            Clustering.Share share = share();
-            AccountInfo total = AccountReport.of(
-                    JetStreamLimits.NONE,
-                    share.streams().values().stream().flatMap(List::stream).toList(),
-                    tenants.all().stream()
-                            .filter(tenant -> tenant != tenants.system())
-                            .map(Tenant::usage)
-                            .toList(),
-                    Objects.requireNonNullElse(options.domain(), ""));
-            return completedFuture(new Usage(
-                    total,
+        return share().thenApply(share -> {
+            StreamTally streams = StreamTally.NONE;
+            List<AccountInfo> usages = new ArrayList<>();
+            int enabled = 0;
+            Tenant system = tenants.system();
+            for (Tenant tenant : tenants.all()) {
+                enabled += tenant.isEnabled() ? 1 : 0;
+                if (tenant != system) {
+                    usages.add(tenant.usage());
+                }
+            }
+            for (StreamTally ofAccount : share.streams().values()) {
+                streams = streams.plus(ofAccount);
+            }
+            return new Usage(
+                    AccountReport.of(
+                            JetStreamLimits.NONE, streams, usages, Objects.requireNonNullElse(options.domain(), "")),
                     capacity.limit(StorageType.MEMORY),
                     capacity.limit(StorageType.FILE),
-                    (int) tenants.all().stream().filter(Tenant::isEnabled).count(),
-                    share.replicatedGroups()));
+                    enabled,
+                    share.replicatedGroups());
         });
     }
 
     /** The accounts that have JetStream, in order of name. */
     public CompletableFuture<List<AccountUsage>> accounts() {
-        return onFirstShard(() -> {
-            Map<String, List<StreamConfig>> streams = share().streams();
-            return completedFuture(tenants.all().stream()
-                    .filter(Tenant::isEnabled)
-                    .map(tenant -> new AccountUsage(
-                            tenant.name(), infoOf(tenant, streams.getOrDefault(tenant.name(), List.of()))))
-                    .toList());
-        });
+
+        return share().thenApplyAsync(
+                        share -> tenants.all().stream()
+                                .filter(Tenant::isEnabled)
+                                .map(tenant -> new AccountUsage(
+                                        tenant.name(),
+                                        infoOf(tenant, share.streams().getOrDefault(tenant.name(), StreamTally.NONE))))
+                                .toList(),
+                        shard);
     }
 
     public boolean serves(String account) {
@@ -234,8 +241,7 @@ public final class JetStream {
     public CompletableFuture<List<StreamHandle>> streams(String account) {
         return onFirstShard(() -> {
             Tenant tenant = tenants.find(account);
-            return completedFuture(
-                    tenant == null ? List.of() : List.copyOf(tenant.catalog().all()));
+            return completedFuture(tenant == null ? List.of() : tenant.catalog().all());
         });
     }
 
@@ -249,12 +255,25 @@ public final class JetStream {
             return clustering.copies(wanted, query);
         }
         return onFirstShard(() -> Futures.all(tenants.all().stream()
-                .flatMap(tenant -> tenant.catalog().all().stream()
-                        .filter(handle -> wanted.test(new StreamName(tenant.name(), handle.name())))
-                        .map(handle -> handle.read(query)
-                                .handle((answer, failure) -> new Clustering.Copy<>(
-                                        tenant.name(), handle.name(), "", true, troubleOf(handle, failure), answer))))
-                .toList()));
+                        .map(tenant -> copiesOf(tenant, wanted, query))
+                        .toList()))
+                .thenApply(ofAccounts -> {
+                    List<Clustering.Copy<T>> all = new ArrayList<>();
+                    ofAccounts.forEach(all::addAll);
+                    return all;
+                });
+    }
+
+    private static <T> CompletableFuture<List<Clustering.Copy<T>>> copiesOf(
+            Tenant tenant, Predicate<StreamName> wanted, Function<Stream, T> query) {
+        String account = tenant.name();
+        List<StreamHandle> streams = new ArrayList<>(tenant.catalog().all());
+        streams.removeIf(handle -> !wanted.test(new StreamName(account, handle.name())));
+        return Survey.ask(
+                streams,
+                query,
+                (handle, answer, failure) ->
+                        new Clustering.Copy<>(account, handle.name(), "", true, troubleOf(handle, failure), answer));
     }
 
     private static @Nullable String troubleOf(StreamHandle handle, @Nullable Throwable failure) {
@@ -282,15 +301,6 @@ public final class JetStream {
     /** Why the store has stopped for good, if it has. */
     public @Nullable String fatalTrouble() {
         return store.fatalTrouble();
-    }
-
-    /** The answers of those streams that can give one, in the same order. */
-    static <T> CompletableFuture<List<T>> askEach(Collection<StreamHandle> streams, Function<Stream, T> query) {
-        List<CompletableFuture<Optional<T>>> answers = streams.stream()
-                .map(handle -> handle.read(query).handle((answer, failure) -> Optional.ofNullable(answer)))
-                .toList();
-        return Futures.all(answers)
-                .thenApply(all -> all.stream().flatMap(Optional::stream).toList());
     }
 
     /** Stops serving, tells waiting pulls, sends the acks that are due, and saves everything. */

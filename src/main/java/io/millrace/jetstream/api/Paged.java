@@ -10,6 +10,6 @@ public record Paged<T>(Replies.Page page, List<T> items) {
         long from = Math.min(Math.max(0, offset), all.size());
         return new Paged<>(
                 new Replies.Page(all.size(), from, limit),
-                all.stream().skip(from).limit(limit).toList());
+                List.copyOf(all).subList((int) from, (int) Math.min(from + limit, all.size())));
     }
 }

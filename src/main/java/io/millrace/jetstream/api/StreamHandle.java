@@ -6,6 +6,7 @@ import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.stream.Stream;
+import io.millrace.store.StreamStorage;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -183,10 +184,29 @@ public final class StreamHandle {
             if (changes) {
                 stream.storage().fence(e);
             }
-            result.completeExceptionally(
-                    e instanceof UncheckedIOException
-                            ? ErrorCode.STREAM_GENERAL.exception(String.valueOf(e.getCause()))
-                            : e);
+            result.completeExceptionally(refusalOf(e));
         }
+    }
+
+    static RuntimeException refusalOf(RuntimeException failure) {
+        return failure instanceof UncheckedIOException
+                ? ErrorCode.STREAM_GENERAL.exception(String.valueOf(failure.getCause()))
+                : failure;
+    }
+
+    /** On its shard: the stream, if it is served and all of its state is durable, so that a read need not wait. */
+    @Nullable
+    Stream ifSettled() {
+        Stream running = isSuspended || stream.isCompletedExceptionally() ? null : stream.getNow(null);
+        if (running == null || running.isClosed()) {
+            return null;
+        }
+        StreamStorage storage = running.storage();
+        return storage.isStopped()
+                        || storage.isReplicated()
+                        || storage.trouble() != null
+                        || storage.log().uncommittedBatch() != 0
+                ? null
+                : running;
     }
 }

@@ -18,11 +18,13 @@ import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
+import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
@@ -96,16 +98,15 @@ final class StreamHandlers {
 
     private CompletableFuture<List<Object>> delete(ApiRequest request) {
         request.requireNoBody();
-        return request.catalog()
-                .inTurn(() -> request.catalog().delete(request.catalog().named(request.stream())))
-                .thenApply(deleted -> {
-                    LOG.info("Stream '{}' deleted by {}", request.streamName(), request.caller());
-                    return List.of(Replies.SUCCESS);
-                });
+        return request.catalog().deleteInTurn(request.stream()).thenApply(deleted -> {
+            LOG.info("Stream '{}' deleted by {}", request.streamName(), request.caller());
+            return List.of(Replies.SUCCESS);
+        });
     }
 
     private CompletableFuture<List<Object>> info(ApiRequest request) {
-        Requests.StreamDetails details = request.body(Requests.StreamDetails.class);
+        Requests.StreamDetails details =
+                request.message().payload().isEmpty() ? Stream.NO_DETAILS : request.body(Requests.StreamDetails.class);
         return request.catalog().named(request.stream()).read(stream -> {
             StreamReport report = stream.report(details);
             return List.of(report.page(), stream.info(report.state(), cluster));
@@ -124,15 +125,20 @@ final class StreamHandlers {
         Requests.StreamList body = request.body(Requests.StreamList.class);
         Paged<StreamHandle> page =
                 Paged.of(request.catalog().capturing(body.subject()), body.offset(), Replies.Page.LIST_LIMIT);
-        return JetStream.askEach(page.items(), Stream::info).thenApply(infos -> {
-            List<Object> parts = new ArrayList<>(List.of(page.page(), new Replies.StreamInfos(infos)));
-            Map<String, String> offline = new TreeMap<>();
-            page.items().forEach(handle -> offline.compute(handle.name(), (name, none) -> handle.failure()));
-            if (!offline.isEmpty()) {
-                parts.add(Map.of("missing", offline.keySet(), "offline", offline));
-            }
-            return parts;
-        });
+        return Survey.ask(page.items(), Stream::info, (handle, info, failure) -> Optional.ofNullable(info))
+                .thenApply(answers -> {
+                    List<StreamInfo> infos = answers.stream()
+                            .filter(Optional::isPresent)
+                            .map(Optional::get)
+                            .toList();
+                    List<Object> parts = new ArrayList<>(List.of(page.page(), new Replies.StreamInfos(infos)));
+                    Map<String, String> offline = new TreeMap<>();
+                    page.items().forEach(handle -> offline.compute(handle.name(), (name, none) -> handle.failure()));
+                    if (!offline.isEmpty()) {
+                        parts.add(Map.of("missing", offline.keySet(), "offline", offline));
+                    }
+                    return parts;
+                });
     }
 
     private CompletableFuture<List<Object>> purge(ApiRequest request) {

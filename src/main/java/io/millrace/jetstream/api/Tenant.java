@@ -9,16 +9,15 @@ import io.millrace.jetstream.model.AccountReport;
 import io.millrace.jetstream.model.AccountRules;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.StorageType;
-import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.StreamTally;
 import io.millrace.jetstream.stream.AccountBudget;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.store.Store;
 import io.millrace.subject.Subjects;
-import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -143,30 +142,35 @@ public final class Tenant {
                         .anyMatch(local -> Subjects.overlaps(local, filter));
     }
 
-    /** What this server holds and has answered, as {@link AccountReport} needs it. */
+    /** What this server holds and has answered, as {@link AccountReport} needs it. Any thread may ask. */
     public AccountInfo usage() {
-        Map<String, AccountInfo.TierInfo> tiers = new TreeMap<>();
+        Map<String, AccountInfo.TierInfo> tiers = new HashMap<>();
+        long memory = 0;
+        long storage = 0;
+        int consumers = 0;
         for (int replicas = 1; replicas <= AccountBudget.MOST_REPLICAS; replicas++) {
-            tiers.put(
-                    AccountRules.tierName(replicas),
-                    new AccountInfo.TierInfo(
-                            budget.bytes(StorageType.MEMORY, replicas),
-                            budget.bytes(StorageType.FILE, replicas),
-                            0,
-                            0,
-                            0,
-                            budget.consumers(replicas),
-                            AccountInfo.AccountLimits.NONE));
+            AccountInfo.TierInfo tier = new AccountInfo.TierInfo(
+                    budget.bytes(StorageType.MEMORY, replicas),
+                    budget.bytes(StorageType.FILE, replicas),
+                    0,
+                    0,
+                    0,
+                    budget.consumers(replicas),
+                    AccountInfo.AccountLimits.NONE);
+            if (tier.memory() != 0 || tier.storage() != 0 || tier.consumers() != 0) {
+                tiers.put(AccountRules.tierName(replicas), tier);
+                memory += tier.memory();
+                storage += tier.storage();
+                consumers += tier.consumers();
+            }
         }
         return new AccountInfo(
-                tiers.values().stream().mapToLong(AccountInfo.TierInfo::memory).sum(),
-                tiers.values().stream().mapToLong(AccountInfo.TierInfo::storage).sum(),
+                memory,
+                storage,
                 0,
                 0,
                 0,
-                tiers.values().stream()
-                        .mapToInt(AccountInfo.TierInfo::consumers)
-                        .sum(),
+                consumers,
                 AccountInfo.AccountLimits.NONE,
                 hosts.get(0).domain(),
                 new AccountInfo.ApiStats(ApiLevel.CURRENT, dispatcher.total(), dispatcher.errors(), 0),
@@ -174,7 +178,7 @@ public final class Tenant {
     }
 
     /** The account's info, given its streams and the {@link #usage} of each server. It must have JetStream. */
-    public AccountInfo report(Collection<StreamConfig> streams, List<AccountInfo> usages) {
+    public AccountInfo report(StreamTally streams, List<AccountInfo> usages) {
         return AccountReport.of(budget.limits(), streams, usages, hosts.get(0).domain());
     }
 

@@ -14,7 +14,12 @@ final class ConfigText {
     private ConfigText() {}
 
     static boolean isValidName(String name) {
-        return !name.isEmpty() && name.chars().noneMatch(letter -> " \t\r\n\f\0.*>\\/".indexOf(letter) >= 0);
+        for (int i = 0; i < name.length(); i++) {
+            if (" \t\r\n\f\0.*>\\/".indexOf(name.charAt(i)) >= 0) {
+                return false;
+            }
+        }
+        return !name.isEmpty();
     }
 
     static boolean hasPathSeparator(String name) {

@@ -14,9 +14,6 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.exc.UnexpectedEndOfInputException;
 import tools.jackson.core.json.JsonFactory;
-import tools.jackson.core.util.DefaultIndenter;
-import tools.jackson.core.util.DefaultPrettyPrinter;
-import tools.jackson.core.util.Separators;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
@@ -70,17 +67,17 @@ public final class Json {
 
     /** Laid out as nats-server's monitoring pages are, which scripts search line by line. */
     public static byte[] writeIndented(Object value) {
-        Separators separators = Separators.createDefaultInstance()
-                .withObjectNameValueSpacing(Separators.Spacing.AFTER)
-                .withObjectEmptySeparator("");
-        DefaultPrettyPrinter layout =
-                new DefaultPrettyPrinter(separators).withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE);
-        return MAPPER.writer().with(layout).writeValueAsBytes(value);
+        return MAPPER.writer().with(new PageLayout()).writeValueAsBytes(value);
     }
 
     /** One object with the members of them all. The first has at least one. */
     static byte[] writeMerged(Object first, Object... rest) {
-        ByteSink out = new ByteSink(1024).put(write(first));
+        return extend(Slice.of(write(first)), rest);
+    }
+
+    /** As {@link #writeMerged}, where the first has been written already. */
+    static byte[] extend(Slice first, Object... rest) {
+        ByteSink out = new ByteSink(1024).put(first);
         for (Object part : rest) {
             byte[] json = write(part);
             if (json.length > "{}".length()) {

@@ -1,5 +1,6 @@
 package io.millrace.jetstream.model;
 
+import io.millrace.io.Slice;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -41,11 +42,13 @@ public enum ResponseType {
     /** For what the system account asks of streams, which it cannot have. */
     SYSTEM;
 
-    private final String type = "io.nats.jetstream.api.v1." + name().toLowerCase(Locale.ROOT) + "_response";
+    @SuppressWarnings("ImmutableEnumChecker") // never rewrapped
+    private final Slice type =
+            Slice.of("{\"type\":\"io.nats.jetstream.api.v1." + name().toLowerCase(Locale.ROOT) + "_response\"}");
 
     /** Each part is a record or a map: {@code STREAM_CREATE.render(info, Replies.DID_CREATE)}. */
     public byte[] render(Object... parts) {
-        return Json.writeMerged(Map.of("type", type), parts);
+        return Json.extend(type, parts);
     }
 
     public byte[] renderError(ApiError error) {

@@ -31,6 +31,7 @@ final class ConsumerStates {
     private final List<ConsumerState> withStrays = new ArrayList<>(0);
     private final Slice name = new Slice();
     private long lastId;
+    private int listedCount;
 
     ConsumerStates(StreamMachine machine) {
         this.machine = machine;
@@ -42,7 +43,7 @@ final class ConsumerStates {
 
     /** How many clients are told of. */
     int listedCount() {
-        return (int) all().stream().filter(each -> !each.config.direct()).count();
+        return listedCount;
     }
 
     boolean isEmpty() {
@@ -56,6 +57,7 @@ final class ConsumerStates {
 
     void add(ConsumerState consumer) {
         byId.put(consumer.id, consumer);
+        listedCount += consumer.config.direct() ? 0 : 1;
         filters(consumer).forEach(filter -> byFilter.add(filter, consumer));
         if (consumer.logged) {
             logWhole(consumer);
@@ -105,7 +107,9 @@ final class ConsumerStates {
     }
 
     private void unfile(ConsumerState consumer) {
-        byId.remove(consumer.id);
+        if (byId.remove(consumer.id) != null && !consumer.config.direct()) {
+            listedCount--;
+        }
         withStrays.remove(consumer);
         filters(consumer).forEach(filter -> byFilter.remove(filter, consumer));
     }

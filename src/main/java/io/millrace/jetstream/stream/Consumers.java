@@ -55,6 +55,11 @@ public final class Consumers {
         return all().stream().filter(each -> !each.config().direct()).toList();
     }
 
+    /** How many are {@link #listed}. It also serves for a stream that is not started. */
+    public int listedCount() {
+        return machine.consumers.listedCount();
+    }
+
     /** Of those that are {@link #listed}. It also serves for a stream that is not started. */
     public List<String> names() {
         return machine.consumers.all().stream()

@@ -8,12 +8,13 @@ import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.Damage;
 import io.millrace.store.MessageStore;
 import io.millrace.store.index.SequenceSet;
+import io.millrace.store.index.SubjectTable;
 import io.millrace.subject.Subjects;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
-import java.util.LinkedHashMap;
+import it.unimi.dsi.fastutil.objects.Object2LongArrayMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A stream's state as the API shows it, and the page of subjects in it. */
@@ -27,13 +28,10 @@ public record StreamReport(StreamState state, Replies.Page page) {
         MessageStore messages = machine.messages;
         long last = messages.lastSequence();
         long first = messages.first() != 0 ? messages.first() : last == 0 ? 0 : last + 1;
-        TreeMap<String, Long> subjects = subjects(messages, details.subjectsFilter());
+        int[] subjects = subjects(messages, details.subjectsFilter());
         long offset = Math.max(0, details.offset());
-        Map<String, Long> page = new LinkedHashMap<>();
-        subjects.entrySet().stream()
-                .skip(offset)
-                .limit(Replies.Page.SUBJECTS_LIMIT)
-                .forEach(entry -> page.put(entry.getKey(), entry.getValue()));
+        Map<String, Long> page =
+                offset < subjects.length ? page(messages.subjects(), subjects, (int) offset) : Map.of();
         StreamState state = new StreamState(
                 messages.count(),
                 messages.bytes(),
@@ -49,21 +47,31 @@ public record StreamReport(StreamState state, Replies.Page page) {
                 machine.consumers.listedCount());
         return new StreamReport(
                 state,
-                subjects.isEmpty()
+                subjects.length == 0
                         ? Replies.Page.NONE
-                        : new Replies.Page(subjects.size(), offset, Replies.Page.SUBJECTS_LIMIT));
+                        : new Replies.Page(subjects.length, offset, Replies.Page.SUBJECTS_LIMIT));
     }
 
-    private static TreeMap<String, Long> subjects(MessageStore messages, String filter) {
-        TreeMap<String, Long> counts = new TreeMap<>();
-        if (Subjects.isValidFilter(filter)) {
-            Slice name = new Slice();
-            messages.select(List.of(Slice.of(filter)))
-                    .forEachSubject(id -> counts.put(
-                            messages.subjects().name(id, name).toString(),
-                            messages.subjects().count(id)));
+    /** Their ids, in order of name. */
+    private static int[] subjects(MessageStore messages, String filter) {
+        if (filter.isEmpty() || !Subjects.isValidFilter(filter)) {
+            return new int[0];
         }
-        return counts;
+        IntArrayList ids = new IntArrayList();
+        messages.select(List.of(Slice.of(filter))).forEachSubject(ids::add);
+        return SubjectOrder.sort(ids.toIntArray(), messages.subjects());
+    }
+
+    /** It is only ever written out, so it needs no index. */
+    private static Map<String, Long> page(SubjectTable table, int[] ids, int offset) {
+        String[] names = new String[Math.min(ids.length - offset, Replies.Page.SUBJECTS_LIMIT)];
+        long[] counts = new long[names.length];
+        Slice name = new Slice();
+        for (int i = 0; i < names.length; i++) {
+            names[i] = table.name(ids[offset + i], name).toString();
+            counts[i] = table.count(ids[offset + i]);
+        }
+        return new Object2LongArrayMap<>(names, counts);
     }
 
     private static List<Long> deleted(MessageStore messages) {

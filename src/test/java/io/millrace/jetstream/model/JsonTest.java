@@ -35,6 +35,22 @@ class JsonTest {
     }
 
     @Test
+    void aPageHasAValueToALineAndKeepsWhatIsEmptyOnOne() {
+        byte[] page = Json.writeIndented(Map.of("a", List.of(1, Map.of(), List.of(), Map.of("b", "c"))));
+        assertThat(new String(page, UTF_8)).isEqualTo("""
+                {
+                  "a": [
+                    1,
+                    {},
+                    [],
+                    {
+                      "b": "c"
+                    }
+                  ]
+                }""");
+    }
+
+    @Test
     void aConsumerRequestWithoutAConfigHasAnEmptyOne() {
         var empty = new Requests.ConsumerCreate("", ConsumerConfig.EMPTY, ConsumerAction.CREATE_OR_UPDATE, false);
         assertThat(Json.read(Slice.of("{}"), Requests.ConsumerCreate.class, true))
