@@ -366,6 +366,7 @@
                 <configuration>
                   <testIncludes>
                     <include>**/*Benchmark.java</include>
+                    <include>io/millrace/bench/*.java</include>
                   </testIncludes>
                   <annotationProcessorPaths combine.self="override">
                     <path>
@@ -374,7 +375,6 @@
                       <version>${jmh.version}</version>
                     </path>
                   </annotationProcessorPaths>
-                  <implicit>class</implicit>
                   <generatedTestSourcesDirectory>${jmh.directory}/sources</generatedTestSourcesDirectory>
                   <outputDirectory>${jmh.directory}/classes</outputDirectory>
                 </configuration>

@@ -31,7 +31,7 @@ func chart(results []result) string {
 		return plotLeft + (plotRight-plotLeft)*math.Log(ratio/lowest)/math.Log(highest/lowest)
 	}
 	bottom := chartTop + rowHeight*len(results)
-	title := html.EscapeString(fmt.Sprintf("How many times as fast %s is as %s", results[0].settings.A.name(), results[0].settings.B.name()))
+	title := html.EscapeString(fmt.Sprintf("Speed of %s relative to %s", results[0].settings.A.name(), results[0].settings.B.name()))
 
 	var svg strings.Builder
 	element := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }

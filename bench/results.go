@@ -108,7 +108,7 @@ func (c comparison) speed() metric {
 func markdown(chartFile string, results []result) string {
 	var page strings.Builder
 	a, b := results[0].settings.A.name(), results[0].settings.B.name()
-	fmt.Fprintf(&page, "![How many times as fast %s is as %s](%s)\n\n", a, b, chartFile)
+	fmt.Fprintf(&page, "![Speed of %s relative to %s](%s)\n\n", a, b, chartFile)
 	fmt.Fprintf(&page, "Operations a second, or the time taken. A ratio above 1 means that %s is faster. Pairs are %s / %s.\n\n", a, a, b)
 	fmt.Fprintf(&page, "| Workload | %s | %s | Ratio | Server CPU, µs an operation | Client's share of CPU | Peak RSS, MiB |\n", a, b)
 	page.WriteString("|---|--:|--:|--:|--:|--:|--:|\n")
@@ -151,7 +151,10 @@ func markdown(chartFile string, results []result) string {
 		page.WriteString("- " + line + ".\n")
 	}
 	for _, r := range results {
-		if r.Name == "recover" {
+		switch r.Name {
+		case "js-publish-always":
+			page.WriteString("- `js-publish-always` is `js-publish-sync` with `sync_interval: always` on both servers.\n")
+		case "recover":
 			fmt.Fprintf(&page, "- `recover` stores %s messages.\n", abbreviated(float64(r.settings.Recovered)))
 		}
 	}

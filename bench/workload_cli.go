@@ -216,9 +216,26 @@ func cliRead(way string) func(*trial) error {
 		if err := t.store(d); err != nil {
 			return err
 		}
-		return b.measure(load{run: func(time.Time) (uint64, error) {
-			return b.timed(d.messages, "js", way, "--stream", d.stream.Name)
-		}})
+		words := []string{"js", way, "--stream", d.stream.Name}
+		l := load{run: func(time.Time) (uint64, error) { return b.timed(d.messages, words...) }}
+		if way == "ordered" {
+			return b.measure(l)
+		}
+		// The command would go on where the last one left its durable consumer.
+		var durable *puller
+		words = append(words, "--consumer", root)
+		l.prepare = func() (err error) {
+			durable, err = t.newPuller(b.admin, []*conn{b.admin}, d.stream.Name, root, "", true)
+			return err
+		}
+		l.verify = func() error {
+			durable.received = d.messages
+			if err := t.settle(durable, 0); err != nil {
+				return err
+			}
+			return b.admin.api("CONSUMER.DELETE."+durable.consumer, nil, nil)
+		}
+		return b.measure(l)
 	}
 }
 
