@@ -26,7 +26,9 @@ public final class Consumer implements ConsumerState.Observer {
     /** Longer than anything waits, and short enough to add to a time. */
     static final long FOREVER_NANOS = Long.MAX_VALUE / 4;
 
-    private static final int BYTES_PER_TURN = 512 * 1024;
+    /** Small enough that the receiver works on one turn's messages while the next are being sent. */
+    private static final int BYTES_PER_TURN = 96 * 1024;
+
     private static final long READ_RETRY_NANOS = 1_000_000_000;
     private static final long CHALLENGED_RETRY_NANOS = 20_000_000;
     /** A gap shorter than a timer can keep is not waited for. */
@@ -47,7 +49,7 @@ public final class Consumer implements ConsumerState.Observer {
     private final Timer wakeTimer;
     private final Runnable deliverSafely = this::deliverSafely;
     private final Runnable deliver = this::deliver;
-    private final byte[] ackPrefix;
+    private final AckSubject ackSubject;
     private final List<Bus.Registration> listeners = new ArrayList<>(2);
     private boolean awake;
     private boolean warming;
@@ -72,9 +74,9 @@ public final class Consumer implements ConsumerState.Observer {
         this.gate = destination instanceof PullQueue pulls ? new PullGate(this, stream, pulls) : null;
         this.lifetime = new Lifetime(this, stream, destination, redeliveries);
         String path = stream.name() + "." + state.name;
-        this.ackPrefix = Slice.of("$JS.ACK." + path + ".").toBytes();
+        this.ackSubject = new AckSubject("$JS.ACK." + path + ".");
         if (state.config.ackPolicy() == AckPolicy.EXPLICIT || state.config.ackPolicy() == AckPolicy.ALL) {
-            Acks acks = new Acks(this, stream, redeliveries, ackPrefix.length);
+            Acks acks = new Acks(this, stream, redeliveries, ackSubject.prefixLength());
             listeners.add(stream.listen("$JS.ACK." + path + ".>", acks::receive));
         }
         listeners.add(stream.listen("$JS.API.CONSUMER.MSG.NEXT." + path, this::pullRequested));
@@ -358,13 +360,8 @@ public final class Consumer implements ConsumerState.Observer {
     private Message compose(Host host, int deliveries, long remaining) {
         RecordView record = host.record;
         Message message = host.message;
-        ByteSink reply = host.text.clear().put(ackPrefix);
-        reply.putDecimal(deliveries).putByte('.').putDecimal(record.sequence()).putByte('.');
-        reply.putDecimal(state.deliveredCount + 1)
-                .putByte('.')
-                .putDecimal(record.timeNanos())
-                .putByte('.');
-        reply.putDecimal(remaining).viewIn(message.reply());
+        ackSubject.render(
+                deliveries, record.sequence(), state.deliveredCount + 1, record.timeNanos(), remaining, message.reply());
         message.subject().wrap(record.subject());
         if (state.config.headersOnly()) {
             ByteSink headers = Headers.beginCopy(host.headers.clear(), record.headers());
