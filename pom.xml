@@ -109,6 +109,12 @@
       <artifactId>zstd-jni</artifactId>
       <version>1.5.7-28</version>
     </dependency>
+    <!-- Snappy for backups, at several times the speed of Netty's. -->
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+    </dependency>
     <!-- Backups by nats-server before 2.15 are tars. -->
     <dependency>
       <groupId>org.apache.commons</groupId>

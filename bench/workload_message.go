@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"strconv"
@@ -56,11 +57,33 @@ type refilled struct {
 	left uint64
 }
 
-func (t *trial) startRefilled(messages int) (*refilled, error) {
-	d := t.plainDataset(messages)
-	d.messages = max(1, d.messages/d.table.len()) * d.table.len() // the same share for every subject
-	c, err := t.startWith(d)
-	return &refilled{trial: t, data: d, conn: c, more: t.publisher(c, d), left: d.messages}, err
+func (t *trial) startRefilled(streams, messages int) ([]*refilled, error) {
+	all := make([]*refilled, streams)
+	for i := range all {
+		d := t.plainDataset(messages)
+		d.messages = max(1, d.messages/d.table.len()) * d.table.len() // the same share for every subject
+		all[i] = &refilled{trial: t, data: d, left: d.messages}
+	}
+	if err := t.startLoaded(func() error { return forStreams(all, func(r *refilled) error { return t.store(r.data) }) }); err != nil {
+		return nil, err
+	}
+	c, err := t.connect(0)
+	if err != nil {
+		return nil, err
+	}
+	return all, forStreams(all, func(r *refilled) error {
+		r.conn, r.more = c, t.publisher(c, r.data)
+		return r.expectLeft()
+	})
+}
+
+func forStreams(streams []*refilled, step func(*refilled) error) error {
+	for _, r := range streams {
+		if err := step(r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // first returns the number of the first message of the latest filling.
@@ -119,31 +142,38 @@ func purgeFiltered(d dataset) (any, uint64) {
 	return map[string]string{"filter": group + "*"}, d.table.selection(group).countBelow(d.messages)
 }
 
-func purges(kind purgeKind, messages int) func(*trial) error {
+// purges purges each of the streams once in a run.
+func purges(kind purgeKind, streams, messages int) func(*trial) error {
 	return func(t *trial) error {
-		r, err := t.startRefilled(messages)
+		all, err := t.startRefilled(streams, messages)
 		if err != nil {
 			return err
 		}
-		request, purged := kind(r.data)
-		run := func(time.Time) (uint64, error) { return purged, r.purge(request, purged) }
-		verify := func() error {
-			if err := r.expectGone(r.first()); err != nil {
-				return err
-			}
-			return r.expectLeft()
+		run := func(time.Time) (total uint64, err error) {
+			err = forStreams(all, func(r *refilled) error {
+				request, purged := kind(r.data)
+				total += purged
+				return r.purge(request, purged)
+			})
+			return total, err
 		}
-		return t.measure(load{prepare: r.refill, run: run, verify: verify})
+		verify := func(r *refilled) error { return cmp.Or(r.expectGone(r.first()), r.expectLeft()) }
+		return t.measure(load{
+			prepare: func() error { return forStreams(all, (*refilled).refill) },
+			run:     run,
+			verify:  func() error { return forStreams(all, verify) },
+		})
 	}
 }
 
 // deletions removes messages one at a time and in random order, up to half of each filling.
 func deletions(messages int, erase bool) func(*trial) error {
 	return func(t *trial) error {
-		r, err := t.startRefilled(messages)
+		all, err := t.startRefilled(1, messages)
 		if err != nil {
 			return err
 		}
+		r := all[0]
 		order, half := t.random.Perm(int(r.data.messages)), r.data.messages/2
 		prepare := func() error {
 			if r.left > half {

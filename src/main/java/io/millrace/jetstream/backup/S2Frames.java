@@ -1,10 +1,8 @@
 package io.millrace.jetstream.backup;
 
+import io.airlift.compress.snappy.SnappyCompressor;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Bytes;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.netty.handler.codec.compression.Snappy;
 
 /** The framing of an S2 stream: a type, a three-byte length, and a body. It writes Snappy blocks, which are valid S2. */
 final class S2Frames {
@@ -15,11 +13,11 @@ final class S2Frames {
     static final String S2_NAME = "S2sTwO";
     static final String SNAPPY_NAME = "sNaPpY";
 
-    /** The most that Netty's encoder takes at once. */
-    private static final int BLOCK_BYTES = Short.MAX_VALUE;
+    /** The most that a frame may hold for a reader of plain Snappy. */
+    private static final int BLOCK_BYTES = 64 * 1024;
 
-    private final Snappy snappy = new Snappy();
-    private final ByteBuf packed = Unpooled.buffer(BLOCK_BYTES);
+    private final SnappyCompressor snappy = new SnappyCompressor();
+    private final byte[] packed = new byte[snappy.maxCompressedLength(BLOCK_BYTES)];
 
     static ByteSink begin(ByteSink out) {
         return out.putInt(IDENTIFIER | S2_NAME.length() << 8).put(S2_NAME);
@@ -32,12 +30,12 @@ final class S2Frames {
     void write(ByteSink plain, ByteSink out) {
         for (int at = 0; at < plain.size(); at += BLOCK_BYTES) {
             int length = Math.min(BLOCK_BYTES, plain.size() - at);
-            snappy.encode(Unpooled.wrappedBuffer(plain.array(), at, length), packed.clear(), length);
-            boolean shrank = packed.readableBytes() < length;
-            int stored = shrank ? packed.readableBytes() : length;
+            int packedLength = snappy.compress(plain.array(), at, length, packed, 0, packed.length);
+            boolean shrank = packedLength < length;
+            int stored = Math.min(packedLength, length);
             out.putInt((shrank ? COMPRESSED : STORED) | (Integer.BYTES + stored) << 8);
             out.putInt(checksum(plain.array(), at, length));
-            out.put(shrank ? packed.array() : plain.array(), shrank ? packed.arrayOffset() : at, stored);
+            out.put(shrank ? packed : plain.array(), shrank ? 0 : at, stored);
         }
     }
 }
