@@ -1,5 +1,6 @@
 package io.millrace.store;
 
+import io.millrace.store.segment.Prefetcher;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 
 /** Goes through a selection in order, keeping the next matches at hand so that few steps touch the index. */
@@ -11,6 +12,7 @@ public final class MatchCursor {
     private final boolean hearsOfAppends;
     private LongArrayList ahead = new LongArrayList(0);
     private int taken;
+    private int prefetched;
     /** Every match through this sequence has been at hand. */
     private long searchedThrough;
 
@@ -28,6 +30,10 @@ public final class MatchCursor {
         }
         while (true) {
             for (; taken < ahead.size(); taken++) {
+                if (taken >= prefetched && ahead.size() - taken > 1) {
+                    prefetched = Math.min(ahead.size(), taken + Prefetcher.BATCH);
+                    messages.chain.prefetch(ahead.elements(), taken, prefetched - taken);
+                }
                 long sequence = ahead.getLong(taken);
                 if (sequence >= from && messages.contains(sequence)) {
                     return sequence;
@@ -66,6 +72,6 @@ public final class MatchCursor {
             ahead = new LongArrayList(0);
         }
         ahead.clear();
-        taken = 0;
+        taken = prefetched = 0;
     }
 }

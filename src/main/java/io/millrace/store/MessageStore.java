@@ -306,8 +306,15 @@ public final class MessageStore {
 
     /** Whether reading that sequence will not wait for the disk. If it would, {@link #warm} it first. */
     public boolean isWarm(long sequence) {
-        Segment segment = inMemory ? null : chain.segmentOf(sequence);
-        return segment == null || warmer.isWarm(segment, segment.pageOf(sequence)) || segment.hasLoaded(sequence);
+        if (inMemory) {
+            return true;
+        }
+        IndexPage page = chain.loadedPageOf(sequence);
+        if (page != null) {
+            return warmer.isWarm(page, sequence);
+        }
+        Segment segment = chain.segmentOf(sequence);
+        return segment == null || warmer.isWarm(segment, segment.pageOf(sequence));
     }
 
     /** Has a worker bring in the part of the disk that holds a cold sequence, then runs {@code then} on the shard. */

@@ -2,6 +2,7 @@ package io.millrace.store;
 
 import io.millrace.io.Slice;
 import io.millrace.store.index.SubjectTable;
+import io.millrace.store.segment.Prefetcher;
 import io.millrace.subject.Subjects;
 import it.unimi.dsi.fastutil.ints.IntHeapPriorityQueue;
 import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
@@ -212,6 +213,8 @@ public final class Selection {
             newest.enqueue(i);
         }
         SubjectWalk walk = messages.walk;
+        long[] upcoming = new long[Prefetcher.BATCH];
+        int links = 0;
         while (!newest.isEmpty()) {
             int i = newest.firstInt();
             long place = places[i];
@@ -224,6 +227,11 @@ public final class Selection {
                 newest.dequeueInt();
             } else {
                 newest.changed();
+                upcoming[links++ % upcoming.length] = places[i];
+                // With few subjects, most of these places have been visited by now.
+                if (links % upcoming.length == 0 && newest.size() > upcoming.length) {
+                    messages.chain.prefetchEntries(upcoming);
+                }
             }
         }
     }

@@ -361,7 +361,12 @@ public final class Consumer implements ConsumerState.Observer {
         RecordView record = host.record;
         Message message = host.message;
         ackSubject.render(
-                deliveries, record.sequence(), state.deliveredCount + 1, record.timeNanos(), remaining, message.reply());
+                deliveries,
+                record.sequence(),
+                state.deliveredCount + 1,
+                record.timeNanos(),
+                remaining,
+                message.reply());
         message.subject().wrap(record.subject());
         if (state.config.headersOnly()) {
             ByteSink headers = Headers.beginCopy(host.headers.clear(), record.headers());

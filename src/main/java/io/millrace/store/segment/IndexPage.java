@@ -23,6 +23,7 @@ public final class IndexPage extends Cache.Entry {
     private static final int BLOCK_AT = 20;
     private static final int TIME_AT = 24;
     private static final int ENTRY_SHIFT = 5;
+    private static final int PROBED_BYTES = 192;
     private static final byte[] UNLOADED = new byte[0];
 
     final Segment segment;
@@ -33,6 +34,9 @@ public final class IndexPage extends Cache.Entry {
     private final long firstSequence;
     private byte[] entries;
     private int count;
+
+    /** Of the last entry; 0 while there is none. */
+    private long lastSequence;
 
     IndexPage(ArrayPool pool, Segment segment, int number, int expectedEntries) {
         this.pool = pool;
@@ -93,6 +97,9 @@ public final class IndexPage extends Cache.Entry {
 
     /** The entry of that sequence, or -1. */
     public int entryOf(long sequence) {
+        if (spans(sequence) && lastSequence - firstSequence == count - 1) {
+            return (int) (sequence - firstSequence);
+        }
         int entry = ceiling(sequence);
         return entry < count && sequence(entry) == sequence ? entry : -1;
     }
@@ -107,11 +114,16 @@ public final class IndexPage extends Cache.Entry {
     }
 
     boolean spans(long sequence) {
-        return count > 0 && sequence >= firstSequence && sequence <= sequence(count - 1);
+        return sequence >= firstSequence && sequence <= lastSequence;
     }
 
     boolean canHold(long sequence) {
         return sequence - firstSequence <= Integer.MAX_VALUE;
+    }
+
+    /** Where the record lies in the data file of a segment that is not compressed. */
+    public int position(int entry) {
+        return block(entry).position + offsetInBlock(entry);
     }
 
     Block block(int entry) {
@@ -138,7 +150,38 @@ public final class IndexPage extends Cache.Entry {
         Bytes.putInt(target, at + BLOCK_AT, blocks.size() - 1);
         Bytes.putLong(target, at + TIME_AT, timeNanos);
         block.length += RecordSize.length(size);
+        lastSequence = sequence;
         count++;
+    }
+
+    /** Whether the message's record is in memory. */
+    boolean hasRecord(long sequence) {
+        int entry = entryOf(sequence);
+        return entry >= 0 && block(entry).records != null;
+    }
+
+    /** For a stream in memory, whose pages and blocks are in no cache that would give their arrays back. */
+    void recycle() {
+        blocks.forEach(Block::unload);
+        unload();
+    }
+
+    /** Reads a byte of the message's entry, to bring it into the processor's cache. */
+    int probeEntry(long sequence) {
+        int entry = entryOf(sequence);
+        return entry < 0 ? 0 : size(entry);
+    }
+
+    /** The same for the start of its record, if that is in memory. */
+    int probeRecord(long sequence) {
+        int entry = entryOf(sequence);
+        byte[] records = entry < 0 ? null : block(entry).records;
+        if (records == null) {
+            return 0;
+        }
+        int at = offsetInBlock(entry);
+        int last = at + Math.min(RecordSize.length(size(entry)), PROBED_BYTES) - 1;
+        return records[at] + records[Math.min(at + 64, last)] + records[Math.min(at + 128, last)] + records[last];
     }
 
     int heldBytes() {
@@ -185,6 +228,7 @@ public final class IndexPage extends Cache.Entry {
         segment.detach(this);
         pool.give(entries);
         entries = UNLOADED;
+        lastSequence = 0;
         count = 0;
     }
 

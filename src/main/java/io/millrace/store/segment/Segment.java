@@ -4,12 +4,14 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Objects;
 import java.util.function.LongFunction;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A data file of records in ascending sequence, and the file of their index pages. Bytes once written never change.
+ * A data file of records in ascending sequence, and the file of their index pages. Only an erasure changes bytes once
+ * they are written.
  * This object is all that the heap must hold of it: a directory with one row per page.
  */
 public final class Segment {
@@ -177,6 +179,13 @@ public final class Segment {
 
     /** The page that would hold the sequence. */
     public int pageOf(long sequence) {
+        // Pages mostly hold about the same number of messages.
+        int guess = (int) ((float) (sequence - firstSequence) * pageCount / (lastSequence - firstSequence + 1));
+        for (int page = Math.max(0, guess - 1); page <= guess + 1 && page < pageCount; page++) {
+            if (sequence >= pageFirstSequences[page] && sequence < pageSequenceLimit(page)) {
+                return page;
+            }
+        }
         int found = Arrays.binarySearch(pageFirstSequences, 0, pageCount, sequence);
         return found >= 0 ? found : Math.max(0, -found - 2);
     }
@@ -218,13 +227,6 @@ public final class Segment {
         return loadedPages[page];
     }
 
-    /** Whether the message's index entry and record are both in memory. */
-    public boolean hasLoaded(long sequence) {
-        IndexPage page = loadedPages[pageOf(sequence)];
-        int entry = page == null ? -1 : page.entryOf(sequence);
-        return page != null && entry >= 0 && page.block(entry).records != null;
-    }
-
     void attach(IndexPage page) {
         loadedPages[page.number] = page;
     }
@@ -244,6 +246,11 @@ public final class Segment {
         if (loaded != null) {
             loaded.evict();
         }
+    }
+
+    /** Gives back the memory of a discarded segment that has no files. */
+    void recycle() {
+        Arrays.stream(loadedPages).filter(Objects::nonNull).forEach(IndexPage::recycle);
     }
 
     void discard() {

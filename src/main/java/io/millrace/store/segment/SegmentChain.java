@@ -106,19 +106,36 @@ public final class SegmentChain {
         return null;
     }
 
-    /** The page whose range holds the sequence. It is good until another is asked for. */
-    public @Nullable IndexPage pageOf(long sequence) {
+    /** As {@link #pageOf}, but null if the page would have to be read. */
+    public @Nullable IndexPage loadedPageOf(long sequence) {
         IndexPage page = recentPage;
         if (page != null && page.spans(sequence)) {
             return page;
         }
         Segment segment = segmentOf(sequence);
-        if (segment == null) {
-            return null;
+        page = segment == null ? null : segment.loadedPage(segment.pageOf(sequence));
+        if (page != null) {
+            page.touch();
+            recentPage = page;
         }
-        page = reader.page(segment, segment.pageOf(sequence));
-        recentPage = page;
         return page;
+    }
+
+    /** The page whose range holds the sequence. It is good until another is asked for. */
+    public @Nullable IndexPage pageOf(long sequence) {
+        IndexPage page = loadedPageOf(sequence);
+        Segment segment = page == null ? segmentOf(sequence) : null;
+        return segment == null ? page : reader.load(segment, segment.pageOf(sequence));
+    }
+
+    /** Readies at most a {@link Prefetcher#BATCH} of messages that are about to be read. */
+    public void prefetch(long[] sequences, int from, int count) {
+        io.prefetcher.fetch(this, sequences, from, count, true);
+    }
+
+    /** The same for their index entries alone. */
+    public void prefetchEntries(long[] sequences) {
+        io.prefetcher.fetch(this, sequences, 0, sequences.length, false);
     }
 
     /** Takes segments out of the chain, and puts the one that holds their live messages, if any, in their place. */
@@ -144,6 +161,8 @@ public final class SegmentChain {
         if (writer != null) {
             io.closeFiles(segment);
             discarded.add(segment);
+        } else {
+            segment.recycle();
         }
     }
 

@@ -46,6 +46,7 @@ public final class SegmentIo {
     final Shard shard;
     final LongSupplier random;
     final ArrayPool pool = new ArrayPool();
+    final Prefetcher prefetcher = new Prefetcher();
     final Cache pages;
     /** Blocks just written or read in passing. Keeping them apart stops a replay from flushing the hot ones. */
     final Cache passingBlocks;

@@ -34,16 +34,7 @@ public final class SegmentReader {
         this.salt = folder.salt();
     }
 
-    public IndexPage page(Segment segment, int number) {
-        IndexPage page = segment.loadedPage(number);
-        if (page == null) {
-            return load(segment, number);
-        }
-        page.touch();
-        return page;
-    }
-
-    private IndexPage load(Segment segment, int number) {
+    IndexPage load(Segment segment, int number) {
         IndexPage stored = segment.isIndexDistrusted() ? null : readPage(segment, number);
         IndexPage page = stored != null ? stored : rebuildPage(segment, number);
         segment.attach(page);

@@ -38,6 +38,11 @@ public final class Warmer {
         return true;
     }
 
+    /** The same for one message of a loaded page, whose record may be in memory too. */
+    public boolean isWarm(IndexPage page, long sequence) {
+        return isWarm(page.segment, page.number) || page.hasRecord(sequence);
+    }
+
     /** Reads the page, and those after it if the reader is going through them in order, then runs {@code then}. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // only this shard writes it
     public void warm(Segment segment, int page, Runnable then) {
