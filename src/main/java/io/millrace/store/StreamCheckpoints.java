@@ -70,6 +70,20 @@ final class StreamCheckpoints {
         needsWhole = changed = true;
     }
 
+    boolean isRewriteDue() {
+        return needsWhole;
+    }
+
+    boolean isRunning() {
+        return running != null;
+    }
+
+    /** Lets other work on the files take the place of a checkpoint, while none is running. Completes on the shard. */
+    CompletableFuture<Void> holdOffUntil(CompletableFuture<Void> work) {
+        running = work.whenCompleteAsync((done, failure) -> running = null, storage.home.shard());
+        return running;
+    }
+
     boolean isDirty() {
         return changed || storage.log().index() != savedIndex;
     }

@@ -53,6 +53,7 @@ public final class StreamStorage {
     private String name;
     private @Nullable StateMachine machine;
     private @Nullable ReplicaLog replica;
+    private @Nullable Erasures erasures;
     private @Nullable Flood flood;
     private @Nullable CompletableFuture<StreamStorage> successor;
     private boolean recovering = true;
@@ -323,21 +324,19 @@ public final class StreamStorage {
         return mend && !stopped ? compactor.rewriteIndexes() : CompletableFuture.completedFuture(null);
     }
 
-    /** Completes when a removed message's bytes are in no file. */
-    public CompletableFuture<Void> erase(long sequence) {
+    /**
+     * Completes when a removed message's bytes are in no file.
+     *
+     * @param inCheckpoints whether checkpoints may hold some of them, such as its id or a subject that went with it
+     */
+    public CompletableFuture<Void> erase(long sequence, boolean inCheckpoints) {
         if (inMemory) {
             return CompletableFuture.completedFuture(null);
         }
-        return compactor
-                .erase(sequence)
-                .thenCompose(rewritten -> {
-                    if (stopped) {
-                        return CompletableFuture.failedFuture(new IOException("the stream has stopped"));
-                    }
-                    checkpoints.rewriteNext();
-                    return checkpoint();
-                })
-                .thenCompose(saved -> home.scrubJournal());
+        if (erasures == null) {
+            erasures = new Erasures(this);
+        }
+        return erasures.erase(sequence, inCheckpoints);
     }
 
     /** As {@link #erase}, for a replica that applies its leader's erasure, perhaps during recovery. */
@@ -346,7 +345,7 @@ public final class StreamStorage {
                     if (recovering) {
                         eraseSoon(sequence);
                     } else {
-                        var unused = erase(sequence);
+                        var unused = erase(sequence, true);
                     }
                 })
                 .restart(recovering ? CHECKPOINT_DELAY_NANOS : 0);

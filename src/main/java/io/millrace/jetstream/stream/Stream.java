@@ -322,11 +322,14 @@ public final class Stream {
                     ? ErrorCode.SEQUENCE_NOT_FOUND.exception(sequence)
                     : ErrorCode.STREAM_MSG_DELETE_FAILED.exception("no message found");
         }
-        if (!request.noErase()) {
-            machine.prepareErasure(sequence);
+        if (request.noErase()) {
+            machine.remove(sequence);
+            return CompletableFuture.completedFuture(null);
         }
+        int subjects = messages.subjects().size();
+        boolean hasHeaders = machine.prepareErasure(sequence);
         machine.remove(sequence);
-        return request.noErase() ? CompletableFuture.completedFuture(null) : storage.erase(sequence);
+        return storage.erase(sequence, hasHeaders || messages.subjects().size() != subjects);
     }
 
     private void refuseIfSealed() {

@@ -167,19 +167,26 @@ public final class StreamMachine implements StateMachine {
         return retention.purge(filter, belowSequence, keep);
     }
 
-    /** Only replicas need it logged, since the erasure ends with a whole checkpoint. */
-    void prepareErasure(long sequence) {
+    /**
+     * Returns whether checkpoints may hold something of the message's headers. Only replicas need this logged, since
+     * such an erasure takes a whole checkpoint.
+     */
+    boolean prepareErasure(long sequence) {
         if (storage.isReplicated()) {
             log.command(Command.ERASE).putVarint(sequence);
             storage.replica().countErasure();
         }
         Slice id = new Slice();
-        if (messages.read(sequence, record) && Headers.find(record.headers(), Header.MSG_ID.name, id)) {
+        if (!messages.read(sequence, record)) {
+            return true;
+        }
+        if (Headers.find(record.headers(), Header.MSG_ID.name, id)) {
             duplicates.conceal(id, sequence);
             if (id.contentEquals(lastMessageId())) {
                 lastMessageId.clear();
             }
         }
+        return !record.headers().isEmpty();
     }
 
     void remove(long sequence) {

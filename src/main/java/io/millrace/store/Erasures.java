@@ -1,0 +1,132 @@
+package io.millrace.store;
+
+import io.millrace.io.Disk;
+import io.millrace.io.DiskFile;
+import io.millrace.io.Futures;
+import io.millrace.store.record.RecordSize;
+import io.millrace.store.segment.IndexPage;
+import io.millrace.store.segment.Segment;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Takes the bytes of one stream's removed messages out of every file. A record is overwritten with zeros where it
+ * lies, once no recovery can miss it. Where that would not do, its segment is copied without it.
+ */
+final class Erasures {
+    private final StreamStorage storage;
+    private final ShardStore home;
+
+    /** Segments whose index files are durable as far as {@link #scrubbedThrough}. */
+    private final LongOpenHashSet syncedIndexes = new LongOpenHashSet();
+
+    /** Messages through this sequence are in a checkpoint, and in no file of the journal. */
+    private long scrubbedThrough;
+
+    Erasures(StreamStorage storage) {
+        this.storage = storage;
+        this.home = storage.home;
+    }
+
+    /** As {@link StreamStorage#erase}. */
+    CompletableFuture<Void> erase(long sequence, boolean inCheckpoints) {
+        if (!canOverwrite(sequence)) {
+            return copyWithout(sequence);
+        }
+        if (inCheckpoints) {
+            storage.checkpoints.rewriteNext();
+        }
+        CompletableFuture<Void> removed =
+                sequence > scrubbedThrough ? scrubJournal() : inCheckpoints ? storage.checkpoint() : syncLog();
+        return removed.thenCompose(durable -> overwrite(sequence));
+    }
+
+    /** A replica's log may hold any of its messages again, and a compressed block stands or falls as a whole. */
+    private boolean canOverwrite(long sequence) {
+        Segment segment = storage.messages().chain.segmentOf(sequence);
+        return !storage.isInCluster()
+                && segment != null
+                && !segment.isPacked()
+                && !segment.isDamaged()
+                && !segment.needsRewrite();
+    }
+
+    private CompletableFuture<Void> copyWithout(long sequence) {
+        return storage.compactor.erase(sequence).thenCompose(copied -> {
+            if (storage.isStopped()) {
+                return stopped();
+            }
+            storage.checkpoints.rewriteNext();
+            return scrubJournal();
+        });
+    }
+
+    private CompletableFuture<Void> scrubJournal() {
+        long through = storage.messages().lastSequence();
+        return storage.checkpoint().thenCompose(saved -> home.scrubJournal()).thenRun(() -> {
+            // After a failed checkpoint its records have been parked, not dropped.
+            if (!storage.checkpoints.isRewriteDue() && through > scrubbedThrough) {
+                scrubbedThrough = through;
+                syncedIndexes.clear();
+            }
+        });
+    }
+
+    private CompletableFuture<Void> syncLog() {
+        CompletableFuture<Void> committed = new CompletableFuture<>();
+        storage.log().afterCommit(() -> committed.complete(null));
+        return home.settings.options().syncInterval().isZero()
+                ? committed
+                : committed.thenCompose(unsynced -> home.syncJournal()).thenRunAsync(() -> {}, home.shard());
+    }
+
+    private CompletableFuture<Void> overwrite(long sequence) {
+        if (storage.checkpoints.isRunning()) {
+            return storage.checkpoints.idle().thenCompose(idle -> overwrite(sequence));
+        }
+        if (storage.isStopped()) {
+            return stopped();
+        }
+        IndexPage page = storage.messages().chain.pageOf(sequence);
+        int entry = page == null ? -1 : page.entryOf(sequence);
+        boolean mayBeElsewhere = home.compactions.isCompacting(storage)
+                || storage.messages().chain.hasDiscarded();
+        if (page == null || entry < 0 || mayBeElsewhere || !canOverwrite(sequence)) {
+            return copyWithout(sequence);
+        }
+        Segment segment = page.segment();
+        int number = segment.pageOf(sequence);
+        int position = page.position(entry);
+        int length = RecordSize.length(page.size(entry));
+        boolean syncsIndex = syncedIndexes.add(segment.id());
+        CompletableFuture<Void> zeroed =
+                Blocking.run(home.settings.syncer(), () -> writeZeros(segment, position, length, syncsIndex));
+        return storage.checkpoints.holdOffUntil(zeroed).whenComplete((done, failure) -> {
+            segment.evict(number);
+            if (failure != null) {
+                syncedIndexes.clear();
+                home.space.failed(Futures.causeOf(failure));
+            }
+        });
+    }
+
+    /** Runs on the worker. */
+    private void writeZeros(Segment segment, int position, int length, boolean syncsIndex) throws IOException {
+        Disk disk = home.settings.disk();
+        if (syncsIndex) {
+            // Replaying the removal needs the record's entry, which could no longer be rebuilt.
+            try (DiskFile index = disk.write(storage.folder.file(segment, true))) {
+                index.sync();
+            }
+        }
+        try (DiskFile data = disk.write(storage.folder.file(segment, false))) {
+            data.write(position, new byte[length], 0, length);
+            data.sync();
+        }
+    }
+
+    private static CompletableFuture<Void> stopped() {
+        return CompletableFuture.failedFuture(new IOException("the stream has stopped"));
+    }
+}
