@@ -1,5 +1,6 @@
 package io.millrace.account;
 
+import io.millrace.protocol.ServerEncoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.io.Slice;
@@ -38,6 +39,7 @@ public final class Subscription {
     private final byte[] filter;
     private final @Nullable String queue;
     private final byte[] sid;
+    private final long packedSid;
     private final Receiver receiver;
     private final byte[] queueBytes;
     private final Scope scope;
@@ -82,6 +84,7 @@ public final class Subscription {
         this.filter = filter;
         this.queue = queue;
         this.sid = sid;
+        this.packedSid = ServerEncoder.packSid(sid);
         this.receiver = receiver;
         this.isAddressee = receiver instanceof Addressee;
         this.queueBytes = queue == null ? NO_QUEUE : queue.getBytes(UTF_8);
@@ -101,6 +104,11 @@ public final class Subscription {
     /** The client's name for this subscription, not to be changed. Empty for the server's own. */
     public byte[] sid() {
         return sid;
+    }
+
+    /** See {@link ServerEncoder#packSid}. */
+    public long packedSid() {
+        return packedSid;
     }
 
     public Receiver receiver() {

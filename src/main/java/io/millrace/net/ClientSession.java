@@ -467,7 +467,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
             log.traceMessage(ClientLog.OUT, opening, message, withHeaders);
         }
         clearance.received(message.reply());
-        outbound.writeMessage(message, subscription.sid(), withHeaders);
+        outbound.writeMessage(message, subscription, withHeaders);
     }
 
     @Override

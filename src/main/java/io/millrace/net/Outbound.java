@@ -1,5 +1,6 @@
 package io.millrace.net;
 
+import io.millrace.account.Subscription;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.millrace.config.ClientOptions;
@@ -82,11 +83,11 @@ final class Outbound implements BufferBudget.Holder {
         write(Slice.of(line));
     }
 
-    void writeMessage(Message message, byte[] sid, boolean withHeaders) {
+    void writeMessage(Message message, Subscription subscription, boolean withHeaders) {
         int size = withHeaders ? message.size() : message.payload().length();
         uncountedMessages++;
         uncountedBytes += size;
-        ByteSink frame = ServerEncoder.messageLine(home.frame.clear(), message, sid, withHeaders);
+        ByteSink frame = ServerEncoder.messageLine(home.frame.clear(), message, subscription.sid(), subscription.packedSid(), withHeaders);
         if (size <= LARGEST_JOINED_MESSAGE) {
             if (withHeaders) {
                 frame.put(message.headers());

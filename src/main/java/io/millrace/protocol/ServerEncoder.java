@@ -30,17 +30,23 @@ public final class ServerEncoder {
     }
 
     /** Appends the MSG or HMSG line. The headers if it announces any, the payload and {@link #endMessage} follow. */
-    public static ByteSink messageLine(ByteSink out, Message message, byte[] sid, boolean withHeaders) {
+    public static ByteSink messageLine(ByteSink out, Message message, byte[] sid, long packedSid, boolean withHeaders) {
         Slice subject = message.subject();
         Slice reply = message.reply();
-        byte[] array = out.reserve(subject.length() + sid.length + reply.length() + MOST_LINE_OVERHEAD);
+        int sidRoom = packedSid != 0 ? Long.BYTES : sid.length;
+        byte[] array = out.reserve(subject.length() + sidRoom + reply.length() + MOST_LINE_OVERHEAD);
         int at = out.size();
         if (withHeaders) {
             array[at++] = 'H';
         }
         Bytes.putInt(array, at, MSG);
         at = putArgument(subject.array(), subject.offset(), subject.length(), array, at + Integer.BYTES);
-        at = putArgument(sid, 0, sid.length, array, at);
+        if (packedSid != 0) {
+            Bytes.putLong(array, at, packedSid);
+            at += Long.BYTES - Long.numberOfLeadingZeros(packedSid) / Byte.SIZE;
+        } else {
+            at = putArgument(sid, 0, sid.length, array, at);
+        }
         if (!reply.isEmpty()) {
             at = putArgument(reply.array(), reply.offset(), reply.length(), array, at);
         }
@@ -59,6 +65,16 @@ public final class ServerEncoder {
         Bytes.putShort(out.reserve(2), out.size(), CRLF);
         out.resize(out.size() + 2);
         return out;
+    }
+
+    /** A short sid and its space in one word, which spares each delivery a look at the array. 0 for a longer one. */
+    public static long packSid(byte[] sid) {
+        if (sid.length >= Long.BYTES) {
+            return 0;
+        }
+        byte[] word = new byte[Long.BYTES];
+        putArgument(sid, 0, sid.length, word, 0);
+        return Bytes.getLong(word, 0);
     }
 
     private static int putArgument(byte[] source, int from, int length, byte[] target, int at) {

@@ -12,8 +12,6 @@ import org.jspecify.annotations.Nullable;
  * because nothing they can reach is ever moved: a table is replaced whole, and an unlinked cell still leads onward.
  */
 final class Node<T> {
-    private static final VarHandle SLOT = MethodHandles.arrayElementVarHandle(Object[].class);
-    private static final Object VACATED = new Object();
     private static final int MOST_CELLS_SCANNED = 8;
 
     private static final class Cell<T> {
@@ -32,22 +30,23 @@ final class Node<T> {
     private final long firstWord;
     private final long lastWord;
     private final int length;
-    private final int hash;
+    final int hash;
     private final byte @Nullable [] longToken;
     private final @Nullable Node<T> parent;
 
     /** Most nodes have one literal child, which then needs neither a table nor a hash. */
     private volatile @Nullable Node<T> firstChild;
 
-    private volatile @Nullable Object @Nullable [] otherChildren;
+    private volatile @Nullable ChildTable<T> otherChildren;
     private volatile @Nullable Node<T> star;
     private volatile @Nullable Node<T> tail;
+    /** Likewise most have one value, which then needs no cell. It is older than any in a cell. */
+    private volatile @Nullable T firstValue;
+
     private volatile @Nullable Cell<T> firstCell;
 
     private @Nullable Cell<T> lastCell;
     private @Nullable Map<T, Cell<T>> cellsByValue;
-    private int liveSlots;
-    private int usedSlots;
 
     Node(@Nullable Node<T> parent, Token token) {
         this.parent = parent;
@@ -73,7 +72,7 @@ final class Node<T> {
     }
 
     boolean isEmpty() {
-        return firstCell == null && star == null && tail == null && !hasLiteralChildren();
+        return firstValue == null && firstCell == null && star == null && tail == null && !hasLiteralChildren();
     }
 
     @Nullable
@@ -82,20 +81,8 @@ final class Node<T> {
         if (first != null && first.is(token)) {
             return first;
         }
-        @Nullable Object[] table = otherChildren;
-        if (table == null) {
-            return null;
-        }
-        int mask = table.length - 1;
-        for (int slot = token.hash() & mask; ; slot = (slot + 1) & mask) {
-            Object occupant = SLOT.getAcquire(table, slot);
-            if (occupant == null) {
-                return null;
-            }
-            if (occupant != VACATED && asNode(occupant).is(token)) {
-                return asNode(occupant);
-            }
-        }
+        ChildTable<T> table = otherChildren;
+        return table == null ? null : table.find(token);
     }
 
     /** The child for a token of a filter, wildcard or not. */
@@ -109,16 +96,17 @@ final class Node<T> {
         if (first != null) {
             action.accept(first);
         }
-        @Nullable Object[] table = otherChildren;
-        for (int slot = 0; table != null && slot < table.length; slot++) {
-            Object occupant = SLOT.getAcquire(table, slot);
-            if (occupant != null && occupant != VACATED) {
-                action.accept(asNode(occupant));
-            }
-        }
+        ChildTable<T> table = otherChildren;
+        if (table != null) {
+ table.forEach(action);
+}
     }
 
     void forEachValue(Consumer<? super T> action) {
+        T first = firstValue;
+        if (first != null) {
+            action.accept(first);
+        }
         for (Cell<T> cell = firstCell; cell != null; cell = cell.next) {
             action.accept(cell.value);
         }
@@ -133,10 +121,8 @@ final class Node<T> {
         } else if (firstChild == null) {
             firstChild = child;
         } else {
-            @Nullable Object[] table = otherChildren;
-            place(table == null || usedSlots >= table.length / 2 ? rebuildTable() : table, child);
-            liveSlots++;
-            usedSlots++;
+            ChildTable<T> table = otherChildren;
+            otherChildren = (table == null ? new ChildTable<T>(0) : table).with(child);
         }
         return child;
     }
@@ -149,8 +135,12 @@ final class Node<T> {
     }
 
     boolean addValue(T value) {
-        if (findCell(value) != null) {
+        if (value.equals(firstValue) || findCell(value) != null) {
             return false;
+        }
+        if (firstValue == null && firstCell == null) {
+            firstValue = value;
+            return true;
         }
         Cell<T> cell = new Cell<>(value);
         cell.previous = lastCell;
@@ -163,6 +153,10 @@ final class Node<T> {
     }
 
     boolean removeValue(T value) {
+        if (value.equals(firstValue)) {
+            firstValue = null;
+            return true;
+        }
         Cell<T> cell = findCell(value);
         if (cell == null) {
             return false;
@@ -180,7 +174,7 @@ final class Node<T> {
         return true;
     }
 
-    private boolean is(Token token) {
+    boolean is(Token token) {
         return firstWord == token.firstWord()
                 && lastWord == token.lastWord()
                 && length == token.length()
@@ -215,7 +209,7 @@ final class Node<T> {
     }
 
     private void removeChild(Node<T> child) {
-        @Nullable Object[] table = otherChildren;
+        ChildTable<T> table = otherChildren;
         if (child == star) {
             star = null;
         } else if (child == tail) {
@@ -223,44 +217,7 @@ final class Node<T> {
         } else if (child == firstChild) {
             firstChild = null;
         } else if (table != null) {
-            int slot = child.hash & (table.length - 1);
-            while (table[slot] != child) {
-                slot = (slot + 1) & (table.length - 1);
-            }
-            SLOT.setRelease(table, slot, VACATED);
-            if (--liveSlots == 0) {
-                otherChildren = null;
-            } else if (liveSlots < table.length / 16) {
-                rebuildTable();
-            }
+            otherChildren = table.without(child);
         }
-    }
-
-    /** Publishes a table without vacated slots that is at most a third full. */
-    private @Nullable Object[] rebuildTable() {
-        @Nullable Object[] old = otherChildren;
-        @Nullable Object[] table = new Object[Integer.highestOneBit(3 * liveSlots + 2) * 2];
-        for (int slot = 0; old != null && slot < old.length; slot++) {
-            Object occupant = old[slot];
-            if (occupant != null && occupant != VACATED) {
-                place(table, asNode(occupant));
-            }
-        }
-        usedSlots = liveSlots;
-        otherChildren = table;
-        return table;
-    }
-
-    private static void place(@Nullable Object[] table, Node<?> child) {
-        int slot = child.hash & (table.length - 1);
-        while (table[slot] != null) {
-            slot = (slot + 1) & (table.length - 1);
-        }
-        SLOT.setRelease(table, slot, child);
-    }
-
-    @SuppressWarnings("unchecked")
-    private Node<T> asNode(Object occupant) {
-        return (Node<T>) occupant;
     }
 }
