@@ -1,10 +1,10 @@
 package io.millrace.account;
 
-import io.millrace.protocol.ServerEncoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.io.Slice;
 import io.millrace.protocol.Message;
+import io.millrace.protocol.ServerEncoder;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

@@ -60,6 +60,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter implements Kee
         pacer = new ReadPacer(channel, home.pausedReaders);
         session = new ClientSession(this, listener, identity);
         channel.config().setRecvByteBufAllocator(pacer);
+        Loopback.stopPacing(channel);
     }
 
     Channel channel() {

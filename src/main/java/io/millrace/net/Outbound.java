@@ -1,8 +1,8 @@
 package io.millrace.net;
 
-import io.millrace.account.Subscription;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.millrace.account.Subscription;
 import io.millrace.config.ClientOptions;
 import io.millrace.io.ByteSink;
 import io.millrace.io.GoDuration;
@@ -87,7 +87,8 @@ final class Outbound implements BufferBudget.Holder {
         int size = withHeaders ? message.size() : message.payload().length();
         uncountedMessages++;
         uncountedBytes += size;
-        ByteSink frame = ServerEncoder.messageLine(home.frame.clear(), message, subscription.sid(), subscription.packedSid(), withHeaders);
+        ByteSink frame = ServerEncoder.messageLine(
+                home.frame.clear(), message, subscription.sid(), subscription.packedSid(), withHeaders);
         if (size <= LARGEST_JOINED_MESSAGE) {
             if (withHeaders) {
                 frame.put(message.headers());

@@ -90,6 +90,8 @@ public final class ClientParser {
         if (unfinishedSize > 0) {
             return false;
         }
+        byte[] used = unfinished;
+        unfinished = NOTHING;
         while (at < to && !stopped) {
             if (suspended) {
                 deferred = new ByteSink(deferred.length + to - at)
@@ -100,6 +102,8 @@ public final class ClientParser {
             }
             int next = parseOperation(array, at, to);
             if (next == at) {
+                // In a run of large messages nearly every read ends within one.
+                unfinished = used.length <= 2 * expectedSize ? used : NOTHING;
                 keep(array, at, to);
                 break;
             }
@@ -123,7 +127,6 @@ public final class ClientParser {
         }
         keep(array, from, end);
         if (worthParsing && parseOperation(unfinished, 0, unfinishedSize) != 0) {
-            unfinished = NOTHING;
             unfinishedSize = 0;
             for (Slice view : new Slice[] {message.subject(), message.reply(), message.headers(), message.payload()}) {
                 view.wrap(NOTHING, 0, 0);

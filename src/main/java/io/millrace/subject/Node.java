@@ -1,7 +1,5 @@
 package io.millrace.subject;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -98,8 +96,8 @@ final class Node<T> {
         }
         ChildTable<T> table = otherChildren;
         if (table != null) {
- table.forEach(action);
-}
+            table.forEach(action);
+        }
     }
 
     void forEachValue(Consumer<? super T> action) {

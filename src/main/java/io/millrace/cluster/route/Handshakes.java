@@ -2,6 +2,7 @@ package io.millrace.cluster.route;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.millrace.net.Loopback;
 import io.millrace.net.Tls;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.socket.SocketChannel;
@@ -66,6 +67,7 @@ final class Handshakes {
             }
             return;
         }
+        Loopback.stopPacing(channel);
         // One read a turn, so that a busy peer keeps nobody else on the shard waiting.
         channel.config()
                 .setTcpNoDelay(true)
