@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -55,6 +56,18 @@ class ReleasedFormatTest {
 
             assertThat(payloads("S")).hasSize(messages).containsOnly(user);
             assertThat(payloads("LATE")).containsExactly(user);
+        }
+    }
+
+    @Test
+    void aReleasedStoreWhoseJournalHoldsOnlyThePlacesOfLargeMessagesOpensWhole() throws IOException {
+        ReleasedStores.unpack("format-4.zip", store);
+
+        try (TestServer server = TestServer.start(store, 2, clock, "jetstream: true")) {
+            client = server.wire();
+
+            assertThat(payloads("BIG"))
+                    .containsExactly("a", "b".repeat(1_000_000), "c".repeat(1_000_000), "d".repeat(1_000_000), "e");
         }
     }
 
