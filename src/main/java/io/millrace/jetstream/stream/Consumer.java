@@ -26,8 +26,10 @@ public final class Consumer implements ConsumerState.Observer {
     /** Longer than anything waits, and short enough to add to a time. */
     static final long FOREVER_NANOS = Long.MAX_VALUE / 4;
 
-    /** Small enough that the receiver works on one turn's messages while the next are being sent. */
-    private static final int BYTES_PER_TURN = 96 * 1024;
+    private static final int BYTES_PER_TURN = 256 * 1024;
+
+    /** Less than this is not worth a write of its own. */
+    private static final int LEAST_BYTES_PER_TURN = 8 * 1024;
 
     private static final long READ_RETRY_NANOS = 1_000_000_000;
     private static final long CHALLENGED_RETRY_NANOS = 20_000_000;
@@ -260,7 +262,7 @@ public final class Consumer implements ConsumerState.Observer {
         }
         long sentBefore = state.deliveredSequence;
         for (int bytes = 0; destination.hasDemand(); ) {
-            if (bytes > BYTES_PER_TURN) {
+            if (bytes > BYTES_PER_TURN || (bytes > LEAST_BYTES_PER_TURN && destination.isDueToAskAgain())) {
                 wakeWithin(0);
                 break;
             }

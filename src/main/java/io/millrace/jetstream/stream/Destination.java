@@ -17,6 +17,11 @@ interface Destination {
     /** Whether anyone might take a message now. */
     boolean hasDemand();
 
+    /** Whether the receiver is likely to ask for more once it sees what has been sent, which so should not wait. */
+    default boolean isDueToAskAgain() {
+        return false;
+    }
+
     /** The subject that the next message is to go to, or null if it must wait. Whatever ends the wait wakes the consumer. */
     @Nullable
     Slice choose();

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The waiting requests of a pull consumer, which take turns message by message. */
 final class PullQueue implements Destination {
     private static final String WRONG_PIN = "Nats-Wrong-Pin-Id";
+    private static final int LONGEST_KEPT_TEXT = 256;
 
     final Priorities priorities;
 
@@ -28,6 +29,16 @@ final class PullQueue implements Destination {
     private final ArrayDeque<Pull> waiting = new ArrayDeque<>(2);
     private ConsumerConfig config = ConsumerConfig.EMPTY;
     private int impatient;
+
+    /** How many messages the waiting requests have yet to get. */
+    private long promised;
+
+    private long latestBatch;
+
+    /** Clients send the same request again and again, so the last one is kept with its text. */
+    private Slice lastText = Host.NOTHING;
+
+    private Requests.@Nullable Pull lastParsed;
     /** What the message being sent counts for. A client cannot foresee the pin header, so that is left out. */
     private int offeredBytes;
 
@@ -51,7 +62,7 @@ final class PullQueue implements Destination {
         boolean isBare = text.isEmpty() || text.at(0) != '{';
         Requests.Pull request;
         try {
-            request = isBare ? bare(text) : Json.read(text, Requests.Pull.class, false);
+            request = isBare ? bare(text) : parse(text);
         } catch (ApiException e) {
             consumer.status(reply, 400, "Bad Request - " + e.error().description());
             return;
@@ -62,10 +73,24 @@ final class PullQueue implements Destination {
         long now = stream.now();
         Pull pull = new Pull(reply.copy(), request, now);
         waiting.add(pull);
+        latestBatch = owedTo(pull);
+        promised += latestBatch;
         priorities.added(pull);
         impatient += request.noWait() ? 1 : 0;
         schedule(pull, now);
         consumer.wake();
+    }
+
+    private Requests.Pull parse(Slice text) {
+        if (lastParsed != null && text.contentEquals(lastText)) {
+            return lastParsed;
+        }
+        Requests.Pull request = Json.read(text, Requests.Pull.class, false);
+        if (text.length() <= LONGEST_KEPT_TEXT) {
+            lastText = text.copy();
+            lastParsed = request;
+        }
+        return request;
     }
 
     private static Slice withoutLeadingSpace(Slice body) {
@@ -94,7 +119,7 @@ final class PullQueue implements Destination {
             consumer.status(reply, 400, "Bad Request - " + priorityFault);
         } else if (!priorities.acceptsPin(request)) {
             consumer.status(reply, 423, "Nats-Pin-Id mismatch");
-        } else if (request.noWait() && request.expires() == 0 && deliverable() <= promised()) {
+        } else if (request.noWait() && request.expires() == 0 && deliverable() <= promised) {
             boolean none = deliverable() == 0;
             consumer.status(reply, none ? 404 : 408, none ? "No Messages" : "Requests Pending");
         } else if ((waiting.size() >= config.maxWaiting() && size() >= config.maxWaiting())
@@ -113,10 +138,8 @@ final class PullQueue implements Destination {
         return consumer.pauseRemaining() > 0 ? 0 : consumer.available();
     }
 
-    private long promised() {
-        return waiting.stream()
-                .mapToLong(pull -> Math.min(pull.messagesLeft, Integer.MAX_VALUE))
-                .sum();
+    private static long owedTo(Pull pull) {
+        return Math.min(pull.messagesLeft, Integer.MAX_VALUE);
     }
 
     /** How many requests wait, not counting those whose senders have gone. */
@@ -134,6 +157,12 @@ final class PullQueue implements Destination {
     @Override
     public boolean hasDemand() {
         return !waiting.isEmpty();
+    }
+
+    /** A client that keeps two batches requested asks again when only the later one is still to come. */
+    @Override
+    public boolean isDueToAskAgain() {
+        return promised == latestBatch;
     }
 
     @Override
@@ -179,6 +208,7 @@ final class PullQueue implements Destination {
         pull.pace.sent(message);
         pull.bytesLeft -= countsBytes ? offeredBytes : 0;
         boolean isNewlyPinned = priorities.served(pull);
+        promised -= pull.messagesLeft <= Integer.MAX_VALUE ? 1 : 0;
         if (--pull.messagesLeft == 0 && pull.bytesLeft > 0) {
             end(409, "Batch Completed");
         } else if (pull.messagesLeft == 0 || (countsBytes && pull.bytesLeft == 0)) {
@@ -267,6 +297,7 @@ final class PullQueue implements Destination {
 
     private Pull dropFirst() {
         Pull pull = waiting.removeFirst();
+        promised -= owedTo(pull);
         slots.shrinkTo(waiting.size());
         priorities.dropped(pull);
         impatient -= pull.request.noWait() ? 1 : 0;

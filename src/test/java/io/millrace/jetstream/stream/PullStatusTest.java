@@ -44,6 +44,21 @@ class PullStatusTest extends StreamScenario {
     }
 
     @Test
+    void aPullThatEndsEarlyLeavesNoClaimOnLaterMessages() {
+        stream();
+        publishTo("a");
+        consumer();
+        int inbox = pull("{'batch':3,'expires':1000000000}");
+        assertThat(heard(inbox)).containsExactly("1#1");
+        clock.advance(ofSeconds(1));
+        assertThat(client.next(inbox).statusLine()).isEqualTo("408 Request Timeout");
+        publishTo("a");
+
+        assertThat(heard(pull("{'batch':1,'no_wait':true}"))).containsExactly("2#1");
+        assertThat(heard(pull("{'batch':1,'no_wait':true}"))).containsExactly("404 No Messages");
+    }
+
+    @Test
     void aWaitingPullHearsThatItsStreamIsDeleted() {
         stream();
         consumer();
