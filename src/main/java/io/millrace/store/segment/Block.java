@@ -16,6 +16,9 @@ final class Block extends Cache.Entry {
     /** Whether the records were read from a file, and so must be checked before they are served. */
     boolean fromDisk;
 
+    /** Whether it was loaded for a reader on its way through, and is cheap to load again. */
+    boolean fleeting;
+
     int misses;
 
     private final ArrayPool pool;
@@ -32,5 +35,6 @@ final class Block extends Cache.Entry {
             records = null;
         }
         misses = 0;
+        fleeting = false;
     }
 }

@@ -24,6 +24,7 @@ public final class SegmentReader {
     private final int salt;
     private @Nullable Block lastBlock;
     private int lastEntry;
+    private boolean isLastBlockSpent;
 
     /** {@code onRebuilt} hears of each page that had to be made from the records, and may lack some entries. */
     public SegmentReader(SegmentIo io, SegmentFolder folder, SubjectTable subjects, Consumer<IndexPage> onRebuilt) {
@@ -100,9 +101,14 @@ public final class SegmentReader {
     public boolean read(IndexPage page, int entry, RecordView view) {
         Block block = page.block(entry);
         boolean inOrder = (block.equals(lastBlock) && entry == lastEntry + 1) || page.offsetInBlock(entry) == 0;
+        if (lastBlock != null && isLastBlockSpent && lastBlock.fleeting && !block.equals(lastBlock)) {
+            // The next block then takes over its array, which is still in the processor's cache.
+            lastBlock.evict();
+        }
+        int length = RecordSize.length(page.size(entry));
         lastBlock = block;
         lastEntry = entry;
-        int length = RecordSize.length(page.size(entry));
+        isLastBlockSpent = page.offsetInBlock(entry) + length == block.length;
         if (block.records == null && !loadIfWorthIt(page.segment, block, inOrder)) {
             byte[] record = io.recordBuffer(length);
             int read = read(page.segment, false, block.position + page.offsetInBlock(entry), record, length);
@@ -148,6 +154,7 @@ public final class SegmentReader {
         if (records != null) {
             block.records = records;
             block.fromDisk = true;
+            block.fleeting = !hot && !segment.packed;
             (hot ? io.hotBlocks : io.passingBlocks).add(block, records.length);
         }
         return true;
