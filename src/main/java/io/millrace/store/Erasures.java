@@ -1,25 +1,19 @@
 package io.millrace.store;
 
-import io.millrace.io.Disk;
-import io.millrace.io.DiskFile;
 import io.millrace.io.Futures;
 import io.millrace.store.record.RecordSize;
 import io.millrace.store.segment.IndexPage;
 import io.millrace.store.segment.Segment;
-import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 
 /**
  * Takes the bytes of one stream's removed messages out of every file. A record is overwritten with zeros where it
- * lies, once no recovery can miss it. Where that would not do, its segment is copied without it.
+ * lies, once a checkpoint has its removal. Where that would not do, its segment is copied without it.
  */
 final class Erasures {
     private final StreamStorage storage;
     private final ShardStore home;
-
-    /** Segments whose index files are durable as far as {@link #scrubbedThrough}. */
-    private final LongOpenHashSet syncedIndexes = new LongOpenHashSet();
 
     /** Messages through this sequence are in a checkpoint, and in no file of the journal. */
     private long scrubbedThrough;
@@ -37,8 +31,8 @@ final class Erasures {
         if (inCheckpoints) {
             storage.checkpoints.rewriteNext();
         }
-        CompletableFuture<Void> removed =
-                sequence > scrubbedThrough ? scrubJournal() : inCheckpoints ? storage.checkpoint() : syncLog();
+        // With the removal only in the journal, a replay that had to rebuild the index would miss the record.
+        CompletableFuture<Void> removed = sequence > scrubbedThrough ? scrubJournal() : storage.checkpoint();
         return removed.thenCompose(durable -> overwrite(sequence));
     }
 
@@ -64,21 +58,15 @@ final class Erasures {
 
     private CompletableFuture<Void> scrubJournal() {
         long through = storage.messages().lastSequence();
-        return storage.checkpoint().thenCompose(saved -> home.scrubJournal()).thenRun(() -> {
+        int failures = storage.checkpoints.failures();
+        return storage.checkpoint().thenCompose(saved -> home.scrubJournal()).thenCompose(scrubbed -> {
             // After a failed checkpoint its records have been parked, not dropped.
-            if (!storage.checkpoints.isRewriteDue() && through > scrubbedThrough) {
-                scrubbedThrough = through;
-                syncedIndexes.clear();
+            if (storage.checkpoints.failures() != failures) {
+                return scrubJournal();
             }
+            scrubbedThrough = Math.max(scrubbedThrough, through);
+            return CompletableFuture.completedFuture(null);
         });
-    }
-
-    private CompletableFuture<Void> syncLog() {
-        CompletableFuture<Void> committed = new CompletableFuture<>();
-        storage.log().afterCommit(() -> committed.complete(null));
-        return home.settings.options().syncInterval().isZero()
-                ? committed
-                : committed.thenCompose(unsynced -> home.syncJournal()).thenRunAsync(() -> {}, home.shard());
     }
 
     private CompletableFuture<Void> overwrite(long sequence) {
@@ -99,31 +87,14 @@ final class Erasures {
         int number = segment.pageOf(sequence);
         int position = page.position(entry);
         int length = RecordSize.length(page.size(entry));
-        boolean syncsIndex = syncedIndexes.add(segment.id());
         CompletableFuture<Void> zeroed =
-                Blocking.run(home.settings.syncer(), () -> writeZeros(segment, position, length, syncsIndex));
+                Blocking.run(home.settings.syncer(), () -> storage.syncer.writeZeros(segment, position, length));
         return storage.checkpoints.holdOffUntil(zeroed).whenComplete((done, failure) -> {
             segment.evict(number);
             if (failure != null) {
-                syncedIndexes.clear();
                 home.space.failed(Futures.causeOf(failure));
             }
         });
-    }
-
-    /** Runs on the worker. */
-    private void writeZeros(Segment segment, int position, int length, boolean syncsIndex) throws IOException {
-        Disk disk = home.settings.disk();
-        if (syncsIndex) {
-            // Replaying the removal needs the record's entry, which could no longer be rebuilt.
-            try (DiskFile index = disk.write(storage.folder.file(segment, true))) {
-                index.sync();
-            }
-        }
-        try (DiskFile data = disk.write(storage.folder.file(segment, false))) {
-            data.write(position, new byte[length], 0, length);
-            data.sync();
-        }
     }
 
     private static CompletableFuture<Void> stopped() {

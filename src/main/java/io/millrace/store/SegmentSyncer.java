@@ -24,12 +24,27 @@ final class SegmentSyncer {
     }
 
     /** Syncs the files and, as asked, the names that lead to them. Returns whether every file was there. */
-    synchronized boolean sync(List<Segment> segments, boolean mayLackFolder, boolean withNames) throws IOException {
+    boolean sync(List<Segment> segments, boolean mayLackFolder, boolean withNames) throws IOException {
+        return inTurn(() -> syncFiles(layout.disk(), segments, mayLackFolder, withNames));
+    }
+
+    /** Overwrites part of a data file, and syncs all of it. */
+    void writeZeros(Segment segment, int position, int length) throws IOException {
+        var unused = inTurn(() -> {
+            try (DiskFile file = layout.disk().write(folder.file(segment, false))) {
+                file.write(position, new byte[length], 0, length);
+                file.sync();
+            }
+            return true;
+        });
+    }
+
+    private synchronized boolean inTurn(Blocking.Call<Boolean> syncing) throws IOException {
         if (failure != null) {
             throw failure;
         }
         try {
-            return syncFiles(layout.disk(), segments, mayLackFolder, withNames);
+            return syncing.run();
         } catch (DiskFile.SyncFailedException e) {
             failure = e;
             throw e;

@@ -34,9 +34,11 @@ final class StreamCheckpoints {
     private long fileLength;
     private long wholeLength;
     private long savedBytesAtWhole;
+    private int failures;
     private boolean changed;
     private boolean needsWhole = true;
     private boolean subjectsCleared;
+    private Blocking.@Nullable Action dueRemoval;
     private @Nullable CompletableFuture<Void> running;
     private @Nullable CompletableFuture<Void> following;
 
@@ -70,8 +72,15 @@ final class StreamCheckpoints {
         needsWhole = changed = true;
     }
 
-    boolean isRewriteDue() {
-        return needsWhole;
+    /** How many checkpoints have failed. */
+    int failures() {
+        return failures;
+    }
+
+    /** Has the next checkpoint end by removing files, and each one after it until that has succeeded. */
+    void removeAfterNext(Blocking.Action removal) {
+        dueRemoval = removal;
+        changed = true;
     }
 
     boolean isRunning() {
@@ -126,6 +135,7 @@ final class StreamCheckpoints {
         List<Segment> unsynced =
                 messages.chain.all().stream().filter(Segment::claimSync).toList();
         List<Segment> discarded = messages.chain.takeDiscarded();
+        Blocking.Action removal = dueRemoval;
         writer.dropDiscarded();
         CompletableFuture<Void> done = new CompletableFuture<>();
         running = done;
@@ -136,6 +146,9 @@ final class StreamCheckpoints {
                             syncSegments(unsynced, checkpoint.isWhole());
                             long end = files.write(checkpoint, next, length);
                             delete(discarded);
+                            if (removal != null) {
+                                removal.run();
+                            }
                             return end;
                         }))
                 .whenCompleteAsync(
@@ -146,9 +159,10 @@ final class StreamCheckpoints {
                                 savedIndex = index;
                                 fileLength = end;
                                 wholeLength = checkpoint.isWhole() ? end : wholeLength;
-
+                                dueRemoval = removal != null ? null : dueRemoval;
                                 done.complete(null);
                             } else {
+                                failures++;
                                 unsynced.forEach(Segment::syncAgain);
                                 messages.chain.giveBack(discarded);
                                 rewriteNext();

@@ -314,15 +314,22 @@ final class StreamRecovery {
         ShardStore home = storage.home;
         boolean keep = salvaged || tookLeftovers || storage.damage.hasLosses();
         Blocking.Action removal = () -> leftovers.remove(home.layout, keep);
-        // Messages taken from them are nowhere else until a checkpoint.
+        if (tookLeftovers || tookPlaced) {
+            // Messages taken from them are nowhere else until a checkpoint.
+            storage.checkpoints.removeAfterNext(removal);
+            var unused = storage.checkpoint();
+            return;
+        }
         storage.changed();
-        var unused = (tookLeftovers || tookPlaced
-                        ? storage.checkpoint().thenCompose(saved -> Blocking.run(home.settings.syncer(), removal))
-                        : Blocking.run(home.settings.syncer(), removal))
-                .exceptionally(failure -> {
-                    home.space.failed(Futures.causeOf(failure));
-                    return null;
-                });
+        var unused = Blocking.run(home.settings.syncer(), removal)
+                .exceptionallyAsync(
+                        failure -> {
+                            home.space.failed(Futures.causeOf(failure));
+                            storage.checkpoints.removeAfterNext(removal);
+                            storage.checkpointSoon();
+                            return null;
+                        },
+                        home.shard());
     }
 
     private String cause() {

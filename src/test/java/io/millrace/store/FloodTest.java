@@ -170,6 +170,54 @@ class FloodTest {
     }
 
     @Test
+    void theOldCopyOfARecoveredFloodGoesEvenIfTheFirstCheckpointFails() {
+        start(Map.of());
+        String secret = flood(5).get(2);
+        store.server.kill();
+        store.disk.observe((operation, path) -> {
+            if (operation == CREATE && path.toString().endsWith(".seg")) {
+                throw new IOException("no file for you");
+            }
+        });
+        store.server.start();
+        store.simulation.runFor(Duration.ofSeconds(1));
+        store.disk.observe((operation, path) -> {});
+        store.idle();
+
+        store.server.call("STREAM.MSG.DELETE.S", Map.of("seq", 4));
+
+        assertThat(store.filesHolding(secret)).isEmpty();
+    }
+
+    @Test
+    void aFloodedSegmentThatIsPutBackIsSyncedBeforeItsMessagesCountAgain() {
+        start(Map.of());
+        String victim = flood(5).get(2);
+        store.idle();
+        Path segment = store.filesHolding(victim).get(0);
+        byte[] backup = store.disk.content(segment).clone();
+        int at = store.textOf(segment).indexOf(victim);
+        store.disk.edit(segment, content -> {
+            content[at] ^= 1;
+            return content;
+        });
+        store.simulation.runFor(Duration.ofMinutes(5));
+        assertThat(store.lost("S")).containsExactly(4L);
+        Set<Path> synced = new TreeSet<>();
+        store.disk.observe((operation, path) -> {
+            if (operation == SYNC) {
+                synced.add(path);
+            }
+        });
+
+        store.disk.edit(segment, content -> backup);
+        store.simulation.runFor(Duration.ofMinutes(20));
+
+        store.assertWhole("S");
+        assertThat(synced).contains(segment);
+    }
+
+    @Test
     void aLongFloodBringsCheckpointsThoughTheJournalHardlyGrows() {
         start(Map.of());
         Set<Path> synced = new TreeSet<>();

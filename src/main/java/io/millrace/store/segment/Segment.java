@@ -151,7 +151,7 @@ public final class Segment {
     }
 
     public void syncAgain() {
-        claimedLength = 0;
+        claimedLength = syncedLength = 0;
     }
 
     /** That much of the data file has been synced between checkpoints, unless it was discarded unwritten. */
