@@ -73,25 +73,24 @@ final class UncachedWrites {
             int blocksStart = Math.min(end, start == 0 ? 0 : BLOCK_BYTES);
             int blocksEnd = Math.max(blocksStart, end & -BLOCK_BYTES);
             write(cached, start, blocksStart);
-            write(
-                    cached,
-                    blocksStart < blocksEnd && bypassCache(blocksStart, blocksEnd) ? blocksEnd : blocksStart,
-                    end);
+            boolean tried = supported && blocksStart < blocksEnd;
+            boolean bypassed = tried && bypassCache(blocksStart, blocksEnd);
+            write(cached, bypassed ? blocksEnd : blocksStart, end);
+            // Any other trouble, such as a full disk, has just failed the ordinary write too.
+            supported &= bypassed || !tried;
             origin += end;
             start = 0;
             buffer.position(0);
         }
 
-        /** Not every file system allows this. If the trouble is another, the ordinary write will meet it too. */
+        /** Not every file system allows this. */
         private boolean bypassCache(int from, int to) {
-            if (supported) {
-                try (FileChannel direct = FileChannel.open(path, WRITE, directIo())) {
-                    write(direct, from, to);
-                } catch (IOException | UnsupportedOperationException | ReflectiveOperationException e) {
-                    supported = false;
-                }
+            try (FileChannel direct = FileChannel.open(path, WRITE, directIo())) {
+                write(direct, from, to);
+                return true;
+            } catch (IOException | UnsupportedOperationException | ReflectiveOperationException e) {
+                return false;
             }
-            return supported;
         }
 
         private void write(FileChannel target, int from, int to) throws IOException {

@@ -84,6 +84,10 @@ final class CheckpointRounds {
         }
     }
 
+    long bypassedBytes() {
+        return bypassedBytes.get();
+    }
+
     private long epochsToReplay() {
         return currentEpoch
                 - firstEpoch

@@ -86,7 +86,8 @@ final class Flood {
                         () -> storage.syncer.sync(segments, mayLackFolder, hasNewFile)))
                 .whenCompleteAsync(
                         (complete, failure) -> {
-                            if (failure != null) {
+                            // The files of a deleted stream may go at any moment.
+                            if (failure != null && !storage.isDeleted()) {
                                 storage.home.space.failed(Futures.causeOf(failure));
                             }
                             for (int i = 0; failure == null && complete && i < lengths.length; i++) {

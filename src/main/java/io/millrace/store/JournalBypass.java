@@ -9,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Saves a flood of large messages from being written twice. It stands between a shard's lane and the journal, and holds
@@ -20,7 +21,7 @@ final class JournalBypass {
     private final int leastRecordBytes;
     private final ArrayDeque<Held> held = new ArrayDeque<>();
     private List<Candidate> candidates = new ArrayList<>();
-    private volatile long heldBytes;
+    private final AtomicLong heldBytes = new AtomicLong();
 
     /** A large message at {@code offset} in its frame, and at {@code position} in its segment. */
     private record Candidate(StreamStorage stream, Segment segment, int position, int offset, int length) {}
@@ -52,19 +53,20 @@ final class JournalBypass {
         List<Candidate> chosen = candidates;
         candidates = new ArrayList<>();
         chosen.forEach(each -> each.stream.flood().count(each.length));
-        chosen.removeIf(each -> !each.stream.flood().isOn());
+        boolean hasRoom = store.hasRoomToReplayBypassed();
+        chosen.removeIf(each -> !hasRoom || !each.stream.flood().isOn());
         CompletableFuture<?> synced = CompletableFuture.allOf(chosen.stream()
                 .map(each -> each.stream.flood().sync(each.segment))
                 .distinct()
                 .toArray(CompletableFuture<?>[]::new));
         held.add(new Held(entry, chosen, synced));
-        heldBytes = heldBytes + entry.frame().size();
+        heldBytes.addAndGet(entry.frame().size());
         var unused = synced.thenRun(this::releaseSynced);
     }
 
     /** Any thread may ask. */
     long heldBytes() {
-        return heldBytes;
+        return heldBytes.get();
     }
 
     /** Sends every frame on without waiting. */
@@ -83,7 +85,7 @@ final class JournalBypass {
     private void release(Held frame) {
         ByteSink bytes = frame.entry.frame();
         int fullSize = bytes.size();
-        heldBytes = heldBytes - fullSize;
+        heldBytes.addAndGet(-fullSize);
         // The records of a stream that was fenced may have been taken out of the frame again.
         frame.chosen.removeIf(each -> each.stream.isStopped() || !each.segment.hasSynced(each.position + each.length));
         if (!frame.chosen.isEmpty()) {

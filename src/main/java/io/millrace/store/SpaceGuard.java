@@ -80,6 +80,10 @@ final class SpaceGuard {
         return (int) (marginBytes / 4);
     }
 
+    boolean hasAmpleRoomFor(long bytes) {
+        return bytes <= allowance;
+    }
+
     boolean isFull() {
         return full;
     }

@@ -303,6 +303,12 @@ public final class Store {
         running().rounds.bypassed(bytes);
     }
 
+    /** A start copies what has bypassed the journal before it can free it. */
+    boolean hasRoomToReplayBypassed() {
+        return space.hasAmpleRoomFor(
+                running().rounds.bypassedBytes() + settings.sizes().journalFileBytes());
+    }
+
     /** A sync of the journal at its recent best: what any sync costs, however little it covers. */
     long quickestSyncNanos() {
         return quickestSyncNanos;

@@ -98,6 +98,14 @@ class FloodTest {
     }
 
     @Test
+    void aFloodGoesThroughTheJournalIfAStartMightLackTheRoomToCopyIt() {
+        store.disk.setCapacity(130 * 1024);
+        start(Map.of());
+
+        assertThat(kindsOfFilesHolding(flood(1).get(0))).contains("wal");
+    }
+
+    @Test
     void aFloodGoesThroughTheJournalWhileItsSegmentCannotBeWritten() {
         start(Map.of());
         store.server.stop();
