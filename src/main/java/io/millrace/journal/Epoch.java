@@ -13,9 +13,14 @@ import java.util.List;
  * on behind it. Any other flaw is a write that a crash tore, which nobody was told had succeeded, and ends the epoch.
  */
 public final class Epoch {
+    /** Files overrun their nominal size by different amounts. */
+    private static final int SPARE_BYTES = 2 << 20;
+
     private final long number;
     private final List<Stretch> stretches = new ArrayList<>();
     private String name;
+    private byte[] content;
+    private int size;
     private int end;
     private boolean succeeded;
 
@@ -30,91 +35,109 @@ public final class Epoch {
         }
     }
 
-    private Epoch(long number) {
+    private Epoch(long number, byte[] room) {
+        this.content = room;
         this.number = number;
         this.name = "the missing journal file of epoch " + number;
     }
 
     /** Reads an epoch that must exist; if its file does not, the result is one damaged stretch. */
     public static Epoch read(JournalFolder folder, long number, Encryption encryption) throws IOException {
-        Epoch epoch = new Epoch(number);
+        return read(folder, number, encryption, new byte[0]);
+    }
+
+    /** Reads the epoch after this one into the same memory, so this one's stretches are then of no use. */
+    public Epoch readNext(JournalFolder folder, Encryption encryption) throws IOException {
+        byte[] room = content;
+        content = new byte[0];
+        stretches.clear();
+        return read(folder, number + 1, encryption, room);
+    }
+
+    private static Epoch read(JournalFolder folder, long number, Encryption encryption, byte[] room)
+            throws IOException {
+        Epoch epoch = new Epoch(number, room);
         JournalFolder.Use use = folder.use(number);
         if (use == null) {
             epoch.stretches.add(new Stretch(new Slice(), Journal.MAX_FILE_BYTES));
             return epoch;
         }
         epoch.name = use.file().toString();
-        byte[] content;
         try (DiskFile file = folder.disk().read(use.file())) {
             // What a killed process left in the page cache must be durable before anyone is served from it.
             file.sync();
-            content = file.readAll();
+            epoch.load(file);
         }
         JournalFolder.Use next = folder.use(number + 1);
         boolean endIsKnown = next != null && next.first().kind() == Frame.Kind.BEGIN;
         int knownEnd = next != null && endIsKnown ? next.first().syncedEnd() : -1;
         epoch.parse(
-                content,
-                use.first(),
-                knownEnd,
-                encryption.keystream(number, use.first().nonce()));
+                use.first(), knownEnd, encryption.keystream(number, use.first().nonce()));
         return epoch;
     }
 
-    private void parse(byte[] content, Frame first, int knownEnd, Encryption.Keystream keystream) {
+    private void load(DiskFile file) throws IOException {
+        size = Math.toIntExact(file.size());
+        if (size > content.length) {
+            content = new byte[size + Math.min(size / 8, SPARE_BYTES)];
+        }
+        size = file.read(0, content, 0, size);
+    }
+
+    private void parse(Frame first, int knownEnd, Encryption.Keystream keystream) {
         int syncedEnd = knownEnd;
         int syncedSize = 0;
         while (knownEnd < 0 || end < knownEnd) {
-            Frame frame = Frame.at(content, end);
+            Frame frame = Frame.at(content, size, end);
             boolean isOurs = frame != null && frame.isSameUseAs(first);
             if (frame != null && isOurs) {
                 syncedSize = Math.max(syncedSize, frame.syncedSize());
                 syncedEnd = frame.kind() == Frame.Kind.BEGIN ? syncedEnd : Math.max(syncedEnd, frame.syncedEnd());
-                if (frame.hasIntactBody(content, end)) {
+                if (frame.hasIntactBody(content, size, end)) {
                     succeeded |= frame.kind() == Frame.Kind.END;
-                    take(content, end + Frame.HEADER_BYTES, frame.bodyLength(), 0, keystream);
+                    take(end + Frame.HEADER_BYTES, frame.bodyLength(), 0, keystream);
                     continue;
                 }
             }
             if (syncedEnd <= end) {
-                syncedEnd = lastVouchedEnd(content, first);
+                syncedEnd = lastVouchedEnd(first);
             }
             boolean runsOffTheFile =
-                    end + Frame.HEADER_BYTES + (frame != null && isOurs ? frame.bodyLength() : 0L) > content.length;
-            boolean isCutOff = content.length < syncedSize;
+                    end + Frame.HEADER_BYTES + (frame != null && isOurs ? frame.bodyLength() : 0L) > size;
+            boolean isCutOff = size < syncedSize;
             // What would have vouched for a flawed frame may be in the part that is gone.
-            boolean mayHaveBeenSynced = isCutOff && syncedEnd <= end && !runsOffTheFile && !isBlankAtEnd(content);
+            boolean mayHaveBeenSynced = isCutOff && syncedEnd <= end && !runsOffTheFile && !isBlankAtEnd();
             if (mayHaveBeenSynced || (runsOffTheFile && (isCutOff || syncedEnd > end))) {
-                takeRest(content, Journal.MAX_FILE_BYTES, keystream);
+                takeRest(Journal.MAX_FILE_BYTES, keystream);
                 return;
             }
             if (syncedEnd <= end) {
                 return;
             }
-            int next = nextFrame(content, first, end + 1);
-            if (next == content.length && knownEnd < 0) {
+            int next = nextFrame(first, end + 1);
+            if (next == size && knownEnd < 0) {
                 // With no frame behind the damage, nothing says where the epoch ended.
-                boolean isTruncated = content.length < Math.max(syncedSize, syncedEnd);
-                takeRest(content, isTruncated ? Journal.MAX_FILE_BYTES : content.length - end, keystream);
+                boolean isTruncated = size < Math.max(syncedSize, syncedEnd);
+                takeRest(isTruncated ? Journal.MAX_FILE_BYTES : size - end, keystream);
                 return;
             }
             int length = Math.min(next, syncedEnd) - end;
-            take(content, end, length, length, keystream);
+            take(end, length, length, keystream);
         }
     }
 
-    private boolean isBlankAtEnd(byte[] content) {
+    private boolean isBlankAtEnd() {
         return Arrays.equals(
                 content, end, end + Frame.HEADER_BYTES, new byte[Frame.HEADER_BYTES], 0, Frame.HEADER_BYTES);
     }
 
-    private void takeRest(byte[] content, long missingBytes, Encryption.Keystream keystream) {
-        take(content, end, content.length - end, missingBytes, keystream);
+    private void takeRest(long missingBytes, Encryption.Keystream keystream) {
+        take(end, size - end, missingBytes, keystream);
         // An end beyond the file has the next start see the same loss, should this one not get to record it.
         end += missingBytes == Journal.MAX_FILE_BYTES ? 1 : 0;
     }
 
-    private void take(byte[] content, int from, int length, long missingBytes, Encryption.Keystream keystream) {
+    private void take(int from, int length, long missingBytes, Encryption.Keystream keystream) {
         keystream.apply(from, content, from, length);
         if (length > 0 || missingBytes > 0) {
             stretches.add(new Stretch(new Slice().wrap(content, from, length), missingBytes));
@@ -122,23 +145,23 @@ public final class Epoch {
         end = from + length;
     }
 
-    private int lastVouchedEnd(byte[] content, Frame first) {
+    private int lastVouchedEnd(Frame first) {
         int vouched = 0;
-        for (int at = nextFrame(content, first, end + 1); at < content.length; at = nextFrame(content, first, at + 1)) {
-            Frame frame = Frame.at(content, at);
+        for (int at = nextFrame(first, end + 1); at < size; at = nextFrame(first, at + 1)) {
+            Frame frame = Frame.at(content, size, at);
             vouched = frame == null ? vouched : Math.max(vouched, frame.syncedEnd());
         }
         return vouched;
     }
 
-    private static int nextFrame(byte[] content, Frame first, int from) {
-        for (int at = from; at < content.length; at++) {
-            Frame frame = Frame.at(content, at);
+    private int nextFrame(Frame first, int from) {
+        for (int at = from; at < size; at++) {
+            Frame frame = Frame.at(content, size, at);
             if (frame != null && frame.isSameUseAs(first)) {
                 return at;
             }
         }
-        return content.length;
+        return size;
     }
 
     public long number() {
@@ -152,12 +175,6 @@ public final class Epoch {
 
     public List<Stretch> stretches() {
         return stretches;
-    }
-
-    /** Lets go of the file's bytes. */
-    public Epoch withoutContent() {
-        stretches.clear();
-        return this;
     }
 
     public boolean isIntact() {

@@ -51,9 +51,9 @@ record Frame(Kind kind, int bodyLength, int bodyChecksum, int syncedEnd, int syn
         Bytes.putInt(array, 0, checksum(array, 0, position));
     }
 
-    /** The intact header at that position of a file's content, if there is one. */
-    static @Nullable Frame at(byte[] content, int position) {
-        if (position > content.length - HEADER_BYTES) {
+    /** The intact header at that position of a file's {@code size} bytes, if there is one. */
+    static @Nullable Frame at(byte[] content, int size, int position) {
+        if (position > size - HEADER_BYTES) {
             return null;
         }
         Kind kind = Kind.of(Bytes.getInt(content, position + KIND_AT));
@@ -73,9 +73,9 @@ record Frame(Kind kind, int bodyLength, int bodyChecksum, int syncedEnd, int syn
                         Bytes.getLong(content, position + NONCE_AT));
     }
 
-    boolean hasIntactBody(byte[] content, int position) {
+    boolean hasIntactBody(byte[] content, int size, int position) {
         int bodyAt = position + HEADER_BYTES;
-        return bodyLength <= content.length - bodyAt && Bytes.crc32c(content, bodyAt, bodyLength) == bodyChecksum;
+        return bodyLength <= size - bodyAt && Bytes.crc32c(content, bodyAt, bodyLength) == bodyChecksum;
     }
 
     boolean isSameUseAs(Frame other) {

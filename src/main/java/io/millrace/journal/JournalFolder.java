@@ -60,10 +60,10 @@ public final class JournalFolder {
         try (DiskFile opened = disk.read(file)) {
             byte[] head = new byte[Frame.HEADER_BYTES];
             opened.read(0, head, 0, head.length);
-            Frame frame = Frame.at(head, 0);
+            Frame frame = Frame.at(head, head.length, 0);
             byte[] content = frame == null ? opened.readAll() : head;
             for (int position = 1; frame == null && position < content.length; position++) {
-                frame = Frame.at(content, position);
+                frame = Frame.at(content, content.length, position);
             }
             return frame;
         }

@@ -26,6 +26,7 @@ final class CheckpointRounds {
     /** Each dirty stream costs a round several syncs, so many of them make rounds rarer. */
     private static final int DIRTY_STREAMS_PER_EPOCH = 24;
 
+    private static final long FIRST_ROUND_DELAY_NANOS = Duration.ofMillis(250).toNanos();
     private static final long IDLE_NANOS = Duration.ofSeconds(5).toNanos();
 
     private final Store store;
@@ -55,7 +56,8 @@ final class CheckpointRounds {
     /** No round runs before this: recovery is still changing the streams. */
     void start() {
         started = true;
-        worker.execute(this::startIfDue);
+        // A round would keep the shards from the clients that have waited for the start.
+        worker.executeAfter(isBehind() ? 0 : FIRST_ROUND_DELAY_NANOS, this::startIfDue);
     }
 
     long firstEpoch() {

@@ -80,15 +80,16 @@ final class Recovery {
         if (number > lastKnown && (previous == null || !previous.isSucceeded())) {
             return store.resume(survey.journal, survey.manifest, number - 1, previous == null ? 0 : previous.end());
         }
-        return Blocking.call(worker, () -> read(survey.journal, number))
-                .thenCompose(epoch ->
-                        onEveryShard(shard -> shard.replay(epoch)).thenApply(replayed -> epoch.withoutContent()))
+        return Blocking.call(worker, () -> read(survey.journal, number, previous))
+                .thenCompose(epoch -> onEveryShard(shard -> shard.replay(epoch)).thenApply(replayed -> epoch))
                 .thenCompose(epoch -> replayFrom(survey, number + 1, epoch));
     }
 
-    private Epoch read(JournalFolder journal, long number) throws IOException {
+    private Epoch read(JournalFolder journal, long number, @Nullable Epoch previous) throws IOException {
         journalHasRecords = true;
-        Epoch epoch = Epoch.read(journal, number, store.encryption);
+        Epoch epoch = previous == null
+                ? Epoch.read(journal, number, store.encryption)
+                : previous.readNext(journal, store.encryption);
         if (!epoch.isIntact()) {
             store.findings().mendable("", "the journal is damaged: " + epoch.name());
             journal.setAsideWhenReleased(number, layout::setAside);

@@ -27,6 +27,7 @@ public final class SubjectTable {
     private static final int PAGE_SHIFT = 13;
     private static final int PAGE_MASK = (1 << PAGE_SHIFT) - 1;
     private static final int SECTION_BYTES = 1 << 19;
+    private static final int RESTORE_BATCH = 256;
     private static final int SAVED_BYTES_PER_SUBJECT = 12;
     private static final int HEAP_BYTES_PER_SUBJECT = 56;
 
@@ -222,9 +223,20 @@ public final class SubjectTable {
     public void restored() {
         slots = new HashSlots(idLimit);
         changed.clear();
-        for (int id = idLimit - 1; id >= 0; id--) {
+        int[] hashes = new int[Math.min(idLimit, RESTORE_BATCH)];
+        for (int limit = idLimit; limit > 0; limit -= RESTORE_BATCH) {
+            index(Math.max(0, limit - RESTORE_BATCH), limit, hashes);
+        }
+    }
+
+    /** Each slot is a cache miss. With the hashing done first, the processor waits for many of them at once. */
+    private void index(int from, int limit, int[] hashes) {
+        for (int id = from; id < limit; id++) {
+            hashes[id - from] = hash(name(id, scratch));
+        }
+        for (int id = limit - 1; id >= from; id--) {
             if (isInUse(id)) {
-                slots.add(hash(name(id, scratch)), id);
+                slots.add(hashes[id - from], id);
                 size++;
             } else {
                 freeIds.add(id);
