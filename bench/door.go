@@ -14,6 +14,7 @@ type door struct {
 	tls       *tls.Config
 	webSocket bool
 	login     func(info []byte) string // fields for CONNECT, each with a comma after it
+	onOpen    func()                   // if set, runs as soon as the port has taken the connection
 }
 
 // enter returns a connection that has read INFO and sent CONNECT.
@@ -21,6 +22,9 @@ func (d door) enter(deadline time.Time) (net.Conn, error) {
 	socket, err := net.DialTimeout("tcp", d.address, time.Until(deadline))
 	if err != nil {
 		return nil, err
+	}
+	if d.onOpen != nil {
+		d.onOpen()
 	}
 	socket.SetDeadline(deadline)
 	socket.(*net.TCPConn).SetLinger(0) // or ports run out while connections are counted

@@ -36,6 +36,7 @@ type options struct {
 	soak       time.Duration
 	interval   time.Duration // of a soak
 	nats       string        // the CLI
+	baseline   string        // command that start times beside the servers
 	jnats      string        // class path of the Java client
 	results    string        // folder to save in and render
 	out        io.Writer
@@ -151,6 +152,7 @@ func parseOptions(args []string) (*options, error) {
 	fs.DurationVar(&o.soak, "soak", 10*time.Minute, "length of a soak, after -warmup")
 	fs.DurationVar(&o.interval, "interval", 10*time.Second, "length of a soak's intervals")
 	fs.StringVar(&o.nats, "nats", "nats", "the NATS CLI `program`, for the cli workloads")
+	fs.StringVar(&o.baseline, "baseline", "", "shell `command` whose time the start workload reports too, such as an empty program")
 	fs.StringVar(&o.jnats, "jnats", "../target/test-classes:../target/millrace.jar", "class `path` for the jnats workloads")
 	fs.StringVar(&o.results, "out", "", "`folder` in which to save each result, and to render all that it holds")
 	if err := fs.Parse(args); err != nil {

@@ -157,6 +157,9 @@ func markdown(chartFile string, results []result) string {
 		case "recover":
 			fmt.Fprintf(&page, "- `recover` stores %s messages.\n", abbreviated(float64(r.settings.Recovered)))
 		}
+		if line := r.A.Median.againstBaseline(); line != "" {
+			fmt.Fprintf(&page, "- In `%s`, %s %s. Idle RSS is %s MiB.\n", r.Name, a, line, r.pair(finalRSS, whole))
+		}
 	}
 	fmt.Fprintf(&page, "- Overwriting 4 KiB and syncing it takes %.0f µs on this disk.\n", median(syncs))
 	return page.String()
