@@ -76,15 +76,26 @@ build_jar() {
 }
 
 # The server runs without an archive too, so a failure leaves an empty one and is not tried again.
+# shellcheck disable=SC2086 # these are lists of words
 build_archive() {
-  # shellcheck disable=SC2086 # these are lists of words
-  "$java" $gc_flags $jvm_flags "-XX:ArchiveClassesAtExit=$scratch/classes.jsa" \
-    -cp "$jar" io.millrace.cli.TrainingRun "$scratch" </dev/null >"$build/training.log" 2>&1 &
-  if await_child && [ -s "$scratch/classes.jsa" ]; then
-    mv -f "$scratch/classes.jsa" "$archive"
+  : >"$build/training.log"
+  if run_java $aot_flags -version; then
+    run_java $aot_flags -XX:AOTMode=record "-XX:AOTConfiguration=$scratch/used" io.millrace.cli.TrainingRun "$scratch" &&
+      run_java $aot_flags -XX:AOTMode=create "-XX:AOTConfiguration=$scratch/used" "-XX:AOTCache=$scratch/archive" &&
+      mv -f "$scratch/archive" "$archive.aot"
   else
-    : >"$archive"
-  fi
+    # Unlike the archive that a JVM writes as it exits, this kind takes libraries in old class formats too.
+    run_java "-XX:DumpLoadedClassList=$scratch/used" io.millrace.cli.TrainingRun "$scratch" &&
+      run_java -Xshare:dump "-XX:SharedClassListFile=$scratch/used" "-XX:SharedArchiveFile=$scratch/archive" &&
+      mv -f "$scratch/archive" "$archive.jsa"
+  fi || :
+  is_ready || : >"$archive.jsa"
+}
+
+run_java() {
+  # shellcheck disable=SC2086 # these are lists of words
+  "$java" $gc_flags $jvm_flags -cp "$jar" "$@" </dev/null >>"$build/training.log" 2>&1 &
+  await_child
 }
 
 # Recent folders are spared, since a launcher may be about to mark one.

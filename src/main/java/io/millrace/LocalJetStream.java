@@ -8,6 +8,7 @@ import io.millrace.io.LocalDisk;
 import io.millrace.io.Shard;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.Json;
+import io.millrace.store.Store;
 import io.millrace.store.StoreException;
 import io.millrace.store.StoreSettings;
 import java.io.IOException;
@@ -37,9 +38,12 @@ final class LocalJetStream implements AutoCloseable {
             throws IOException {
         StoreThreads threads = new StoreThreads();
         StoreSettings settings = threads.settings(options, new LocalDisk(), shards);
-        settings.writer().execute(Json::warmUp);
         LocalJetStream local = null;
         try {
+            if (cluster != null || Store.exists(settings)) {
+                // Recovery will soon read configs.
+                threads.run(Json::warmUp);
+            }
             local = new LocalJetStream(threads, new JetStream(settings, accounts, serverName, serverId));
             JetStream service = local.jetStream;
             (cluster == null ? service.start() : service.startIn(parts -> new ClusteredJetStream(parts, cluster)))
@@ -53,6 +57,11 @@ final class LocalJetStream implements AutoCloseable {
             Throwable cause = Futures.causeOf(e);
             throw new IOException(cause.getMessage(), cause);
         }
+    }
+
+    /** Gets ready for the first API call in the background. Done sooner, it would delay the opening of the port. */
+    void warmUp() {
+        threads.run(Json::warmUp);
     }
 
     JetStream service() {

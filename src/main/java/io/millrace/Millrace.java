@@ -120,6 +120,7 @@ public final class Millrace implements AutoCloseable {
         if (jetStream != null) {
             // It stops before the clients do, so that they get their last acks and hear why their pulls end.
             started(jetStream);
+            jetStream.warmUp();
         }
         Supplier<String> clusterName = () -> mesh == null ? "" : mesh.topology().cluster();
         if (options.leaf() != null || !options.defaultJsDomains().isEmpty()) {

@@ -28,6 +28,11 @@ final class StoreThreads implements AutoCloseable {
                 StoreSettings.Sizes.standard());
     }
 
+    /** Runs the task on a thread that is idle during a start. */
+    void run(Runnable task) {
+        writer.execute(task);
+    }
+
     @Override
     public void close() {
         List.of(journal, writer, syncer, reader).forEach(ThreadWorker::close);

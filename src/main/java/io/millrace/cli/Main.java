@@ -26,9 +26,13 @@ public final class Main {
 
     public static void main(String[] args) {
         configureLibraries();
+        System.exit(new Main(environment(), System.out, System.err).run(args));
+    }
+
+    static Map<String, String> environment() {
         Map<String, String> environment = new HashMap<>(System.getenv());
         environment.putIfAbsent("HOME", System.getProperty("user.home")); // service managers often leave it unset
-        System.exit(new Main(environment, System.out, System.err).run(args));
+        return environment;
     }
 
     /** These are properties, not service files, so that they do not reach an application that embeds the server. */
@@ -43,6 +47,8 @@ public final class Main {
         // finding one scans the network interfaces and warns where none has a hardware address.
         System.getProperties().putIfAbsent("io.netty.leakDetection.level", "disabled");
         System.getProperties().putIfAbsent("io.netty.machineId", "02:00:00:00:00:00");
+        // Netty's events for the flight recorder would load the recorder.
+        System.getProperties().putIfAbsent("io.netty.jfr.enabled", "false");
         // The name of another server may come to exist, or move to a new address, at any moment.
         Security.setProperty("networkaddress.cache.ttl", "1");
         Security.setProperty("networkaddress.cache.negative.ttl", "1");
@@ -57,7 +63,7 @@ public final class Main {
                 case "migrate" -> new MigrateCommand(environment, out, err).run(args);
                 case "help" -> help();
                 case "version" -> version();
-                default -> runFlags(new Arguments(args));
+                default -> runFlags(args);
             };
         } catch (ConfigException | InvalidPathException | IOException e) {
             say(String.valueOf(e.getMessage()));
@@ -65,22 +71,29 @@ public final class Main {
         }
     }
 
-    private int runFlags(Arguments arguments) throws IOException {
-        if (arguments.isOn(Flag.HELP)) {
-            return help();
+    private int runFlags(String... args) throws IOException {
+        Preloading preloading = new Preloading();
+        ServeCommand serve;
+        try (preloading) {
+            Arguments arguments = new Arguments(args);
+            if (arguments.isOn(Flag.HELP)) {
+                return help();
+            }
+            if (arguments.isOn(Flag.VERSION)) {
+                return version();
+            }
+            String signal = arguments.value(Flag.SIGNAL);
+            if (signal != null) {
+                SignalCommand.run(signal);
+                return 0;
+            }
+            if (arguments.isOn(Flag.TEST)) {
+                return check(arguments);
+            }
+            serve = new ServeCommand(arguments, environment);
+            serve.prepare();
         }
-        if (arguments.isOn(Flag.VERSION)) {
-            return version();
-        }
-        String signal = arguments.value(Flag.SIGNAL);
-        if (signal != null) {
-            SignalCommand.run(signal);
-            return 0;
-        }
-        if (arguments.isOn(Flag.TEST)) {
-            return check(arguments);
-        }
-        return new ServeCommand(() -> arguments.toOptions(environment), environment).run(arguments.value(Flag.CONFIG));
+        return serve.run();
     }
 
     private int help() {

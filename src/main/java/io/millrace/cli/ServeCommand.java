@@ -29,36 +29,24 @@ final class ServeCommand {
     }
 
     private final Supplier<ServerOptions> source;
+    private final @Nullable String configFile;
     private final ServerOptions options;
     private final boolean jvmSparesUsr2;
     private final Log log;
     private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
     private boolean lameDuck;
 
-    ServeCommand(Supplier<ServerOptions> source, Map<String, String> environment) {
-        this.source = source;
+    ServeCommand(Arguments arguments, Map<String, String> environment) {
+        this.source = () -> arguments.toOptions(environment);
+        this.configFile = arguments.value(Flag.CONFIG);
         this.options = source.get();
         this.log = (Log) LoggerFactory.getILoggerFactory();
         this.jvmSparesUsr2 = environment.containsKey("_JAVA_SR_SIGNUM");
     }
 
     /** Returns the exit status. */
-    int run(@Nullable String configFile) throws IOException {
-        for (Event event : Event.values()) {
-            if (event != Event.TERMINATED) {
-                trap(event);
-            }
-        }
-        log.configure(options.log());
-        if (configFile != null) {
-            LOG.info("Using configuration file: {}", configFile);
-        }
-        try (Millrace server = Millrace.start(options)) {
-            if (configFile != null) {
-                server.config().readFrom(source);
-            }
-            server.config().addFirst(next -> log.prepare(next.log()));
-            server.onTermination(() -> events.add(Event.TERMINATED));
+    int run() {
+        try (Millrace server = start()) {
             boolean serving = true;
             while (serving) {
                 serving = handle(events.take(), server);
@@ -72,6 +60,29 @@ final class ServeCommand {
             log.fatal("Internal error", e); // without an exit here, the server's threads would keep the process alive
         }
         return 1;
+    }
+
+    /** Comes before {@link #run} or {@link #start}. A failure here cannot be logged. */
+    void prepare() throws IOException {
+        for (Event event : Event.values()) {
+            if (event != Event.TERMINATED) {
+                trap(event);
+            }
+        }
+        log.configure(options.log());
+    }
+
+    Millrace start() throws IOException {
+        if (configFile != null) {
+            LOG.info("Using configuration file: {}", configFile);
+        }
+        Millrace server = Millrace.start(options);
+        if (configFile != null) {
+            server.config().readFrom(source);
+        }
+        server.config().addFirst(next -> log.prepare(next.log()));
+        server.onTermination(() -> events.add(Event.TERMINATED));
+        return server;
     }
 
     private void trap(Event event) {

@@ -30,7 +30,11 @@ class LauncherTest {
             """;
     private static final String JAVA = """
             #!/bin/sh
-            case $* in *TrainingRun*) exit 1 ;; esac
+            case $* in
+              *AOT*-version) test -e "$JAVA_HOME/has-aot"; exit ;;
+              *TrainingRun*) test ! -e "$JAVA_HOME/cannot-train"; exit ;;
+              *-Xshare:dump* | *AOTMode=create*) for last; do :; done; echo classes > "${last#*=}"; exit ;;
+            esac
             echo "pid $$"
             printf '%s\\n' "$@"
             """;
@@ -43,6 +47,14 @@ class LauncherTest {
     private Path launcher;
 
     private record Run(int status, List<String> lines) {
+        Path file(String option) {
+            String flag = lines.stream()
+                    .filter(line -> line.startsWith(option))
+                    .findFirst()
+                    .orElseThrow();
+            return Path.of(flag.substring(option.length()));
+        }
+
         Path jar() {
             return Path.of(lines.get(lines.indexOf("-jar") + 1));
         }
@@ -131,6 +143,50 @@ class LauncherTest {
                 .containsSequence("-Xmx1g", "-XX:+UseZGC", "-jar")
                 .filteredOn(flag -> flag.matches("-XX:\\+Use.*GC"))
                 .hasSize(1);
+    }
+
+    @Test
+    void anEditThatKeepsTheSizeAndTheDateIsNoticed() throws IOException {
+        Path source = checkout.resolve("src/main/Source");
+        FileTime date = Files.getLastModifiedTime(source);
+        finish(start());
+
+        editSource("later");
+        Files.setLastModifiedTime(source, date);
+
+        assertThat(finish(start()).jar()).hasContent("later");
+    }
+
+    @Test
+    void aJvmWithoutAnAotCacheGetsAClassArchive() throws IOException {
+        assertThat(finish(start()).file("-XX:SharedArchiveFile=")).hasContent("classes");
+    }
+
+    @Test
+    void aJvmWithAnAotCacheGetsThatUnlessTheUserDecidesOnSharing() throws IOException {
+        write(folder.resolve("a jdk/has-aot"), "");
+        Run run = finish(start());
+        assertThat(run.file("-XX:AOTCache=")).hasContent("classes");
+        assertThat(run.lines()).noneMatch(flag -> flag.startsWith("-Xshare"));
+
+        environment.put("MILLRACE_JAVA_OPTS", "-Xshare:off");
+        assertThat(finish(start()).lines()).contains("-jar").noneMatch(flag -> flag.startsWith("-XX:AOTCache"));
+    }
+
+    @Test
+    void aFailedTrainingLeavesTheJvmItsOwnArchive() throws IOException {
+        write(folder.resolve("a jdk/cannot-train"), "");
+        assertThat(finish(start()).lines()).contains("-jar").noneMatch(flag -> flag.startsWith("-XX:SharedArchive"));
+    }
+
+    @Test
+    void manyCoresGetTheParallelCollector() throws IOException {
+        environment.put("PATH", folder.resolve("tools") + ":" + System.getenv("PATH"));
+        write(folder.resolve("tools/nproc"), "#!/bin/sh\necho 7");
+        assertThat(finish(start()).lines()).contains("-XX:+UseSerialGC");
+
+        write(folder.resolve("tools/nproc"), "#!/bin/sh\necho 8");
+        assertThat(finish(start()).lines()).contains("-XX:+UseParallelGC").doesNotContain("-XX:+UseSerialGC");
     }
 
     @Test
