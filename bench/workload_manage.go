@@ -88,10 +88,10 @@ func inquiry(a asset) call  { return a.info }
 func removal(a asset) call  { return a.remove }
 
 // The Go client writes out every member that has no omitempty.
-func streamAsset(name string) asset {
+func (t *trial) streamAsset(name string) asset {
 	config := fmt.Sprintf(`{"name":%q,"subjects":["%s.\u003e"],"retention":"limits","max_consumers":0,"max_msgs":0,`+
-		`"max_bytes":0,"discard":"old","max_age":0,"max_msgs_per_subject":0,"storage":"file","num_replicas":0,`+
-		`"compression":"none","allow_direct":false,"mirror_direct":false,"consumer_limits":{}}`, name, name)
+		`"max_bytes":0,"discard":"old","max_age":0,"max_msgs_per_subject":0,"storage":"file","num_replicas":%d,`+
+		`"compression":"none","allow_direct":false,"mirror_direct":false,"consumer_limits":{}}`, name, name, len(t.servers.nodes))
 	named := fmt.Sprintf(`"name":%q`, name)
 	return asset{
 		call{"$JS.API.STREAM.CREATE." + name, config, named},
@@ -119,7 +119,7 @@ func consumerAsset(stream, name, config string) asset {
 
 func (t *trial) newEstate(streams, consumersEach int) (e estate) {
 	for _, stream := range t.words(streams) {
-		e.streams = append(e.streams, streamAsset(stream))
+		e.streams = append(e.streams, t.streamAsset(stream))
 		for _, name := range t.words(consumersEach) {
 			e.consumers = append(e.consumers, consumerAsset(stream, name, durableConfig))
 		}
@@ -127,16 +127,29 @@ func (t *trial) newEstate(streams, consumersEach int) (e estate) {
 	return e
 }
 
+// awaitJetStream returns once a stream can be made on every node.
+func (t *trial) awaitJetStream() error {
+	c, err := t.connect(0)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if err := t.createStream(c, t.fileStream("PROBE", "PROBE")); err != nil {
+		return err
+	}
+	return c.api("STREAM.DELETE.PROBE", nil, nil)
+}
+
 // startEstate starts a server that has the streams and consumers, and connects to it.
 func (t *trial) startEstate(e estate) (*conn, error) {
 	if err := t.start(); err != nil {
 		return nil, err
 	}
-	c, err := t.connect(0)
-	if err != nil {
+	if err := t.awaitJetStream(); err != nil {
 		return nil, err
 	}
-	if err := t.awaitAPI(c, "INFO", nil, nil); err != nil {
+	c, err := t.connect(0)
+	if err != nil {
 		return nil, err
 	}
 	for _, assets := range [][]asset{e.streams, e.consumers} {
@@ -164,12 +177,14 @@ func (t *trial) measureLives(e estate, assets []asset, window int) error {
 			return lives, err
 		},
 		verify: func() error {
-			var account struct{ Streams, Consumers int }
-			err := c.api("INFO", nil, &account)
-			if err == nil && (account.Streams != len(e.streams) || account.Consumers != len(e.consumers)) {
-				return fmt.Errorf("the account is left with %+v", account)
-			}
-			return err
+			return t.eventually(func() error { // a follower may be a moment behind
+				var account struct{ Streams, Consumers int }
+				err := c.api("INFO", nil, &account)
+				if err == nil && (account.Streams != len(e.streams) || account.Consumers != len(e.consumers)) {
+					return fmt.Errorf("the account is left with %+v", account)
+				}
+				return err
+			})
 		},
 	})
 }
@@ -185,7 +200,7 @@ func consumerLives(config string, count, window int) func(*trial) error {
 		for _, name := range t.words(t.vary(count)) {
 			consumers = append(consumers, consumerAsset(stream, name, config))
 		}
-		return t.measureLives(estate{streams: []asset{streamAsset(stream)}}, consumers, window)
+		return t.measureLives(estate{streams: []asset{t.streamAsset(stream)}}, consumers, window)
 	}
 }
 
@@ -241,7 +256,7 @@ func listStreams(l listing, count int) func(*trial) error {
 	return func(t *trial) error {
 		var e estate
 		for _, word := range t.words(t.vary(count)) {
-			e.streams = append(e.streams, streamAsset("S-"+word))
+			e.streams = append(e.streams, t.streamAsset("S-"+word))
 		}
 		c, err := t.startEstate(e)
 		if err != nil {
@@ -259,7 +274,7 @@ var (
 func listConsumers(count int) func(*trial) error {
 	return func(t *trial) error {
 		stream := t.word()
-		e := estate{streams: []asset{streamAsset(stream)}}
+		e := estate{streams: []asset{t.streamAsset(stream)}}
 		for _, name := range t.words(t.vary(count)) {
 			e.consumers = append(e.consumers, consumerAsset(stream, name, durableConfig))
 		}
@@ -282,4 +297,8 @@ func listSubjects(count int) func(*trial) error {
 		l := listing{"$JS.API.STREAM.INFO." + name, `,"subjects_filter":"\u003e"`, subjectsPerPage, group + "."}
 		return t.measureListing(c, l, int(table.len()))
 	}
+}
+
+func publishToManyGroups(t *trial) error {
+	return publishing{streams: t.vary(100), clients: 1, window: publishWindow}.measure(t)
 }
