@@ -1,6 +1,4 @@
 package io.millrace.net;
-import java.util.Iterator;
-import java.util.ArrayList;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -58,11 +56,12 @@ final class ClientSubscriptions {
     }
 
     List<ClientReport.Subscribed> report(int most) {
-        List<ClientReport.Subscribed> reported = new ArrayList<>(Math.min(most, bySid.size()));
-        for (Iterator<Subscription> each = bySid.values().iterator(); reported.size() < most && each.hasNext(); ) {
-            reported.add(ClientReport.Subscribed.of(each.next()));
-        }
-        return reported;
+        return most == 0 || bySid.isEmpty()
+                ? List.of()
+                : bySid.values().stream()
+                        .limit(most)
+                        .map(ClientReport.Subscribed::of)
+                        .toList();
     }
 
     /** For one that has already left the account. */
