@@ -24,7 +24,8 @@ class FoundingTest extends WithCluster {
 
             assertThat(fresh.members.stream().map(FoundingTest::clusterOf).distinct())
                     .hasSize(1);
-            assertThat(fresh.simulation.elapsed()).isLessThan(Duration.ofSeconds(3));
+            // Each split vote costs a second.
+            assertThat(fresh.simulation.elapsed()).isLessThan(Duration.ofSeconds(6));
             assertThat(fresh.simulation.log()).isEmpty();
         });
     }

@@ -40,6 +40,7 @@ class HealingTest extends WithCluster {
     @Test
     void aReplicaWhoseJournalIsCutOffBehindAFlawElectsNoStaleServer() {
         cluster.create("S", Map.of());
+        cluster.awaitHealth();
         SimMember leader = cluster.leaderOf("S");
         SimMember stale = cluster.followersOf("S").get(0);
         SimMember damaged = cluster.followersOf("S").get(1);

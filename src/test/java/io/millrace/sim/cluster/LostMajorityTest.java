@@ -12,6 +12,7 @@ class LostMajorityTest extends WithCluster {
     @Test
     void aLostQuorumIsAnnouncedOnceAndAnElectionIsNotOne() {
         cluster.start().create("S", Map.of());
+        cluster.awaitHealth();
         SimMember first = cluster.leaderOf("S");
         SimMember survivor = cluster.followersOf("S").get(0);
         SimMember second = cluster.followersOf("S").get(1);
