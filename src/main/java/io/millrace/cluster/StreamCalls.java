@@ -185,11 +185,14 @@ final class StreamCalls {
 
     private CompletableFuture<StreamInfo> infoHere(InfoWanted wanted) {
         HostedStream copy = hosted.find(wanted.id);
-        CompletableFuture<StreamInfo> info = served(wanted.id).read((Stream stream) -> {
+        Function<Stream, StreamInfo> info = stream -> {
             ErrorCode.CLUSTER_NOT_LEADER.throwIf(copy == null || !copy.serves(wanted.version));
             return stream.info();
-        });
-        return wanted.version == 0 ? info : info.thenCompose(this::onceInterestIsKnown);
+        };
+        // A list would otherwise cost a round of the majority for each of its streams.
+        return wanted.version == 0
+                ? served(wanted.id).glance(info)
+                : served(wanted.id).read(info).thenCompose(this::onceInterestIsKnown);
     }
 
     private <T> CompletableFuture<T> onceInterestIsKnown(T value) {

@@ -6,6 +6,7 @@ import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.stream.Stream;
+import io.millrace.store.StreamLog;
 import io.millrace.store.StreamStorage;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
@@ -18,6 +19,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The catalog's entry for a stream, and the way to it from any thread. Results come once they are durable. */
 public final class StreamHandle {
+    private enum Kind {
+        GLANCE,
+        READ,
+        CHANGE
+    }
+
     private final String name;
     private final Shard shard;
 
@@ -109,12 +116,17 @@ public final class StreamHandle {
 
     /** Asks something that changes nothing. */
     public <T> CompletableFuture<T> read(Function<Stream, T> query) {
-        return call(query, false);
+        return call(query, Kind.READ);
+    }
+
+    /** As {@link #read}, but a leader that has its lease and nothing uncommitted does not ask the majority first. */
+    public <T> CompletableFuture<T> glance(Function<Stream, T> query) {
+        return call(query, Kind.GLANCE);
     }
 
     /** Makes a change. If that fails other than by a refusal, the stream's state is in doubt and it goes offline. */
     <T> CompletableFuture<T> change(Function<Stream, T> change) {
-        return call(change, true);
+        return call(change, Kind.CHANGE);
     }
 
     /** Makes a change that goes on after the call, and completes when that does. */
@@ -139,7 +151,7 @@ public final class StreamHandle {
         return Futures.begin(shard, () -> stream.thenCompose(task));
     }
 
-    private <T> CompletableFuture<T> call(Function<Stream, T> task, boolean changes) {
+    private <T> CompletableFuture<T> call(Function<Stream, T> task, Kind kind) {
         CompletableFuture<T> result = new CompletableFuture<>();
         // The task that makes the stream was queued first, so calls run in the order in which they were made.
         shard.execute(() -> {
@@ -147,14 +159,15 @@ public final class StreamHandle {
                 if (failure != null) {
                     result.completeExceptionally(failure);
                 } else {
-                    run(running, task, changes, result);
+                    run(running, task, kind, result);
                 }
             });
         });
         return result;
     }
 
-    private <T> void run(Stream stream, Function<Stream, T> task, boolean changes, CompletableFuture<T> result) {
+    private <T> void run(Stream stream, Function<Stream, T> task, Kind kind, CompletableFuture<T> result) {
+        boolean changes = kind == Kind.CHANGE;
         if (isSuspended) {
             result.completeExceptionally(ErrorCode.NOT_ENABLED_FOR_ACCOUNT.exception());
             return;
@@ -177,7 +190,12 @@ public final class StreamHandle {
         }
         try {
             T value = task.apply(stream);
-            stream.afterCommit(() -> result.complete(value));
+            StreamLog log = stream.storage().log();
+            if (kind == Kind.GLANCE && log.uncommittedBatch() == 0 && log.mayDeliver()) {
+                result.complete(value);
+            } else {
+                stream.afterCommit(() -> result.complete(value));
+            }
         } catch (ApiException refusal) {
             stream.afterCommit(() -> result.completeExceptionally(refusal));
         } catch (RuntimeException e) {
