@@ -86,6 +86,7 @@ func (t *trial) soak(withBucket, withQueue bool) error {
 	}
 	if withQueue {
 		meters = append(meters, meter("jobs", queue.producer))
+		queue.admin = queue.producer.conn // an idle connection answers no pings, and is closed within minutes
 		tasks = append(tasks, func() error {
 			_, err := queue.run(until, unlimited)
 			return err

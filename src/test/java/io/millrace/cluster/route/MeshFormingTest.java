@@ -82,7 +82,9 @@ class MeshFormingTest extends WithNodes {
         a.close();
         b.awaitInterestIn("lost", false);
         node("a", fixed).awaitInterestIn("kept", true);
-        Await.untilAsserted(() -> assertThat(b.linkEvents).containsExactly("opened a", "closed a", "opened a"));
+        // A dial may also have reached the server while it was closing.
+        Await.untilAsserted(
+                () -> assertThat(String.join(", ", b.linkEvents)).matches("(opened a, closed a, )+opened a"));
     }
 
     @Test
