@@ -30,6 +30,7 @@ class LayeringTest {
             "io.millrace.cluster..",
             "io.millrace.monitor..",
             "io.millrace",
+            "io.millrace.client..",
             "io.millrace.migrate..",
             "io.millrace.cli..");
 

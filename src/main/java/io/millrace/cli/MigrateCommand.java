@@ -1,23 +1,19 @@
 package io.millrace.cli;
 
+import io.millrace.client.ClientException;
+import io.millrace.client.Endpoint;
 import io.millrace.config.ConfigException;
 import io.millrace.io.GoDuration;
-import io.millrace.migrate.Endpoint;
-import io.millrace.migrate.MigrationException;
 import io.millrace.migrate.Migrator;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
 /** {@code millrace migrate}: moves the streams of a running nats-server to a running Millrace. */
@@ -68,7 +64,7 @@ final class MigrateCommand {
 
     /** Takes the arguments from the word {@code migrate} on, and returns the exit status. */
     int run(String... args) {
-        ParseResult parsed = parse(Arrays.copyOfRange(args, 1, args.length));
+        ParseResult parsed = parse(args);
         if (parsed.hasMatchedOption("--help")) {
             out.print(USAGE);
             return 0;
@@ -84,7 +80,7 @@ final class MigrateCommand {
                 line -> out.println(LogFormat.escape(line)))) {
             runUninterrupted(step, migrator);
             return 0;
-        } catch (MigrationException e) {
+        } catch (ClientException e) {
             err.println("millrace: " + LogFormat.escape(String.valueOf(e.getMessage())));
             return 1;
         }
@@ -105,6 +101,8 @@ final class MigrateCommand {
         }
         return new Endpoint(
                 url,
+                null,
+                null,
                 file(parsed, flag + "-creds"),
                 file(parsed, flag + "-nkey"),
                 file(parsed, flag + "-tlsca"),
@@ -136,22 +134,14 @@ final class MigrateCommand {
 
     private static ParseResult parse(String... args) {
         CommandSpec command = Subcommands.withOneOperand();
-        command.addOption(option("stream", String[].class));
-        command.addOption(option("replicas", String.class)).addOption(option("drain", String.class));
+        command.addOption(Subcommands.option("stream", String[].class));
+        command.addOption(Subcommands.option("replicas", String.class))
+                .addOption(Subcommands.option("drain", String.class));
         for (String side : List.of("from", "to")) {
             List.of("", "-creds", "-nkey", "-tlsca", "-tlscert", "-tlskey")
-                    .forEach(suffix -> command.addOption(option(side + suffix, String.class)));
-            command.addOption(option(side + "-tlsfirst", boolean.class));
+                    .forEach(suffix -> command.addOption(Subcommands.option(side + suffix, String.class)));
+            command.addOption(Subcommands.option(side + "-tlsfirst", boolean.class));
         }
-        try {
-            return new CommandLine(command).parseArgs(args);
-        } catch (ParameterException e) {
-            // It quotes the arguments, and a URL among them may hold a secret.
-            throw new ConfigException(String.valueOf(e.getMessage()).replaceAll("(?s)'.*@", "'...@") + HINT);
-        }
-    }
-
-    private static OptionSpec option(String name, Class<?> type) {
-        return OptionSpec.builder("-" + name, "--" + name).type(type).build();
+        return Subcommands.parse(command, args);
     }
 }

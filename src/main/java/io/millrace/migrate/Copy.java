@@ -2,6 +2,7 @@ package io.millrace.migrate;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.client.Api;
 import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.DiscardPolicy;
 import io.millrace.jetstream.model.Json;

@@ -1,5 +1,9 @@
 package io.millrace.migrate;
 
+import io.millrace.client.Api;
+import io.millrace.client.ClientException;
+import io.millrace.client.Endpoint;
+import io.millrace.jetstream.model.Migration;
 import io.millrace.jetstream.model.SourceInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;
@@ -32,13 +36,18 @@ public final class Migrator implements AutoCloseable {
         this.report = report;
     }
 
+    /** The mark tells Millrace that a request is about its copy of a stream, and is not to be passed on. */
+    static Api connect(Endpoint endpoint, String role) {
+        return endpoint.connect("migrate", role).marking(Migration.HEADER);
+    }
+
     public static Migrator connect(Endpoint from, Endpoint to, Choices choices, Consumer<String> report) {
-        Api origin = from.connect("the origin");
+        Api origin = connect(from, "the origin");
         Api target = null;
         try {
-            target = to.connect("Millrace");
+            target = connect(to, "Millrace");
             return new Migrator(Servers.examine(origin, target), choices, report);
-        } catch (MigrationException e) {
+        } catch (ClientException e) {
             origin.close();
             if (target != null) {
                 target.close();
@@ -131,7 +140,7 @@ public final class Migrator implements AutoCloseable {
         StreamInfo origin = move.origin.info();
         if (origin.config().mirror() == null
                 && (!Origin.isParked(origin.config()) || origin.state().lastSeq() != done.lastSequence())) {
-            throw new MigrationException("the origin's stream was changed during the switch; any message that it has"
+            throw new ClientException("the origin's stream was changed during the switch; any message that it has"
                     + " after sequence " + done.lastSequence() + " was not moved");
         }
     }
@@ -158,7 +167,7 @@ public final class Migrator implements AutoCloseable {
                 .toList();
         blocked.forEach(move -> report.accept(move.name + ": blocked: " + plan.obstacleOf(move)));
         if (!blocked.isEmpty()) {
-            throw new MigrationException(blocked.size() + " stream(s) cannot be moved; nothing was changed");
+            throw new ClientException(blocked.size() + " stream(s) cannot be moved; nothing was changed");
         }
         return plan;
     }
@@ -166,8 +175,8 @@ public final class Migrator implements AutoCloseable {
     private static void step(Move move, Runnable work) {
         try {
             work.run();
-        } catch (MigrationException e) {
-            throw new MigrationException(move.name + ": " + e.getMessage());
+        } catch (ClientException e) {
+            throw new ClientException(move.name + ": " + e.getMessage());
         }
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.migrate;
 
+import io.millrace.client.Api;
+import io.millrace.client.ClientException;
 import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.SourceInfo;
 import io.millrace.jetstream.model.StreamInfo;
@@ -142,8 +144,8 @@ final class Move {
                     consumers.size(),
                     consumers.stream().mapToLong(ConsumerInfo::numAckPending).sum(),
                     Duration.ofNanos(System.nanoTime() - began));
-        } catch (MigrationException failure) {
-            throw new MigrationException(failure.getMessage() + "; " + recover(before, config, mayBePromoted));
+        } catch (ClientException failure) {
+            throw new ClientException(failure.getMessage() + "; " + recover(before, config, mayBePromoted));
         }
     }
 
@@ -166,7 +168,7 @@ final class Move {
         StreamInfo staged = copy.info();
         long newer = wanted.lastSeq() - through;
         if (staged.state().messages() + newer < wanted.messages()) {
-            throw new MigrationException(
+            throw new ClientException(
                     "the copy has %d message(s) and the origin %d, so it must be aborted and made anew"
                             .formatted(staged.state().messages(), wanted.messages()));
         }
@@ -176,13 +178,13 @@ final class Move {
     private String recover(Standing before, ObjectNode config, boolean mayBePromoted) {
         try {
             thaw(before, config, mayBePromoted);
-        } catch (MigrationException e) {
+        } catch (ClientException e) {
             return "the stream may be out of service until `finish` or `abort` is run (" + e.getMessage() + ")";
         }
         try {
             copy.stage(config, before.origin.created(), false);
             return "the origin is in service again";
-        } catch (MigrationException e) {
+        } catch (ClientException e) {
             return "the origin is in service again, but Millrace needs `finish` or `abort` to be run";
         }
     }

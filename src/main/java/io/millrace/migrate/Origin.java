@@ -1,5 +1,7 @@
 package io.millrace.migrate;
 
+import io.millrace.client.Api;
+import io.millrace.client.ClientException;
 import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamConfig;
@@ -83,7 +85,7 @@ final class Origin {
             try {
                 api.send(parkingSubject(name), otherStream, new byte[0]).await();
                 return;
-            } catch (MigrationException e) {
+            } catch (ClientException e) {
                 if (e.is(ErrorCode.STREAM_NOT_MATCH)
                         || e.is(ErrorCode.STREAM_SEALED)
                         || e.is(ErrorCode.STREAM_MESSAGE_EXCEEDS_MAXIMUM)) {

@@ -1,5 +1,6 @@
 package io.millrace.migrate;
 
+import io.millrace.client.ClientException;
 import io.millrace.jetstream.model.RetentionPolicy;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamSource;
@@ -32,7 +33,7 @@ final class Plan {
                 .forEach(name -> all.put(name, new Move(servers, name, replicas).standing()));
         for (String name : names) {
             if (!all.containsKey(name)) {
-                throw new MigrationException("the origin has no stream named '" + name + "'");
+                throw new ClientException("the origin has no stream named '" + name + "'");
             }
         }
         this.chosen = names.isEmpty() ? all.keySet() : Set.copyOf(names);

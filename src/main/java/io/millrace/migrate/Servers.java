@@ -1,5 +1,7 @@
 package io.millrace.migrate;
 
+import io.millrace.client.Api;
+import io.millrace.client.ClientException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StreamInfo;
 
@@ -16,23 +18,22 @@ record Servers(Api origin, Api target, String originDomain, int originLevel, boo
 
     static Servers examine(Api origin, Api target) {
         if (!target.server().getGoVersion().startsWith("java")) {
-            throw new MigrationException("the server given by --to is not Millrace");
+            throw new ClientException("the server given by --to is not Millrace");
         }
         if (origin.server().isOlderThanVersion("2.9.0")) {
-            throw new MigrationException("the origin must be nats-server 2.9 or later");
+            throw new ClientException("the origin must be nats-server 2.9 or later");
         }
         String cluster = origin.server().getCluster();
         if (origin.server().getServerId().equals(target.server().getServerId())
                 || (origin.server().getGoVersion().startsWith("java")
                         && cluster != null
                         && cluster.equals(target.server().getCluster()))) {
-            throw new MigrationException("--from and --to name the same server or cluster");
+            throw new ClientException("--from and --to name the same server or cluster");
         }
         Api.Account account = origin.account();
         String domain = account.domain();
         if (target.account().domain().equals(domain) && !domain.isEmpty()) {
-            throw new MigrationException(
-                    "both servers have the JetStream domain '" + domain + "'; give Millrace its own");
+            throw new ClientException("both servers have the JetStream domain '" + domain + "'; give Millrace its own");
         }
         return new Servers(origin, target, domain, account.api().level(), !domain.isEmpty() && reaches(target, domain));
     }
@@ -41,7 +42,7 @@ record Servers(Api origin, Api target, String originDomain, int originLevel, boo
         try {
             target.send("$JS." + domain + ".API.INFO", null, new byte[0]).await();
             return true;
-        } catch (MigrationException unreachable) {
+        } catch (ClientException unreachable) {
             return false;
         }
     }
@@ -54,8 +55,7 @@ record Servers(Api origin, Api target, String originDomain, int originLevel, boo
                     .readUnless(ErrorCode.STREAM_NOT_FOUND, StreamInfo.class);
             if (found == null
                     || found.created().epochNanos() != stream.created().epochNanos()) {
-                throw new MigrationException(
-                        "Millrace's leaf connection leads to another account or server than --from");
+                throw new ClientException("Millrace's leaf connection leads to another account or server than --from");
             }
         }
     }

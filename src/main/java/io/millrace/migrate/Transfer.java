@@ -1,5 +1,7 @@
 package io.millrace.migrate;
 
+import io.millrace.client.Api;
+import io.millrace.client.ClientException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Migration.Range;
 import io.millrace.jetstream.model.StoredMessage;
@@ -48,7 +50,7 @@ final class Transfer {
         long previous = copy.info().state().lastSeq();
         long through = api.stream(name).state().lastSeq();
         if (previous > through) {
-            throw new MigrationException(
+            throw new ClientException(
                     "the copy is ahead of the origin, which has lost messages; abort and start again");
         }
         Queue<Store> stores = new ArrayDeque<>();

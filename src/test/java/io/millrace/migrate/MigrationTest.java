@@ -4,6 +4,8 @@ import static io.millrace.migrate.Site.sequences;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.client.Api;
+import io.millrace.client.ClientException;
 import io.millrace.testing.Await;
 import io.millrace.testing.ManualClock;
 import io.millrace.testing.TestServer;
@@ -61,8 +63,8 @@ class MigrationTest {
     /** Does what a command would have done that was killed with the origin parked. */
     private void stopInTheSwitch(String stream) {
         migrate(Migrator::start);
-        try (Api from = origin.endpoint().connect("the origin");
-                Api to = target.endpoint().connect("Millrace")) {
+        try (Api from = Migrator.connect(origin.endpoint(), "the origin");
+                Api to = Migrator.connect(target.endpoint(), "Millrace")) {
             Move move = new Move(Servers.examine(from, to), stream, 0);
             move.origin.pauseConsumers(Duration.ZERO);
             move.freeze(move.standing(), move.origin.rawConfig());
@@ -235,7 +237,7 @@ class MigrationTest {
         origin.publish("up", 3);
         Await.untilAsserted(
                 () -> assertThat(origin.count("ALL") + origin.count("MIRROR")).isEqualTo(6));
-        assertThatThrownBy(() -> migrate(Migrator::start, "ALL")).isInstanceOf(MigrationException.class);
+        assertThatThrownBy(() -> migrate(Migrator::start, "ALL")).isInstanceOf(ClientException.class);
         assertThat(said).contains("ALL: blocked: it reads 'UP', which must be moved first or with it");
         migrate(Migrator::finish);
         target.publish("up");

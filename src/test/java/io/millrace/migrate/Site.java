@@ -3,6 +3,7 @@ package io.millrace.migrate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.client.Endpoint;
 import io.millrace.jetstream.model.Json;
 import io.millrace.testing.TestServer;
 import io.nats.client.Connection;

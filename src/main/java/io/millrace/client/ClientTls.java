@@ -1,4 +1,4 @@
-package io.millrace.migrate;
+package io.millrace.client;
 
 import io.millrace.net.PemFiles;
 import java.io.IOException;

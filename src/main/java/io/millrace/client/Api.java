@@ -1,10 +1,9 @@
-package io.millrace.migrate;
+package io.millrace.client;
 
 import io.millrace.jetstream.model.ApiError;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
-import io.millrace.jetstream.model.Migration;
 import io.millrace.jetstream.model.StreamInfo;
 import io.nats.client.Connection;
 import io.nats.client.Message;
@@ -22,9 +21,9 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The JetStream API of one server. Every failure is a {@link MigrationException} that names the server. */
-final class Api implements AutoCloseable {
-    static final String PREFIX = "$JS.API.";
+/** The JetStream API of one server. Every failure is a {@link ClientException} that names the server. */
+public final class Api implements AutoCloseable {
+    public static final String PREFIX = "$JS.API.";
 
     private static final Duration PATIENCE = Duration.ofSeconds(15);
     private static final long GLANCE_MILLIS = 50;
@@ -33,24 +32,43 @@ final class Api implements AutoCloseable {
     private final String role;
     private final Connection connection;
     private final Supplier<String> lastTrouble;
+    private final String prefix;
+    private final @Nullable String mark;
 
     Api(String role, Connection connection, Supplier<String> lastTrouble) {
+        this(role, connection, lastTrouble, PREFIX, null);
+    }
+
+    private Api(
+            String role, Connection connection, Supplier<String> lastTrouble, String prefix, @Nullable String mark) {
+        this.prefix = prefix;
+        this.mark = mark;
         this.role = role;
         this.connection = connection;
         this.lastTrouble = lastTrouble;
     }
 
-    private record Outcome(@Nullable ApiError error) {}
+    /** The same connection, for the API of that JetStream domain. */
+    public Api inDomain(String domain) {
+        return new Api(role, connection, lastTrouble, "$JS." + domain + ".API.", mark);
+    }
+
+    /** The same connection, with that header on whatever is asked. */
+    public Api marking(String header) {
+        return new Api(role, connection, lastTrouble, prefix, header);
+    }
+
+    private record Outcome(@Nullable ApiError error, String hint) {}
 
     private record Names(long total, List<String> streams, List<String> consumers) {}
 
     /** No more of it than is needed, since older servers report figures that have wrapped around. */
-    record Account(String domain, Level api) {}
+    public record Account(String domain, Level api) {}
 
-    record Level(int level) {}
+    public record Level(int level) {}
 
     /** A request that is under way. */
-    final class Call {
+    public final class Call {
         private final String subject;
         private final CompletableFuture<Message> reply;
 
@@ -59,19 +77,19 @@ final class Api implements AutoCloseable {
             this.reply = reply;
         }
 
-        void await() {
+        public void await() {
             byte[] unused = body();
         }
 
-        <T> T read(Class<T> type) {
+        public <T> T read(Class<T> type) {
             return parse(body(), type);
         }
 
         /** Null if the answer is that error. */
-        <T> @Nullable T readUnless(ErrorCode absent, Class<T> type) {
+        public <T> @Nullable T readUnless(ErrorCode absent, Class<T> type) {
             try {
                 return read(type);
-            } catch (MigrationException e) {
+            } catch (ClientException e) {
                 if (e.is(absent)) {
                     return null;
                 }
@@ -79,7 +97,8 @@ final class Api implements AutoCloseable {
             }
         }
 
-        private byte[] body() {
+        /** The reply as it came, unless it is an error. */
+        public byte[] body() {
             byte[] body;
             try {
                 body = awaitReply().getData();
@@ -87,12 +106,15 @@ final class Api implements AutoCloseable {
                 throw unanswered(subject);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
-                throw new MigrationException("interrupted");
+                throw new ClientException("interrupted");
             }
-            ApiError error = parse(body, Outcome.class).error();
+            Outcome outcome = parse(body, Outcome.class);
+            ApiError error = outcome.error();
             if (error != null) {
-                throw new MigrationException(
-                        "%s refused %s: %s (%d)".formatted(role, subject, error.description(), error.errCode()), error);
+                String refusal =
+                        "%s refused %s: %s (%d)".formatted(role, subject, error.description(), error.errCode());
+                throw new ClientException(
+                        outcome.hint().isEmpty() ? refusal : refusal + "; hint: " + outcome.hint(), error);
             }
             return body;
         }
@@ -115,59 +137,58 @@ final class Api implements AutoCloseable {
             try {
                 return Json.read(body, type, false);
             } catch (ApiException e) {
-                throw new MigrationException(
+                throw new ClientException(
                         "%s's answer to %s is unreadable: %s".formatted(role, subject, e.getMessage()));
             }
         }
     }
 
-    ServerInfo server() {
+    public ServerInfo server() {
         return connection.getServerInfo();
     }
 
     /** The operation is what follows {@code $JS.API.}. */
-    Call ask(String operation) {
-        return send(PREFIX + operation, ownMark(), new byte[0]);
+    public Call ask(String operation) {
+        return send(prefix + operation, ownMark(), new byte[0]);
     }
 
-    Call ask(String operation, Object body) {
-        return send(PREFIX + operation, ownMark(), Json.write(body));
+    public Call ask(String operation, Object body) {
+        return send(prefix + operation, ownMark(), Json.write(body));
     }
 
-    Call send(String subject, @Nullable Headers headers, byte[] body) {
+    public Call send(String subject, @Nullable Headers headers, byte[] body) {
         try {
             return new Call(subject, connection.requestWithTimeout(subject, headers, body, PATIENCE));
         } catch (IllegalStateException closed) {
             throw unanswered(subject);
-        } catch (IllegalArgumentException tooLarge) {
-            throw new MigrationException("cannot send " + subject + " to " + role + ": " + tooLarge.getMessage());
+        } catch (IllegalArgumentException unsendable) {
+            throw new ClientException("cannot send " + subject + " to " + role + ": " + unsendable.getMessage());
         }
     }
 
-    private static Headers ownMark() {
-        return new Headers().put(Migration.HEADER, "1");
+    private @Nullable Headers ownMark() {
+        return mark == null ? null : new Headers().put(mark, "1");
     }
 
-    private MigrationException unanswered(String subject) {
+    private ClientException unanswered(String subject) {
         String trouble = lastTrouble.get();
-        return new MigrationException(role + " did not answer " + subject + (trouble.isEmpty() ? "" : ": " + trouble));
+        return new ClientException(role + " did not answer " + subject + (trouble.isEmpty() ? "" : ": " + trouble));
     }
 
-    Account account() {
+    public Account account() {
         return ask("INFO").read(Account.class);
     }
 
-    @Nullable
-    StreamInfo findStream(String name) {
+    public @Nullable StreamInfo findStream(String name) {
         return ask("STREAM.INFO." + name).readUnless(ErrorCode.STREAM_NOT_FOUND, StreamInfo.class);
     }
 
-    StreamInfo stream(String name) {
+    public StreamInfo stream(String name) {
         return ask("STREAM.INFO." + name).read(StreamInfo.class);
     }
 
     /** Of streams or of consumers. A list that changes between its pages could leave one out, so it is read again. */
-    List<String> names(String operation) {
+    public List<String> names(String operation) {
         for (int attempt = 0; attempt < LISTING_ATTEMPTS; attempt++) {
             List<String> names = new ArrayList<>();
             Names page = ask(operation, Map.of("offset", 0)).read(Names.class);
@@ -181,15 +202,15 @@ final class Api implements AutoCloseable {
                 return names;
             }
         }
-        throw new MigrationException(role + "'s answer to " + PREFIX + operation + " keeps changing");
+        throw new ClientException(role + "'s answer to " + prefix + operation + " keeps changing");
     }
 
-    static void sleep(Duration time) {
+    public static void sleep(Duration time) {
         try {
             Thread.sleep(time.toMillis());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new MigrationException("interrupted");
+            throw new ClientException("interrupted");
         }
     }
 

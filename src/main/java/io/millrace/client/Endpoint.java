@@ -1,4 +1,4 @@
-package io.millrace.migrate;
+package io.millrace.client;
 
 import io.nats.client.Connection;
 import io.nats.client.ErrorListener;
@@ -16,13 +16,16 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to reach one of the two servers.
+ * How to reach a server.
  *
  * @param url may hold {@code user:password@} or {@code token@}
+ * @param user without a password, a token; it overrides what the URL holds
  * @param nkey a file with a user's seed
  */
 public record Endpoint(
         String url,
+        @Nullable String user,
+        @Nullable String password,
         @Nullable Path creds,
         @Nullable Path nkey,
         @Nullable Path tlsCa,
@@ -32,18 +35,23 @@ public record Endpoint(
     private static final int DEFAULT_PORT = 4222;
 
     public static Endpoint of(String url) {
-        return new Endpoint(url, null, null, null, null, null, false);
+        return new Endpoint(url, null, null, null, null, null, null, null, false);
     }
 
-    /** The client library repeats its URL in errors, so it is given one without secrets. */
-    Api connect(String role) {
+    /**
+     * The client library repeats its URL in errors, so it is given one without secrets.
+     *
+     * @param command names the connection
+     * @param role what errors call the server
+     */
+    public Api connect(String command, String role) {
         URI uri = parse(role);
         String address = uri.getHost() + ":" + (uri.getPort() < 0 ? DEFAULT_PORT : uri.getPort());
         AtomicReference<String> trouble = new AtomicReference<>("");
         Supplier<String> lastTrouble = () -> String.valueOf(trouble.get());
         Options.Builder options = Options.builder()
                 .server("nats://" + address)
-                .connectionName("millrace migrate")
+                .connectionName("millrace " + command)
                 .connectionTimeout(Duration.ofSeconds(10))
                 // In this mode TLS is given the name, and not an address found for it.
                 .hostnameResolveMode(Options.HostnameResolveMode.HappyEyeballs)
@@ -70,11 +78,11 @@ public record Endpoint(
             }
             return new Api(role, Nats.connect(options.build()), lastTrouble);
         } catch (IOException | GeneralSecurityException e) {
-            throw new MigrationException("cannot connect to %s at %s: %s"
+            throw new ClientException("cannot connect to %s at %s: %s"
                     .formatted(role, address, lastTrouble.get().isEmpty() ? e.getMessage() : lastTrouble.get()));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new MigrationException("interrupted");
+            throw new ClientException("interrupted");
         }
     }
 
@@ -87,13 +95,17 @@ public record Endpoint(
         } catch (URISyntaxException repeatsTheUrl) {
             // The message below says enough.
         }
-        throw new MigrationException("the URL of " + role
+        throw new ClientException("the URL of " + role
                 + " must be like nats://host:port or tls://user:password@host:port, with special characters %-escaped");
     }
 
     private void authenticate(Options.Builder options, @Nullable String userInfo) throws IOException {
         int colon = userInfo == null ? -1 : userInfo.indexOf(':');
-        if (userInfo != null && colon >= 0) {
+        if (user != null && password != null) {
+            options.userInfo(user, password);
+        } else if (user != null) {
+            options.token(user.toCharArray());
+        } else if (userInfo != null && colon >= 0) {
             options.userInfo(userInfo.substring(0, colon), userInfo.substring(colon + 1));
         } else if (userInfo != null) {
             options.token(userInfo.toCharArray());
