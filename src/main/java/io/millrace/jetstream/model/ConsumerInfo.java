@@ -20,7 +20,8 @@ public record ConsumerInfo(
         @OmitEmpty boolean paused,
         @OmitEmpty long pauseRemaining,
         Timestamp ts,
-        @OmitEmpty List<PriorityGroup> priorityGroups) {
+        @OmitEmpty List<PriorityGroup> priorityGroups,
+        @OmitEmpty @Nullable DeadLetterStatus deadLetters) {
     /** As a standalone server describes it. */
     public ConsumerInfo(
             String streamName,
@@ -54,10 +55,19 @@ public record ConsumerInfo(
                 paused,
                 pauseRemaining,
                 ts,
-                priorityGroups);
+                priorityGroups,
+                null);
     }
 
     public ConsumerInfo withCluster(ClusterInfo group) {
+        return with(group, deadLetters);
+    }
+
+    public ConsumerInfo withDeadLetters(DeadLetterStatus status) {
+        return with(cluster, status);
+    }
+
+    private ConsumerInfo with(@Nullable ClusterInfo group, @Nullable DeadLetterStatus status) {
         return new ConsumerInfo(
                 streamName,
                 name,
@@ -74,7 +84,8 @@ public record ConsumerInfo(
                 paused,
                 pauseRemaining,
                 ts,
-                priorityGroups);
+                priorityGroups,
+                status);
     }
 
     public record Position(

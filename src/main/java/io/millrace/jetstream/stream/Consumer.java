@@ -158,7 +158,8 @@ public final class Consumer implements ConsumerState.Observer {
                 paused > 0,
                 paused,
                 Timestamp.of(now),
-                groups);
+                groups,
+                null);
     }
 
     private static ConsumerInfo.Position position(long count, long sequence, long activeNanos) {
