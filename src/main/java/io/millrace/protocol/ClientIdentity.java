@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Who is at the other end of a connection. What the client did not say in CONNECT is empty.
  *
- * @param mandate null for a client that may publish anything, and for one of another server
+ * @param mandate null for a client that may publish anything
  */
 public record ClientIdentity(
         long id,
@@ -48,6 +48,7 @@ public record ClientIdentity(
                 Instant.ofEpochSecond(in.getVarint(), in.getVarint()),
                 in.getSizedText(),
                 in.getSizedText(),
-                in.getSizedText());
+                in.getSizedText(),
+                new UnknownMandate());
     }
 }

@@ -19,6 +19,11 @@ public interface Mandate {
         return false;
     }
 
+    /** Whether another server let the client in, and may hold it to rules that are not known here. */
+    default boolean isSecondHand() {
+        return false;
+    }
+
     /** For another server of the cluster. Writes nothing if that server can work these rules out itself. */
     default void writeTo(ByteSink out) {}
 }

@@ -72,6 +72,11 @@ final class LeafUser implements Mandate {
     }
 
     @Override
+    public boolean isSecondHand() {
+        return true;
+    }
+
+    @Override
     public void writeTo(ByteSink out) {
         rules.writeTo(out);
     }

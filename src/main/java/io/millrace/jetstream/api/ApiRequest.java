@@ -7,6 +7,8 @@ import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamName;
 import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.Headers;
+import io.millrace.protocol.Mandate;
 import io.millrace.protocol.Message;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
@@ -14,6 +16,7 @@ import java.util.regex.Pattern;
 /** One call of the API. Its arguments are the tokens that the wildcards of its route stand for. */
 public final class ApiRequest {
     private static final Pattern BLANK = Pattern.compile("\\s*(\\{\\s*})?\\s*");
+    private static final byte[] REQUEST_INFO = Slice.of("Nats-Request-Info").toBytes();
 
     private final CompletableFuture<Void> answered = new CompletableFuture<>();
     private final Tenant tenant;
@@ -119,6 +122,44 @@ public final class ApiRequest {
         Slice body = message.payload();
         return body.isEmpty()
                 || (body.length() < 64 && BLANK.matcher(body.toString()).matches());
+    }
+
+    /** Whether it came through an import, from another account. */
+    boolean isImported() {
+        return !message.headers().isEmpty() && Headers.find(message.headers(), REQUEST_INFO, new Slice());
+    }
+
+    /** See {@link #mayCall}. */
+    public boolean mayListStreams() {
+        return mayCall("STREAM.NAMES") || mayCall("STREAM.LIST");
+    }
+
+    /** Of the request's stream. See {@link #mayCall}. */
+    public boolean mayListConsumers() {
+        return mayCall("CONSUMER.NAMES." + stream()) || mayCall("CONSUMER.LIST." + stream());
+    }
+
+    /**
+     * Whether the sender is known to be allowed that call, given as the subject after {@code $JS.API.}. Only the server
+     * that the client is connected to knows: it is false after an import, a leaf connection, a route or forwarding.
+     */
+    public boolean mayCall(String call) {
+        ClientIdentity sender = message.sender();
+        if (sender == null || isImported()) {
+            return false;
+        }
+        Mandate mandate = sender.mandate();
+        if (mandate == null) {
+            return true;
+        }
+        String plain = Dispatcher.PREFIX + call;
+        String domain = tenant.hosts().get(0).domain();
+        return !mandate.isSecondHand()
+                && mandate.account().equals(tenant.name())
+                && (mandate.mayPublishAll(plain)
+                        || (!domain.isEmpty()
+                                && !mandate.deniesAny(plain)
+                                && mandate.mayPublishAll("$JS." + domain + ".API." + call)));
     }
 
     /** Who asked, for the log. */

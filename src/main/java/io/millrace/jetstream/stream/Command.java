@@ -36,5 +36,7 @@ final class Command {
     static final int RESET = 73;
     static final int REFILTERED = 74;
 
+    static final int CONSUMERS_GONE = 100;
+
     private Command() {}
 }

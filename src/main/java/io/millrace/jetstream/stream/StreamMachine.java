@@ -33,6 +33,7 @@ public final class StreamMachine implements StateMachine {
     final ConsumerStates consumers;
     final Retention retention;
     final SourcePositions sources = new SourcePositions();
+    final GoneConsumers goneConsumers = new GoneConsumers();
     final Timetable timetable;
     final AccountBudget.Meter meter;
 
@@ -228,6 +229,7 @@ public final class StreamMachine implements StateMachine {
                     remove(in.getVarint());
                 }
             }
+            case Command.CONSUMERS_GONE -> goneConsumers.read(in);
             default -> consumers.replay(type, in);
         }
     }
@@ -245,11 +247,16 @@ public final class StreamMachine implements StateMachine {
             sources.save(out.section(Command.SOURCE_POSITIONS));
         }
         consumers.save(out);
+        goneConsumers.save(out);
     }
 
     @Override
     public long savedBytes() {
-        return duplicates.savedBytes() + timetable.savedBytes() + sources.savedBytes() + consumers.savedBytes();
+        return duplicates.savedBytes()
+                + timetable.savedBytes()
+                + sources.savedBytes()
+                + consumers.savedBytes()
+                + goneConsumers.savedBytes();
     }
 
     @Override
@@ -260,6 +267,7 @@ public final class StreamMachine implements StateMachine {
             case Command.MESSAGE_IDS -> duplicates.restore(in);
             case Command.TIMETABLE, Command.EXPIRIES, Command.FIRINGS -> timetable.restore(type, in);
             case Command.SOURCE_POSITIONS -> sources.restore(in);
+            case Command.CONSUMERS_GONE -> goneConsumers.read(in);
             default -> consumers.restore(type, in);
         }
     }

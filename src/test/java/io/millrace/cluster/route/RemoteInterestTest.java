@@ -76,7 +76,10 @@ class RemoteInterestTest extends WithNodes {
             a.route(0, router -> router.publish(message));
         }
         part.awaitTexts("x", "x", "x");
-        assertThat(part.messages).extracting(Message::sender).containsExactly(client, null, client);
+        assertThat(part.messages)
+                .extracting(each -> each.sender() == null ? null : each.sender().with(null))
+                .containsExactly(client, null, client);
+        assertThat(part.messages.peek().sender().mandate().isSecondHand()).isTrue();
     }
 
     @Test
