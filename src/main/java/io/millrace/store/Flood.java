@@ -78,9 +78,7 @@ final class Flood {
         int[] lengths = segments.stream().mapToInt(Segment::dataLength).toArray();
         boolean hasNewFile = segments.stream().anyMatch(segment -> !segment.hasSynced(1));
         boolean mayLackFolder = hasNewFile && storage.checkpoints.generation() == 0;
-        var unused = storage.home
-                .allowPlacements()
-                .thenCompose(allowed -> writer.flush())
+        var unused = writer.flush()
                 .thenCompose(written -> Blocking.call(
                         storage.home.settings.syncer().sideBySide(),
                         () -> storage.syncer.sync(segments, mayLackFolder, hasNewFile)))

@@ -16,19 +16,10 @@ import org.jspecify.annotations.Nullable;
  * @param lastEpoch the journal is known to have reached this epoch
  */
 record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
-    /** The version of everything in the store folder. */
-    static final int FORMAT = 1;
-    /** The same, with the commands and sections of replicas. Only a store that has been in a cluster has it. */
-    static final int CLUSTER_FORMAT = 2;
-    /** The same, with streams of other accounts than {@code $G}. Only a store that has had one has it. */
-    static final int ACCOUNTS_FORMAT = 3;
+    /** The version of everything in the store folder. Each has only added to the one before, so all are read alike. */
+    static final int FORMAT = 5;
 
-    /** The same, with {@link Placement}s in the journal. Only a store that has had a flood of large messages has it. */
-    static final int PLACEMENTS_FORMAT = 4;
-
-    static final int NEWEST_FORMAT = PLACEMENTS_FORMAT;
-
-    record Format(int version, boolean encrypted) {}
+    private static final int OLDEST_FORMAT = 1;
 
     /** A stream, a generation of its checkpoints that was durable, and a sequence that it had reached. */
     record Entry(long id, String name, long generation, long lastSequence) {}
@@ -37,20 +28,20 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
         return new TwinFiles(layout.disk(), layout.root(), "manifest");
     }
 
-    /** Refuses a store of a newer format. Every format begins with its number. */
-    static Format checkFormat(StoreLayout layout) throws IOException {
-        Format found = new Format(FORMAT, false);
+    /** Refuses a store of a newer format, and says whether it is encrypted. Every format begins with its number. */
+    static boolean checkFormat(StoreLayout layout) throws IOException {
+        boolean encrypted = false;
         for (Slice copy : filesIn(layout).read()) {
             ByteSource in = new ByteSource(copy);
             int format = in.getInt();
-            if (format < FORMAT || format > NEWEST_FORMAT) {
+            if (format < OLDEST_FORMAT || format > FORMAT) {
                 throw new StoreException("The store in " + layout.root() + " has format " + format
-                        + ", and this version of Millrace reads formats " + FORMAT + " to " + NEWEST_FORMAT
+                        + ", and this version of Millrace reads formats " + OLDEST_FORMAT + " to " + FORMAT
                         + ". Nothing was changed; use a newer Millrace.");
             }
-            found = new Format(Math.max(found.version, format), in.getByte() != 0);
+            encrypted = in.getByte() != 0;
         }
-        return found;
+        return encrypted;
     }
 
     static @Nullable Manifest read(StoreLayout layout, Encryption encryption) throws IOException {
@@ -72,9 +63,8 @@ record Manifest(long firstEpoch, long lastEpoch, List<Entry> streams) {
         return manifest;
     }
 
-    void write(int format, StoreLayout layout, Encryption encryption, long nonceHigh, long nonceLow)
-            throws IOException {
-        ByteSink out = new ByteSink(256).putInt(format).putByte(encryption.equals(Encryption.NONE) ? 0 : 1);
+    void write(StoreLayout layout, Encryption encryption, long nonceHigh, long nonceLow) throws IOException {
+        ByteSink out = new ByteSink(256).putInt(FORMAT).putByte(encryption.equals(Encryption.NONE) ? 0 : 1);
         int secretAt = out.putLong(nonceHigh).putLong(nonceLow).size();
         out.putVarint(firstEpoch).putVarint(lastEpoch);
         streams.forEach(stream -> out.putLong(stream.id)

@@ -147,13 +147,6 @@ public final class ShardStore {
         return settings.sizes().floodBytes() * (1 + store.quickestSyncNanos() / QUICK_SYNC_NANOS);
     }
 
-    /** Completes, on the shard, once a release that knows no placements refuses the store. */
-    CompletableFuture<Void> allowPlacements() {
-        return store.hasFormat(Manifest.PLACEMENTS_FORMAT)
-                ? CompletableFuture.completedFuture(null)
-                : store.raiseFormat(Manifest.PLACEMENTS_FORMAT).thenRunAsync(() -> {}, shard);
-    }
-
     CompletableFuture<Void> syncJournal() {
         return store.syncJournal();
     }

@@ -6,7 +6,6 @@ import io.millrace.io.DiskFile;
 import io.millrace.io.Encryption;
 import io.millrace.io.Futures;
 import io.millrace.io.LatencyHistogram;
-import io.millrace.jetstream.model.StreamName;
 import io.millrace.journal.Epoch;
 import io.millrace.journal.Journal;
 import io.millrace.journal.JournalFolder;
@@ -50,10 +49,7 @@ public final class Store {
     private final Quota fileQuota;
     private final Quota memoryQuota;
     private final List<ShardStore> shards;
-    private volatile int format;
-    private volatile int writtenFormat;
     private volatile long quickestSyncNanos = Integer.MAX_VALUE;
-    private volatile @Nullable Manifest lastManifest;
     private volatile Runnable onFull = () -> {};
     private volatile @Nullable Running running;
 
@@ -101,7 +97,7 @@ public final class Store {
                         + " not start empty beside. Convert it with: millrace import " + root
                         + " --store_dir <new folder>");
             }
-            Manifest.Format format = Manifest.checkFormat(layout);
+            boolean encrypted = Manifest.checkFormat(layout);
             layout.create(layout.streams());
             if (!Manifest.filesIn(layout).exists()) {
                 layout.syncFoldersAbove();
@@ -110,12 +106,7 @@ public final class Store {
             try {
                 Findings findings = new Findings();
                 Store store = new Store(
-                        settings,
-                        layout,
-                        StoreKeys.open(layout, settings, format.encrypted(), findings),
-                        lock,
-                        findings);
-                store.format = format.version();
+                        settings, layout, StoreKeys.open(layout, settings, encrypted, findings), lock, findings);
                 return store;
             } catch (IOException | RuntimeException e) {
                 lock.close();
@@ -132,36 +123,6 @@ public final class Store {
         return Futures.causeOf(cause) instanceof StoreException known
                 ? known
                 : new StoreException("The store folder " + root + " cannot be used: " + Blocking.describe(cause));
-    }
-
-    /** Comes before {@link #recover}. From then on, a release that knows no clusters refuses the store. */
-    public void useInCluster() {
-        format = Math.max(format, Manifest.CLUSTER_FORMAT);
-    }
-
-    /** Whether a stream of another account than {@code $G} may be created. */
-    public boolean takesAccounts() {
-        return hasFormat(Manifest.ACCOUNTS_FORMAT);
-    }
-
-    /** Comes after {@link #recover}. Once it completes, a release that knows only {@code $G} refuses the store. */
-    public CompletableFuture<Void> useForAccounts() {
-        return raiseFormat(Manifest.ACCOUNTS_FORMAT);
-    }
-
-    boolean hasFormat(int version) {
-        return writtenFormat >= version;
-    }
-
-    CompletableFuture<Void> raiseFormat(int version) {
-        return Blocking.run(settings.syncer(), () -> {
-            if (space.fatalTrouble() != null) {
-                throw new IOException(space.fatalTrouble());
-            } else if (!hasFormat(version)) {
-                format = Math.max(format, version);
-                write(Objects.requireNonNull(lastManifest));
-            }
-        });
     }
 
     /** Loads every stream on its shard, replays the journal, and gives the streams that exist. */
@@ -184,7 +145,6 @@ public final class Store {
                 settings.sizes().journalFileBytes(), settings.options().syncInterval(), encryption, settings.random());
         Journal journal = new Journal(folder, lastEpoch, lastEnd, journalSettings, settings.journal(), new Events());
         CheckpointRounds rounds = new CheckpointRounds(this, journal, manifest.firstEpoch());
-        lastManifest = manifest;
         running = new Running(journal, rounds);
         if (settings.disk().freeBytes(layout.root()) < 1 << 20) {
             space.releaseReserve();
@@ -352,20 +312,12 @@ public final class Store {
     }
 
     void write(Manifest manifest) throws IOException {
-        // The version is lost together with both copies of the manifest.
-        if (manifest.streams().stream()
-                .anyMatch(each -> !StreamName.parse(each.name()).isGlobal())) {
-            format = Math.max(format, Manifest.ACCOUNTS_FORMAT);
-        }
-        lastManifest = manifest;
         try {
             manifest.write(
-                    format,
                     layout,
                     encryption,
                     settings.random().getAsLong(),
                     settings.random().getAsLong());
-            writtenFormat = format;
         } catch (DiskFile.SyncFailedException e) {
             space.failed(e);
             throw e;

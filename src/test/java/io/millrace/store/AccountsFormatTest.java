@@ -4,12 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.config.AccountOptions;
 import io.millrace.config.AccountOptions.JetStreamLimits;
-import io.millrace.io.Bytes;
 import io.millrace.jetstream.model.StreamName;
 import io.millrace.sim.SimClient;
 import io.millrace.sim.SimServer;
-import io.millrace.store.record.Records;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
@@ -29,27 +26,11 @@ class AccountsFormatTest {
         return store.server.simulation().await(client.api(operation, body));
     }
 
-    private List<Integer> formats() {
-        return List.of("manifest-a", "manifest-b").stream()
-                .map(name -> Bytes.getInt(store.disk.content(SimServer.STORE.resolve(name)), Records.HEADER_BYTES))
-                .toList();
-    }
-
     @Test
-    void aStoreKeepsItsFormatWhileOnlyTheGlobalAccountHasStreams() {
-        startWith("A");
-        store.addStream("S", Map.of());
-        store.server.stop();
-
-        assertThat(formats()).containsOnly(Manifest.FORMAT);
-    }
-
-    @Test
-    void theFormatIsRaisedDurablyByTheTimeThatAnotherAccountHasAStream() {
+    void aStreamStaysInItsAccountThroughAPowerCut() {
         call(startWith("A"), "STREAM.CREATE.S", Map.of("name", "S"));
         store.server.cutPower();
 
-        assertThat(formats()).containsOnly(Manifest.ACCOUNTS_FORMAT);
         assertThat(call(startWith("A"), "STREAM.INFO.S", Map.of()).has("error")).isFalse();
         assertThat(store.errorCodeOf("STREAM.INFO.S")).isEqualTo(10059);
     }

@@ -4,10 +4,8 @@ import static io.millrace.sim.SimDisk.Operation.CREATE;
 import static io.millrace.sim.SimDisk.Operation.SYNC;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.io.Bytes;
 import io.millrace.sim.Seeds;
 import io.millrace.sim.SimServer;
-import io.millrace.store.record.Records;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -54,10 +52,6 @@ class FloodTest {
                 .toList();
     }
 
-    private int format() {
-        return Bytes.getInt(store.disk.content(SimServer.STORE.resolve("manifest-a")), Records.HEADER_BYTES);
-    }
-
     @Test
     void aFloodIsWrittenOnceAndSurvivesAPowerCut() {
         Seeds.forEach(8, seed -> {
@@ -71,7 +65,6 @@ class FloodTest {
                 store.server.start();
                 store.assertWhole("S");
             }
-            assertThat(format()).isEqualTo(Manifest.PLACEMENTS_FORMAT);
             store.idle();
             store.acked("S").values().stream()
                     .skip(1)
@@ -81,13 +74,12 @@ class FloodTest {
     }
 
     @Test
-    void aLoneMessageBelowAFloodCostsOneSyncAndLeavesTheFormatAlone() {
+    void aLoneMessageBelowAFloodCostsOneSync() {
         start(Map.of());
         String payload = store.newPayload(FLOOD_BYTES / 48);
         store.publish("S", "k", payload);
 
         assertThat(kindsOfFilesHolding(payload)).containsExactly("wal");
-        assertThat(format()).isEqualTo(Manifest.FORMAT);
     }
 
     @Test

@@ -184,14 +184,14 @@ class MetadataDamageTest {
         StoreScenario store = twoStreams(new StoreScenario(1));
         store.server.kill();
         store.disk.edit(SimServer.STORE.resolve("manifest-b"), content -> {
-            Bytes.putInt(content, Records.HEADER_BYTES, Manifest.NEWEST_FORMAT + 1);
+            Bytes.putInt(content, Records.HEADER_BYTES, Manifest.FORMAT + 1);
             Records.seal(content, 0, content.length, Records.MANIFEST, 0);
             return content;
         });
         Map<Path, String> before = store.contents();
         assertThatThrownBy(store.server::start)
                 .isInstanceOf(StoreException.class)
-                .hasMessageContaining("has format " + (Manifest.NEWEST_FORMAT + 1));
+                .hasMessageContaining("has format " + (Manifest.FORMAT + 1));
         assertThat(store.contents()).isEqualTo(before);
     }
 

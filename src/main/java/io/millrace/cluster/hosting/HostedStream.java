@@ -3,6 +3,7 @@ package io.millrace.cluster.hosting;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.cluster.meta.Assignment;
+import io.millrace.cluster.meta.Formats;
 import io.millrace.cluster.raft.Formation;
 import io.millrace.cluster.raft.GroupView;
 import io.millrace.cluster.raft.Member;
@@ -386,5 +387,10 @@ public final class HostedStream implements Replica.Owner, Stream.Siting {
     @Override
     public boolean mayAnswerForOrigin() {
         return orders != null && orders.mayAnswerForOrigin;
+    }
+
+    @Override
+    public boolean followsConsumerOptions() {
+        return all.groups().format() >= Formats.CONSUMER_OPTIONS;
     }
 }

@@ -84,7 +84,6 @@ public final class HostedStreams {
     private final Set<Tenant> loggedAsIdle = new HashSet<>();
     private final int[] streamsOnShard;
     private BiConsumer<Long, String> onNewConsumer = (id, name) -> {};
-    private boolean isRaisingFormat;
     private boolean closed;
 
     public HostedStreams(
@@ -263,9 +262,6 @@ public final class HostedStreams {
         HostedStream hosted = byId.get(id);
         if (assignment == null) {
             reconcileUnassigned(id, hosted);
-        } else if (!assignment.streamName().isGlobal() && !parts.store().takesAccounts()) {
-            unfinished.add(id);
-            raiseFormat();
         } else if (isToFound(assignment)) {
             remove(hosted, Service.Ending.SUCCESSION);
             order(found(assignment), assignment);
@@ -280,23 +276,6 @@ public final class HostedStreams {
         } else if (meta.hasSynced()) {
             strays.gatherDebris(assignment);
             strays.dropDebris(id);
-        }
-    }
-
-    /** The store must be closed to releases that know only {@code $G} before it holds another account's stream. */
-    private void raiseFormat() {
-        if (!isRaisingFormat) {
-            isRaisingFormat = true;
-            var unused = parts.store()
-                    .useForAccounts()
-                    .whenCompleteAsync(
-                            (done, failure) -> {
-                                isRaisingFormat = false;
-                                if (failure == null) {
-                                    reconcile(new TreeSet<>(unfinished));
-                                }
-                            },
-                            shard);
         }
     }
 

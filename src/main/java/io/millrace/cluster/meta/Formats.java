@@ -10,7 +10,10 @@ public record Formats(int oldest, int newest) {
     /** From this one on, assignments and calls name an account. An earlier release would take them all for {@code $G}'s. */
     public static final int ACCOUNTS = 2;
 
-    public static final Formats OF_THIS_RELEASE = new Formats(OLDEST, ACCOUNTS);
+    /** From this one on, logs may hold the commands of dead letters, of order by key, and of what was deleted. */
+    public static final int CONSUMER_OPTIONS = 3;
+
+    public static final Formats OF_THIS_RELEASE = new Formats(OLDEST, CONSUMER_OPTIONS);
 
     boolean include(int format) {
         return format >= oldest && format <= newest;

@@ -37,7 +37,7 @@ public final class Groups implements Links.Watcher {
         format = Math.max(format, clusterFormat);
     }
 
-    int format() {
+    public int format() {
         return format;
     }
 

@@ -1,6 +1,5 @@
 package io.millrace.jetstream.api;
 
-import io.millrace.config.AccountOptions;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.io.Turns;
@@ -38,7 +37,6 @@ public final class Catalog {
     private final Shard shard;
     private final Capacity capacity;
     private final AccountBudget budget;
-    private final boolean isGlobal;
     private final TreeMap<String, StreamHandle> byName = new TreeMap<>();
     /** Streams that are being loaded. */
     private final Map<String, StreamHandle> hidden = new HashMap<>();
@@ -55,14 +53,13 @@ public final class Catalog {
     /** Deletions that will share a turn, by name, while that is the last one waiting. */
     private @Nullable Map<String, CompletableFuture<Void>> deletions;
 
-    Catalog(String account, Store store, List<Host> hosts, Capacity capacity, AccountBudget budget) {
+    Catalog(Store store, List<Host> hosts, Capacity capacity, AccountBudget budget) {
         this.store = store;
         this.hosts = hosts;
         this.shard = hosts.get(0).shard();
         this.turns = new Turns(shard);
         this.capacity = capacity;
         this.budget = budget;
-        this.isGlobal = account.equals(AccountOptions.GLOBAL);
     }
 
     /** In order of name. */
@@ -125,18 +122,6 @@ public final class Catalog {
     <T> CompletableFuture<T> inTurn(Supplier<CompletableFuture<T>> change) {
         deletions = null;
         return turns.take(change);
-    }
-
-    /** As {@link #inTurn}, once the store's format is one that can hold this account's streams. */
-    <T> CompletableFuture<T> inTurnToCreate(Supplier<CompletableFuture<T>> change) {
-        return inTurn(() -> isGlobal || store.takesAccounts()
-                ? change.get()
-                : store.useForAccounts()
-                        .exceptionally(failure -> {
-                            throw ErrorCode.STREAM_CREATE.exception(
-                                    String.valueOf(Futures.causeOf(failure).getMessage()));
-                        })
-                        .thenComposeAsync(ready -> change.get(), shard));
     }
 
     /** Files a new stream, whose config has passed its own rules, and has the least busy shard create it. */

@@ -117,7 +117,6 @@ public final class JetStream {
         if (store.shards().size() > ShardStore.MOST_SHARDS) {
             throw new StoreException("A server in a cluster can have at most " + ShardStore.MOST_SHARDS + " shards");
         }
-        store.useInCluster();
         return store.recover(this::newMachine)
                 .thenCompose(recovered -> onFirstShard(() -> {
                     capacity.measure();

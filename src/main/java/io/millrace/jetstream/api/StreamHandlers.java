@@ -60,7 +60,7 @@ final class StreamHandlers {
         Requests.StreamCreate body = request.body(Requests.StreamCreate.class);
         request.checkNameOf(body.config());
         return request.catalog()
-                .inTurnToCreate(() -> completedFuture(createOrFind(request, body)))
+                .inTurn(() -> completedFuture(createOrFind(request, body)))
                 .thenCompose(handle -> handle.read(Stream::info))
                 .thenApply(info -> List.of(info, Replies.DID_CREATE));
     }

@@ -66,7 +66,7 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
             JetStreamOptions.Limits limits,
             @Nullable Clustering clustering) {
         Catalog catalog = tenant.catalog();
-        return catalog.inTurnToCreate(() -> {
+        return catalog.inTurn(() -> {
                     StreamConfig config = clustering == null
                             ? StreamConfigRules.forRestore(requested, limits, catalog::configOf)
                             : clustering.admit(tenant, requested);

@@ -26,6 +26,8 @@ public final class Migration {
     /** The subjects that the stream will capture, with spaces between them. */
     public static final String SUBJECTS_KEY = "millrace.migration.subjects";
 
+    static final List<String> KEYS = List.of(FED_KEY, RELAY_KEY, SWITCHING_KEY, SUBJECTS_KEY);
+
     /** Followed by the stream and the name of a {@link Step}. */
     public static final String PREFIX = "$JS.API.MIGRATE.";
 

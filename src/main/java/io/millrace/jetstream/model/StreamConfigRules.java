@@ -71,7 +71,7 @@ public final class StreamConfigRules {
             STREAM_INVALID_CONFIG.throwIf(
                     c.mirror == null && c.mirrorDirect, "stream has no mirror but does have mirror direct");
             text(c);
-            reads(c);
+            options(c);
             replicas(c);
             StreamLimitRules.apply(c, pedantic, limits);
             StreamFeatureRules.apply(c, pedantic);
@@ -167,11 +167,12 @@ public final class StreamConfigRules {
         }
     }
 
-    private static void reads(StreamConfig.Draft c) {
+    private static void options(StreamConfig.Draft c) {
+        OptionKeys.STREAM.refuseUnknown(c.metadata);
         String reads = c.metadata.getOrDefault(READS_KEY, READS_LEADER);
         if (!READS_LEADER.equals(reads) && !READS_ANY.equals(reads)) {
-            throw STREAM_INVALID_CONFIG.exception("stream metadata %s must be \"%s\" or \"%s\", not %s"
-                    .formatted(READS_KEY, READS_LEADER, READS_ANY, Json.quote(reads)));
+            throw OptionKeys.STREAM.badValue(
+                    READS_KEY, reads, Json.quote(READS_LEADER) + " or " + Json.quote(READS_ANY));
         }
     }
 

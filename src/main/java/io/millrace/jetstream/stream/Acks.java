@@ -91,8 +91,12 @@ final class Acks {
         if (slot >= 0) {
             Slice subject = message.subject();
             stream.advise(Advisory.naked(stream.name(), state.name, number(subject, 2), sequence, number(subject, 0)));
-            long delay = Math.min(Math.max(0, delayOf(after(NAK, message.payload()))), Consumer.FOREVER_NANOS);
-            postpone(sequence, stream.now() + delay - redeliveries.waitAfter(state.pending.deliveries(slot)));
+            int deliveries = state.pending.deliveries(slot);
+            long wait = redeliveries.waitAfter(deliveries);
+            long asked = Math.min(Math.max(0, delayOf(after(NAK, message.payload()))), Consumer.FOREVER_NANOS);
+            // After the last delivery there is nothing to wait for.
+            boolean backsOff = asked == 0 && state.options.nakBacksOff() && deliveries != state.config.maxDeliver();
+            postpone(sequence, stream.now() + (backsOff ? 0 : asked - wait));
         }
     }
 

@@ -4,6 +4,7 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.jetstream.model.AckPolicy;
 import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.Json;
 import io.millrace.store.MatchCursor;
 import io.millrace.store.index.SequenceSet;
@@ -36,6 +37,7 @@ final class ConsumerState {
     final SequenceSet givenUp = new SequenceSet();
 
     ConsumerConfig config;
+    ConsumerOptions options;
     /** False for a consumer that need not outlive the process, and on which nothing durable depends. */
     boolean logged = true;
 
@@ -71,6 +73,7 @@ final class ConsumerState {
         this.name = name;
         this.createdNanos = createdNanos;
         this.config = config;
+        this.options = ConsumerOptions.of(config);
     }
 
     /** Only messages after this sequence can still be delivered for the first time. */

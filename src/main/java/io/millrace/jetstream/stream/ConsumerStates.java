@@ -4,6 +4,7 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.Json;
 import io.millrace.store.CheckpointWriter;
 import io.millrace.store.index.SubjectTable;
@@ -78,6 +79,7 @@ final class ConsumerStates {
     void update(ConsumerState consumer, ConsumerConfig config) {
         List<String> before = filters(consumer);
         consumer.config = config;
+        consumer.options = ConsumerOptions.of(config);
         consumer.configSaved = false;
         if (consumer.logged) {
             consumer.writeConfig(machine.log.command(Command.CONSUMER_CONFIG));

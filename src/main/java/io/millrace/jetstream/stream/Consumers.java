@@ -8,6 +8,7 @@ import io.millrace.jetstream.model.ConsumerAction;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerConfigRules;
 import io.millrace.jetstream.model.ConsumerInfo;
+import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.DeliverPolicy;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.RetentionPolicy;
@@ -126,6 +127,8 @@ public final class Consumers {
     private Consumer putAsIs(ConsumerConfig requested, ConsumerAction action, boolean pedantic) {
         JetStreamOptions.Limits limits = stream.host.budget.narrow(stream.host.options.limits(), machine.config());
         ConsumerConfig config = ConsumerConfigRules.normalize(requested, machine.config(), limits, pedantic);
+        ConsumerOptions.check(config);
+        stream.checkClusterFollows(ConsumerOptions.of(config));
         String name = config.isDurable() ? config.durableName() : config.name();
         Consumer existing = byName.get(name);
         if (existing == null) {

@@ -5,6 +5,7 @@ import io.millrace.io.Slice;
 import io.millrace.io.Timer;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ClusterInfo;
+import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StoredMessage;
@@ -49,6 +50,9 @@ public final class Stream {
 
         /** Whether a mirror's answers to direct gets are as good as that origin's own. */
         boolean mayAnswerForOrigin();
+
+        /** Whether every server knows the commands that came with cluster format 3. */
+        boolean followsConsumerOptions();
 
         void consumerCreated(String name);
     }
@@ -417,6 +421,18 @@ public final class Stream {
             directGets.close();
             directGets = null;
         }
+    }
+
+    /** Whether every replica can follow the commands that came with cluster format 3. */
+    boolean mayLogConsumerOptions() {
+        return siting == null || siting.followsConsumerOptions();
+    }
+
+    void checkClusterFollows(ConsumerOptions options) {
+        ErrorCode.CONSUMER_CREATE.throwIf(
+                options.needsOwnCommands() && !mayLogConsumerOptions(),
+                ConsumerOptions.DEAD_LETTER_KEY + " and " + ConsumerOptions.ORDER_BY_KEY
+                        + " need every server of the cluster to be upgraded");
     }
 
     long now() {

@@ -47,6 +47,18 @@ class ConsumerTimingTest extends StreamScenario {
     }
 
     @Test
+    void aNakOfTheLastDeliveryDoesNotWaitForTheBackoff() {
+        stream();
+        publishTo("a");
+        consumer("'backoff':[1000000000]", "'max_deliver':2", "'metadata':{'millrace.nak':'backoff'}");
+        int exhausted = client.sub("$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES.S.C");
+        answer(fetch(1).get(0), "-NAK");
+        clock.advance(ofSeconds(1));
+        answer(fetch(1).get(0), "-NAK");
+        assertThat(json(client.next(exhausted)).get("deliveries").asInt()).isEqualTo(2);
+    }
+
+    @Test
     void aNaksDelayHoldsAcrossARestart() throws IOException {
         stream();
         publishTo("a");

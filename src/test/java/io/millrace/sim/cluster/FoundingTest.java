@@ -108,6 +108,7 @@ class FoundingTest extends WithCluster {
 
     @Test
     void aNewerFormatIsUsedOnlyOnceEveryServerHasIt() {
+        cluster.members.forEach(member -> member.formats = new Formats(1, 2));
         cluster.start();
         for (SimMember member : cluster.members) {
             assertThat(s1.meta().directory().registry().format()).isEqualTo(2);
@@ -140,6 +141,38 @@ class FoundingTest extends WithCluster {
         assertThat(simulation
                         .await(user.api("STREAM.CREATE.S", Map.of("name", "S")))
                         .has("error"))
+                .isFalse();
+    }
+
+    @Test
+    void aConsumerKeepsOrderByKeyOnlyOnceEveryServerCanFollowIt() {
+        s3.formats = new Formats(1, Formats.ACCOUNTS);
+        cluster.start();
+        cluster.create("S", Map.of());
+        SimClient user = s1.server.newClient(s1.server.accounts().find("$G"), "_INBOX.");
+        Map<String, ?> request = Map.of(
+                "stream_name",
+                "S",
+                "config",
+                Map.of(
+                        "durable_name",
+                        "C",
+                        "ack_policy",
+                        "explicit",
+                        "metadata",
+                        Map.of("millrace.order_by", "subject")));
+
+        assertThat(simulation
+                        .await(user.api("CONSUMER.CREATE.S.C", request))
+                        .at("/error/description")
+                        .asString())
+                .contains("upgraded");
+
+        cluster.stop(s3);
+        s3.formats = Formats.OF_THIS_RELEASE;
+        cluster.start();
+        runFor(2);
+        assertThat(simulation.await(user.api("CONSUMER.CREATE.S.C", request)).has("error"))
                 .isFalse();
     }
 
