@@ -2,6 +2,7 @@ package io.millrace.monitor;
 
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ConsumerInfo;
+import io.millrace.jetstream.model.DeadLetterStatus;
 import io.millrace.jetstream.model.MetaClusterInfo;
 import io.millrace.store.StoreMeters;
 import java.util.ArrayList;
@@ -152,6 +153,20 @@ final class JetStreamMetrics {
                 "Unacknowledged messages that were delivered again",
                 behind,
                 ConsumerInfo::numRedelivered);
+        byConsumer(
+                "waiting_dead_letters",
+                "Dead letters that their target has yet to store",
+                Metrics.largest(
+                        consumers.stream()
+                                .filter(each -> each.it.deadLetters() != null)
+                                .toList(),
+                        each -> waitingDeadLetters(each.it)),
+                JetStreamMetrics::waitingDeadLetters);
+    }
+
+    private static long waitingDeadLetters(ConsumerInfo consumer) {
+        DeadLetterStatus status = consumer.deadLetters();
+        return status == null ? 0 : status.waiting();
     }
 
     private void byConsumer(

@@ -105,6 +105,11 @@ record AccountBus(Account account, Shard shard) implements Bus {
         }
 
         @Override
+        public boolean deliverToStreams(Message message) {
+            return router.deliverToStreams(message.subject(), message);
+        }
+
+        @Override
         public boolean hasInterest(Slice subject) {
             return router.hasInterest(subject);
         }

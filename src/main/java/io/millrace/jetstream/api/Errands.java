@@ -2,6 +2,7 @@ package io.millrace.jetstream.api;
 
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Requests;
@@ -38,6 +39,12 @@ record Errands(Mandate mandate, Predicate<String> isTaken) {
     }
 
     void check(ConsumerConfig config, ErrorCode code) {
+        String deadLetter = ConsumerOptions.of(config).deadLetter();
+        // Only a stream takes dead letters, so there is no inbox to make allowance for.
+        if (!deadLetter.isEmpty() && !mandate.mayPublishAll(deadLetter)) {
+            throw code.exception("consumer metadata " + ConsumerOptions.DEAD_LETTER_KEY
+                    + ": permissions violation for publish to " + Json.quote(deadLetter));
+        }
         String subject = config.deliverSubject();
         boolean feedsMirror =
                 Subjects.isValidLiteral(subject) && mandate.isMirrorInbox(subject) && !isTaken.test(subject);
@@ -96,7 +103,7 @@ record Errands(Mandate mandate, Predicate<String> isTaken) {
     }
 
     /** All that a destination can come to. A mapping function may yield any number of tokens. */
-    private static String filterOf(String destination) {
+    static String filterOf(String destination) {
         List<String> tokens = new ArrayList<>();
         for (String token : destination.split("\\.", -1)) {
             if (token.matches("\\$[+-]?\\d+|\\{\\{\\s*(?i:wildcard)\\s*\\(\\s*\\d+\\s*\\)\\s*}}")) {

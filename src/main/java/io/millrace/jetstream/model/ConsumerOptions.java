@@ -5,6 +5,7 @@ import static io.millrace.jetstream.model.OptionKeys.CONSUMER;
 
 import io.millrace.subject.Subjects;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +20,8 @@ public record ConsumerOptions(
     public static final String ORDER_BY_KEY = "millrace.order_by";
 
     private static final String BACKOFF = "backoff";
+    private static final Set<String> RESERVED =
+            Set.of("$JS", "$JSC", "$SYS", "$KV", "$O", "$OBJ", "$NRG", "$MQTT", "$GR", "_GR_", "_R_");
 
     /** A value that {@link #check} would refuse counts as none: a store may hold one from before the key was known. */
     public static ConsumerOptions of(ConsumerConfig config) {
@@ -26,9 +29,18 @@ public record ConsumerOptions(
         String deadLetter = metadata.getOrDefault(DEAD_LETTER_KEY, "");
         String orderBy = metadata.get(ORDER_BY_KEY);
         return new ConsumerOptions(
-                Subjects.isValidLiteral(deadLetter) ? deadLetter : "",
+                isOrdinary(deadLetter) && takesAcks(config) ? deadLetter : "",
                 BACKOFF.equals(metadata.get(NAK_KEY)) && !config.backoff().isEmpty(),
                 orderBy == null ? null : OrderBy.parse(orderBy));
+    }
+
+    /** Whether it is a subject that could be published to, and to which servers and their buckets give no meaning. */
+    private static boolean isOrdinary(String subject) {
+        return Subjects.isValidLiteral(subject) && !RESERVED.contains(subject.split("\\.", 2)[0]);
+    }
+
+    private static boolean takesAcks(ConsumerConfig config) {
+        return config.ackPolicy() == AckPolicy.EXPLICIT || config.ackPolicy() == AckPolicy.ALL;
     }
 
     /** Refuses an unknown key or a bad value, by name. */
@@ -37,9 +49,12 @@ public record ConsumerOptions(
         CONSUMER.refuseUnknown(metadata);
         ConsumerOptions options = of(config);
         String deadLetter = metadata.get(DEAD_LETTER_KEY);
-        if (deadLetter != null && options.deadLetter.isEmpty()) {
-            throw CONSUMER.badValue(DEAD_LETTER_KEY, deadLetter, "a subject without wildcards");
+        if (deadLetter != null && !isOrdinary(deadLetter)) {
+            throw CONSUMER.badValue(DEAD_LETTER_KEY, deadLetter, "a subject without wildcards, and not a reserved one");
         }
+        CONSUMER_CREATE.throwIf(
+                deadLetter != null && !takesAcks(config),
+                "consumer metadata " + DEAD_LETTER_KEY + " needs ack_policy explicit or all");
         String nak = metadata.get(NAK_KEY);
         if (nak != null && !nak.equals(BACKOFF)) {
             throw CONSUMER.badValue(NAK_KEY, nak, "\"" + BACKOFF + "\"");

@@ -125,6 +125,7 @@ final class Acks {
     private void terminate(Message message, long sequence) {
         Slice subject = message.subject();
         String reason = after(TERM, message.payload()).toString().strip();
+        consumer.terminated(sequence);
         settle(sequence);
         stream.advise(Advisory.terminated(
                 stream.name(), state.name, number(subject, 2), sequence, number(subject, 0), reason));

@@ -30,6 +30,9 @@ public interface Bus {
         /** Sends to those who subscribe to {@code to}, and returns whether there were any. */
         boolean deliver(Slice to, Message message);
 
+        /** Sends only to the stream that captures the message's subject, and returns whether one does. */
+        boolean deliverToStreams(Message message);
+
         boolean hasInterest(Slice subject);
 
         /** Whether a member of that queue group or, given null, someone outside any subscribes without a wildcard. */

@@ -36,6 +36,12 @@ final class Command {
     static final int RESET = 73;
     static final int REFILTERED = 74;
 
+    static final int DEAD_LETTER = 80;
+    static final int DEAD_LETTER_MOVED = 81;
+    static final int DEAD_LETTERS = 82;
+    static final int MOVE_STORED = 83;
+    static final int MOVE_MARKS = 84;
+
     static final int CONSUMERS_GONE = 100;
 
     private Command() {}

@@ -9,6 +9,7 @@ import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerInfo;
+import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ReplayPolicy;
 import io.millrace.jetstream.model.Timestamp;
@@ -53,6 +54,7 @@ public final class Consumer implements ConsumerState.Observer {
     private final Runnable deliver = this::deliver;
     private final AckSubject ackSubject;
     private final List<Bus.Registration> listeners = new ArrayList<>(2);
+    private @Nullable Mover mover;
     private boolean awake;
     private boolean warming;
     private long countedReplicas;
@@ -97,6 +99,7 @@ public final class Consumer implements ConsumerState.Observer {
 
     /** Takes up the state's config. */
     void configured() {
+        configureMover();
         destination.configure(state.config);
         redeliveries.rebuild();
         lifetime.restart();
@@ -104,10 +107,31 @@ public final class Consumer implements ConsumerState.Observer {
         wake();
     }
 
+    private void configureMover() {
+        if (!state.options.deadLetter().isEmpty()) {
+            mover = mover != null ? mover : new Mover(this, stream);
+            mover.configure();
+        } else if (mover != null) {
+            mover.close();
+            mover = null;
+        }
+    }
+
+    /** Makes a dead letter of a message that a client has terminated, if the consumer has a subject for them. */
+    void terminated(long sequence) {
+        if (mover != null) {
+            mover.take(sequence, true);
+            wake();
+        }
+    }
+
     /** Changes the config to one that has passed the rules for an update. */
     void update(ConsumerConfig next) {
         if (!next.filters().equals(state.config.filters())) {
             state.refiltered(backlog.passed());
+        }
+        if (mover != null && ConsumerOptions.of(next).deadLetter().isEmpty()) {
+            mover.abandon();
         }
         boolean moves = !next.deliverSubject().equals(state.config.deliverSubject());
         stream.machine.consumers.update(state, next);
@@ -159,7 +183,7 @@ public final class Consumer implements ConsumerState.Observer {
                 paused,
                 Timestamp.of(now),
                 groups,
-                null);
+                state.options.deadLetter().isEmpty() ? null : Mover.statusOf(state));
     }
 
     private static ConsumerInfo.Position position(long count, long sequence, long activeNanos) {
@@ -235,7 +259,7 @@ public final class Consumer implements ConsumerState.Observer {
 
     @Override
     public void wake() {
-        pendingSlots.shrinkTo(state.pending.size());
+        pendingSlots.shrinkTo(state.pending.size() + state.deadLetterCount());
         if (!awake && destination.hasDemand()) {
             awake = true;
             stream.host.shard.atEndOfTurn(Shard.Phase.WORK, deliverSafely);
@@ -293,7 +317,9 @@ public final class Consumer implements ConsumerState.Observer {
         if (sequence == 0) {
             long most = state.config.maxAckPending();
             int pending = state.pending.size();
-            sequence = (most > 0 && pending >= most) || !pendingSlots.hasRoomAfter(pending) ? 0 : backlog.peek();
+            sequence = (most > 0 && pending >= most) || !pendingSlots.hasRoomAfter(pending + state.deadLetterCount())
+                    ? 0
+                    : backlog.peek();
         }
         if (sequence == 0) {
             return 0;
@@ -386,7 +412,11 @@ public final class Consumer implements ConsumerState.Observer {
 
     private void giveUp(long sequence) {
         int deliveries = state.pending.deliveries(state.pending.find(sequence));
-        state.giveUp(sequence);
+        if (mover != null) {
+            mover.take(sequence, false);
+        } else {
+            state.giveUp(sequence);
+        }
         stream.advise(Advisory.maxDeliveries(stream.name(), state.name, sequence, deliveries));
     }
 
@@ -423,6 +453,12 @@ public final class Consumer implements ConsumerState.Observer {
         destination.close(reason);
         if (gate != null) {
             gate.close(reason);
+        }
+        if (mover != null) {
+            if (reason.equals(Destination.CONSUMER_DELETED)) {
+                mover.abandon();
+            }
+            mover.close();
         }
         redeliveries.stop();
         lifetime.stop();

@@ -62,6 +62,7 @@ final class ConsumerState {
     Observer observer;
 
     private final StreamMachine machine;
+    private @Nullable DeadLetters deadLetters;
     /** Sequences in a command are differences from the one before. */
     private long lastLogged;
 
@@ -81,7 +82,21 @@ final class ConsumerState {
         return Math.max(deliveredSequence, refilteredAt);
     }
 
+    DeadLetters deadLetters() {
+        if (deadLetters == null) {
+            deadLetters = new DeadLetters(this, machine);
+        }
+        return deadLetters;
+    }
+
+    int deadLetterCount() {
+        return deadLetters == null ? 0 : deadLetters.size();
+    }
+
     boolean needs(long sequence) {
+        if (deadLetters != null && deadLetters.find(sequence) != null) {
+            return true;
+        }
         return sequence > cursor() || pending.find(sequence) >= 0 || givenUp.contains(sequence);
     }
 
@@ -128,7 +143,8 @@ final class ConsumerState {
     }
 
     private void settle(long sequence) {
-        if (forget(sequence)) {
+        // A dead letter is moved whatever is said of it later.
+        if ((deadLetters == null || deadLetters.find(sequence) == null) && forget(sequence)) {
             machine.retention.acknowledged(sequence);
         }
     }
@@ -143,7 +159,7 @@ final class ConsumerState {
                 raiseFloor();
             }
         } else if (givenUp.isEmpty() || !givenUp.remove(sequence)) {
-            return false;
+            return deadLetters != null && deadLetters.drop(sequence);
         }
         positionSaved = false;
         return true;
@@ -173,6 +189,9 @@ final class ConsumerState {
         long oldFloor = givenUp.isEmpty() ? floorSequence : Math.min(floorSequence, givenUp.next(1));
         pending.clear();
         givenUp.clear();
+        if (deadLetters != null) {
+            deadLetters.withdrawFrom(nextSequence);
+        }
         deliveredSequence = floorSequence = nextSequence - 1;
         deliveredCount = floorCount = refilteredAt = lastDeliveryNanos = lastAckNanos = 0;
         if (oldFloor < floorSequence) {
@@ -191,7 +210,8 @@ final class ConsumerState {
     /** Whether a message that the filters no longer match may be outstanding. */
     boolean mayHaveStrays() {
         return (!pending.isEmpty() && pending.sequence(pending.first()) <= refilteredAt)
-                || (!givenUp.isEmpty() && givenUp.next(1) <= refilteredAt);
+                || (!givenUp.isEmpty() && givenUp.next(1) <= refilteredAt)
+                || (refilteredAt > 0 && deadLetterCount() > 0);
     }
 
     /** Moves past sequences that the stream no longer has. */
@@ -214,6 +234,9 @@ final class ConsumerState {
                 forget(sequence);
             }
         });
+        if (deadLetters != null) {
+            deadLetters.dropMissing();
+        }
         if (observer != null) {
             observer.reindexed();
         }
@@ -241,7 +264,7 @@ final class ConsumerState {
         lastLogged = sequence;
     }
 
-    private ByteSink log(int type) {
+    ByteSink log(int type) {
         positionSaved = false;
         return logged ? machine.log.command(type).putVarint(id) : new ByteSink(32);
     }
@@ -264,6 +287,8 @@ final class ConsumerState {
             case Command.GIVEN_UP -> giveUp(in.getVarint());
             case Command.REFILTERED -> refiltered(in.getVarint());
             case Command.RESET -> reset(in.getVarint());
+            case Command.DEAD_LETTER, Command.DEAD_LETTER_MOVED, Command.DEAD_LETTERS ->
+                deadLetters().replay(type, in);
             case Command.CONSUMER_POSITION -> readPosition(in);
             case Command.CONSUMER_PENDING -> {
                 while (in.hasMore()) {
@@ -311,6 +336,9 @@ final class ConsumerState {
             out.putVarint(pending.sequence(slot)).putVarint(pending.consumerSequence(slot));
             out.putLong(pending.sentNanos(slot)).putVarint(pending.deliveries(slot));
         }
+        if (deadLetters != null && (deadLetters.size() > 0 || deadLetters.dropped() > 0)) {
+            deadLetters.write(records);
+        }
     }
 
     private void readPosition(ByteSource in) {
@@ -323,6 +351,7 @@ final class ConsumerState {
         lastDeliveryNanos = in.getVarint();
         lastAckNanos = in.getVarint();
         givenUp.restore(in);
+        deadLetters = null;
         pending.clear();
         machine.consumers.watchStrays(this);
     }

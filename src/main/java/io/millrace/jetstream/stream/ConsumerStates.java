@@ -80,6 +80,9 @@ final class ConsumerStates {
         List<String> before = filters(consumer);
         consumer.config = config;
         consumer.options = ConsumerOptions.of(config);
+        if (consumer.options.deadLetter().isEmpty() && consumer.deadLetterCount() > 0) {
+            consumer.deadLetters().giveUpAll();
+        }
         consumer.configSaved = false;
         if (consumer.logged) {
             consumer.writeConfig(machine.log.command(Command.CONSUMER_CONFIG));
@@ -105,7 +108,8 @@ final class ConsumerStates {
         }
         unfile(consumer);
         machine.retention.dropUnwanted(
-                consumer.config.filters(), consumer.givenUp.isEmpty() ? consumer.floorSequence : 0);
+                consumer.config.filters(),
+                consumer.givenUp.isEmpty() && consumer.deadLetterCount() == 0 ? consumer.floorSequence : 0);
     }
 
     private void unfile(ConsumerState consumer) {
@@ -261,7 +265,8 @@ final class ConsumerStates {
     long savedBytes() {
         return all().stream()
                 .filter(consumer -> consumer.logged)
-                .mapToLong(each -> SAVED_BYTES_PER_CONSUMER + (long) each.pending.size() * SAVED_BYTES_PER_PENDING)
+                .mapToLong(each -> SAVED_BYTES_PER_CONSUMER
+                        + (each.pending.size() + 2L * each.deadLetterCount()) * SAVED_BYTES_PER_PENDING)
                 .sum();
     }
 

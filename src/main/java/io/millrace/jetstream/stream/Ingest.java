@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The way of a published message: transform, admit, store, and acknowledge once it is durable. */
 final class Ingest {
+    private static final byte[] MOVE = Slice.of(Move.PREFIX).toBytes();
+
     final Admission admission;
     final Answers answers;
 
@@ -30,6 +32,7 @@ final class Ingest {
     private @Nullable Republisher republisher;
     private @Nullable AtomicBatches atomicBatches;
     private @Nullable FastBatches fastBatches;
+    private @Nullable MoveReceiver moves;
 
     Ingest(Stream stream) {
         this.stream = stream;
@@ -78,11 +81,20 @@ final class Ingest {
         Trace trace = message.trace();
         if (trace != null) {
             receiveTraced(publish, reply, trace);
+        } else if (isMove(message)) {
+            moves = moves != null ? moves : new MoveReceiver(stream);
+            moves.receive(publish, Move.of(reply));
         } else if (isBatched(publish, reply)) {
             refuseIfAny(reply, receiveBatched(publish, reply));
         } else {
             answer(publish, reply, offer(publish));
         }
+    }
+
+    /** A leaf node may send any reply subject. */
+    private static boolean isMove(Message message) {
+        Slice reply = message.reply();
+        return !reply.isEmpty() && reply.at(0) == '$' && reply.startsWith(MOVE) && message.leafOrigin() == null;
     }
 
     private static boolean isBatched(Publish publish, Slice reply) {

@@ -3,7 +3,7 @@ package io.millrace.jetstream.stream;
 import io.millrace.io.Timer;
 import io.millrace.jetstream.model.Timestamp;
 
-/** Deletes a consumer that has been inactive for its threshold. A pause, or an ack still awaited, is not inactivity. */
+/** Deletes a consumer that has been inactive for its threshold. A pause, an ack still awaited, or a dead letter yet to be moved is not inactivity. */
 final class Lifetime {
     private final Consumer consumer;
     private final Stream stream;
@@ -37,7 +37,7 @@ final class Lifetime {
     }
 
     private void check() {
-        if (destination.isAttended()) {
+        if (destination.isAttended() || consumer.state.deadLetterCount() > 0) {
             noteActivity();
         }
         long idleNanos = stream.now() - idleSince();

@@ -6,6 +6,7 @@ import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.MessageStore;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -14,13 +15,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A consumer as a backup holds it. Its JSON is nats-server's, which ignores the members that are ours alone:
- * {@code created}, {@code last_per_subject_up_to} and {@code refiltered_at}.
+ * {@code created}, {@code dead_letters}, {@code last_per_subject_up_to} and {@code refiltered_at}.
  */
 public record SavedConsumer(
         ConsumerConfig config,
         State state,
-        @OmitEmpty @Nullable Timestamp created) {
+        @OmitEmpty @Nullable Timestamp created,
+        @OmitEmpty List<DeadLetter> deadLetters) {
+    public SavedConsumer(ConsumerConfig config, State state, @Nullable Timestamp created) {
+        this(config, state, created, List.of());
+    }
+
     public SavedConsumer {
+        deadLetters = List.copyOf(deadLetters);
         Objects.requireNonNull(config);
         Objects.requireNonNull(state);
     }
@@ -60,7 +67,7 @@ public record SavedConsumer(
                 state.redelivered,
                 state.lastPerSubjectUpTo,
                 state.refilteredAt);
-        return new SavedConsumer(config, moved, created);
+        return new SavedConsumer(config, moved, created, deadLetters);
     }
 
     static SavedConsumer of(ConsumerState consumer) {
@@ -74,6 +81,10 @@ public record SavedConsumer(
             }
         }
         consumer.givenUp.forEach(sequence -> redelivered.put(sequence, Math.max(1, consumer.config.maxDeliver())));
+        List<DeadLetter> letters = consumer.deadLetterCount() == 0
+                ? List.of()
+                : List.copyOf(consumer.deadLetters().all());
+        letters.forEach(letter -> redelivered.put(letter.sequence(), (long) letter.deliveries()));
         return new SavedConsumer(
                 consumer.config.with(c -> c.metadata = ApiLevel.withoutServer(c.metadata)),
                 new State(
@@ -83,7 +94,8 @@ public record SavedConsumer(
                         redelivered,
                         consumer.lastPerSubjectUpTo,
                         consumer.refilteredAt),
-                Timestamp.of(consumer.createdNanos));
+                Timestamp.of(consumer.createdNanos),
+                letters);
     }
 
     /** Gives a new consumer this position, less the messages that the stream no longer has. */
@@ -107,6 +119,13 @@ public record SavedConsumer(
                     && messages.contains(sequence)
                     && !state.pending.containsKey(sequence)) {
                 consumer.givenUp.add(sequence);
+            }
+        }
+        for (DeadLetter letter : deadLetters) {
+            if (!consumer.options.deadLetter().isEmpty()
+                    && letter.isPossible()
+                    && consumer.givenUp.remove(letter.sequence())) {
+                consumer.deadLetters().restore(letter);
             }
         }
         consumer.reindexed();

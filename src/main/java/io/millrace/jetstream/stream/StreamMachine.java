@@ -20,6 +20,7 @@ import io.millrace.store.StateMachine;
 import io.millrace.store.StreamLog;
 import io.millrace.store.StreamStorage;
 import io.millrace.store.record.RecordView;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The durable state of a stream and its consumers. Each change is one method that logs itself and applies itself, and
@@ -41,6 +42,7 @@ public final class StreamMachine implements StateMachine {
     private final RecordView record;
     private final ByteSink lastMessageId = new ByteSink(0);
     private final Slice lastMessageIdView = new Slice();
+    private @Nullable MoveMarks moveMarks;
     private StreamConfig config = StreamConfig.EMPTY;
     private long createdNanos;
     private boolean configSaved;
@@ -78,6 +80,13 @@ public final class StreamMachine implements StateMachine {
 
     Slice lastMessageId() {
         return lastMessageId.viewIn(lastMessageIdView);
+    }
+
+    MoveMarks moveMarks() {
+        if (moveMarks == null) {
+            moveMarks = new MoveMarks(log);
+        }
+        return moveMarks;
     }
 
     boolean allowsRollups() {
@@ -219,6 +228,7 @@ public final class StreamMachine implements StateMachine {
             case Command.PURGE -> purge(in.getSizedText(), in.getVarint(), in.getVarint());
             case Command.EXPIRE, Command.POSTPONE_SCHEDULE, Command.REREAD -> timetable.replay(type, in);
             case Command.SOURCE_MOVED -> sources.replay(in);
+            case Command.MOVE_STORED -> moveMarks().replay(in);
             case Command.ERASE -> {
                 long sequence = in.getVarint();
                 prepareErasure(sequence);
@@ -246,6 +256,9 @@ public final class StreamMachine implements StateMachine {
         if (sources.needSaving(out.isWhole())) {
             sources.save(out.section(Command.SOURCE_POSITIONS));
         }
+        if (moveMarks != null) {
+            moveMarks.save(out);
+        }
         consumers.save(out);
         goneConsumers.save(out);
     }
@@ -255,6 +268,7 @@ public final class StreamMachine implements StateMachine {
         return duplicates.savedBytes()
                 + timetable.savedBytes()
                 + sources.savedBytes()
+                + (moveMarks == null ? 0 : moveMarks.savedBytes())
                 + consumers.savedBytes()
                 + goneConsumers.savedBytes();
     }
@@ -268,6 +282,7 @@ public final class StreamMachine implements StateMachine {
             case Command.TIMETABLE, Command.EXPIRIES, Command.FIRINGS -> timetable.restore(type, in);
             case Command.SOURCE_POSITIONS -> sources.restore(in);
             case Command.CONSUMERS_GONE -> goneConsumers.read(in);
+            case Command.MOVE_MARKS -> moveMarks().restore(in);
             default -> consumers.restore(type, in);
         }
     }
