@@ -138,6 +138,7 @@ public final class ClusteredJetStream implements Clustering {
                 .forEach(route -> routes.put(route.pattern(), route));
         local.forEach(route -> routes.computeIfAbsent(route.pattern(), pattern -> switch (route.type()) {
             case STREAM_INFO -> streamInfos.route(route);
+            case CONSUMER_EXPLAIN -> explaining(wiring.streams().atLeader(route));
             case STREAM_RESTORE -> restores.route(route);
             default -> wiring.streams().atLeader(route);
         }));
@@ -156,6 +157,10 @@ public final class ClusteredJetStream implements Clustering {
                 meta.directory()::configOf,
                 (account, filter) ->
                         !meta.directory().capturing(account, filter).isEmpty());
+    }
+
+    private Route explaining(Route led) {
+        return new Route(led.pattern(), led.type(), request -> new LeaderlessExplainer(wiring, request).explain(led));
     }
 
     @SafeVarargs

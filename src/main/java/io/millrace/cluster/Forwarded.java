@@ -33,8 +33,9 @@ record Forwarded(long stream, String pattern, Message message) {
         if (message.sender() != null) {
             message.sender().writeTo(out);
             Mandate mandate = message.sender().mandate();
-            // Only the server that loads an archive sees its consumers. Other requests have been checked by now.
-            if (mandate != null && pattern.startsWith("STREAM.RESTORE.")) {
+            // Only the server that loads an archive sees its consumers, and only a leader what it may explain.
+            // Other requests have been checked by now.
+            if (mandate != null && (pattern.startsWith("STREAM.RESTORE.") || pattern.startsWith("MILLRACE.EXPLAIN."))) {
                 mandate.writeTo(out);
             }
         }

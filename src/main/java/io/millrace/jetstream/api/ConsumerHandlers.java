@@ -2,6 +2,7 @@ package io.millrace.jetstream.api;
 
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_CREATE;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_DELETE;
+import static io.millrace.jetstream.model.ResponseType.CONSUMER_EXPLAIN;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_INFO;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_LIST;
 import static io.millrace.jetstream.model.ResponseType.CONSUMER_NAMES;
@@ -48,7 +49,8 @@ final class ConsumerHandlers {
                 new Route("CONSUMER.LIST.*", CONSUMER_LIST, this::list),
                 new Route("CONSUMER.PAUSE.*.*", CONSUMER_PAUSE, this::pause),
                 new Route("CONSUMER.UNPIN.*.*", CONSUMER_UNPIN, this::unpin),
-                new Route("CONSUMER.RESET.*.*", CONSUMER_RESET, this::reset));
+                new Route("CONSUMER.RESET.*.*", CONSUMER_RESET, this::reset),
+                new Route("MILLRACE.EXPLAIN.*.*", CONSUMER_EXPLAIN, request -> ExplainHandler.explain(request)));
     }
 
     private CompletableFuture<List<Object>> put(ApiRequest request, boolean durable) {

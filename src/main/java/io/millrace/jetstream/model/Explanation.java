@@ -1,5 +1,6 @@
 package io.millrace.jetstream.model;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import java.util.List;
 
 /**
@@ -19,6 +20,8 @@ public record Explanation(Cause cause, String detail, List<Blocker> blocking) {
     }
 
     /**
+     * A message that holds the consumer up.
+     *
      * @param subject empty if the caller may not learn it
      * @param age in nanoseconds, since the message was stored
      */
@@ -46,6 +49,12 @@ public record Explanation(Cause cause, String detail, List<Blocker> blocking) {
         NO_SUBSCRIBER,
         FLOW_CONTROL,
         RATE_LIMIT,
-        SLOW_CLIENT
+        SLOW_CLIENT;
+
+        @JsonValue
+        @Override
+        public String wireName() {
+            return WireEnum.super.wireName();
+        }
     }
 }

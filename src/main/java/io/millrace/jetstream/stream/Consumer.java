@@ -40,13 +40,17 @@ public final class Consumer implements ConsumerState.Observer {
     final ConsumerState state;
     final Bus.Outlet outlet;
     final Pause pause;
+    final Backlog backlog;
+    final Redeliveries redeliveries;
+    final Destination destination;
+
+    /** The latest pull that was turned away as faulty. */
+    @Nullable
+    Refusal lastRefusal;
 
     private final HeapSlots pendingSlots;
     private final Stream stream;
     private final MessageStore messages;
-    private final Backlog backlog;
-    private final Redeliveries redeliveries;
-    private final Destination destination;
     private final @Nullable PullGate gate;
     private final Lifetime lifetime;
     private final Timer wakeTimer;
@@ -63,6 +67,8 @@ public final class Consumer implements ConsumerState.Observer {
     private long replayStoredNanos;
 
     private long replayDueNanos;
+
+    record Refusal(String description, long nanos) {}
 
     Consumer(Stream stream, ConsumerState state) {
         this.stream = stream;
@@ -315,11 +321,7 @@ public final class Consumer implements ConsumerState.Observer {
     private long nextToSend() {
         long sequence = redeliveries.peek();
         if (sequence == 0) {
-            long most = state.config.maxAckPending();
-            int pending = state.pending.size();
-            sequence = (most > 0 && pending >= most) || !pendingSlots.hasRoomAfter(pending + state.deadLetterCount())
-                    ? 0
-                    : backlog.peek();
+            sequence = isAtAckLimit() ? 0 : backlog.peek();
         }
         if (sequence == 0) {
             return 0;
@@ -337,6 +339,26 @@ public final class Consumer implements ConsumerState.Observer {
             return 0;
         }
         return state.config.replayPolicy() == ReplayPolicy.ORIGINAL && isEarly(sequence) ? 0 : sequence;
+    }
+
+    /** Whether a new message has to wait for an ack. */
+    boolean isAtAckLimit() {
+        long most = state.config.maxAckPending();
+        int pending = state.pending.size();
+        return (most > 0 && pending >= most) || !pendingSlots.hasRoomAfter(pending + state.deadLetterCount());
+    }
+
+    /** How long replay at the original pace would hold the next message back, were it asked for now. */
+    long replayWaitNanos(long sequence) {
+        if (state.config.replayPolicy() != ReplayPolicy.ORIGINAL || sequence <= state.deliveredSequence) {
+            return 0;
+        }
+        long storedNanos = messages.timeOf(sequence);
+        if (storedNanos >= state.createdNanos || replayStoredNanos == 0) {
+            return 0;
+        }
+        long wait = storedNanos == replayStoredNanos ? replayDueNanos - stream.now() : storedNanos - replayStoredNanos;
+        return wait > REPLAY_SLACK_NANOS ? wait : 0;
     }
 
     private boolean isEarly(long sequence) {
@@ -421,6 +443,9 @@ public final class Consumer implements ConsumerState.Observer {
     }
 
     void status(Slice to, int status, String description) {
+        if (status != 404 && status != 408) {
+            lastRefusal = new Refusal(description, stream.now());
+        }
         control(to, Headers.begin(new ByteSink(64), status, description), Host.NOTHING);
     }
 

@@ -94,6 +94,15 @@ final class Priorities {
         return pins() && !pull.pinId.isEmpty() && (pinnedAt == null || !pull.pinId.equals(pinId));
     }
 
+    boolean isPinned() {
+        return pinnedAt != null;
+    }
+
+    /** As {@link #mayServe}, but for giving way to other pulls. */
+    boolean admits(Pull pull) {
+        return config.priorityPolicy() == PriorityPolicy.PRIORITIZED || mayServe(pull);
+    }
+
     boolean mayServe(Pull pull) {
         return switch (config.priorityPolicy()) {
             case NONE -> true;

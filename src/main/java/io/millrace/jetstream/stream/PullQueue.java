@@ -21,12 +21,16 @@ final class PullQueue implements Destination {
     private static final int LONGEST_KEPT_TEXT = 256;
 
     final Priorities priorities;
+    final ArrayDeque<Pull> waiting = new ArrayDeque<>(2);
+
+    /** The latest message that was more than a pull's whole {@code max_bytes}. */
+    @Nullable
+    Oversized oversized;
 
     private final Consumer consumer;
     private final Stream stream;
     private final Timer timer;
     private final HeapSlots slots;
-    private final ArrayDeque<Pull> waiting = new ArrayDeque<>(2);
     private ConsumerConfig config = ConsumerConfig.EMPTY;
     private int impatient;
 
@@ -41,6 +45,8 @@ final class PullQueue implements Destination {
     private Requests.@Nullable Pull lastParsed;
     /** What the message being sent counts for. A client cannot foresee the pin header, so that is left out. */
     private int offeredBytes;
+
+    record Oversized(long sequence, int bytes, long allowed, long nanos) {}
 
     PullQueue(Consumer consumer, Stream stream) {
         this.consumer = consumer;
@@ -189,6 +195,9 @@ final class PullQueue implements Destination {
         Pull pull = waiting.getFirst();
         offeredBytes = Pace.sizeOf(message);
         if (pull.request.maxBytes() > 0 && offeredBytes > pull.bytesLeft) {
+            if (!pull.served) {
+                oversized = new Oversized(stream.host.record.sequence(), offeredBytes, pull.bytesLeft, stream.now());
+            }
             end(409, "Message Size Exceeds MaxBytes");
             return false;
         }

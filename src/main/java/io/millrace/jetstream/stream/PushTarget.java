@@ -83,6 +83,12 @@ final class PushTarget implements Destination {
         return heldUntilNanos <= stream.now();
     }
 
+    /** Whether the last message that it was offered had to wait for the rate limit, or the burst is mostly used. */
+    boolean isHeldByRate() {
+        long now = stream.now();
+        return config.rateLimitBps() > 0 && (heldUntilNanos > now || paidNanos - costNanos(RATE_BURST_BYTES / 2) > now);
+    }
+
     private long costNanos(long bytes) {
         return (long) (bytes * (double) Byte.SIZE * NANOS_PER_SECOND / config.rateLimitBps());
     }
