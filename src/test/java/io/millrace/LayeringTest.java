@@ -32,6 +32,7 @@ class LayeringTest {
             "io.millrace",
             "io.millrace.client..",
             "io.millrace.migrate..",
+            "io.millrace.redrive..",
             "io.millrace.cli..");
 
     private static final JavaClasses PRODUCT = new ClassFileImporter()

@@ -88,6 +88,7 @@ enum Flag {
                        millrace store ls|verify|repair|dump [-h]
                        millrace import <nats-server's store_dir> [-h]
                        millrace migrate plan|start|status|finish|abort [-h]
+                       millrace redrive <dead-letter stream> [-h]
                        millrace explain <stream> <consumer> | <subject> [-h]
 
                 Every flag takes one dash or two.

@@ -61,6 +61,7 @@ public final class Main {
                 case "store" -> StoreCommand.run(List.of(args).subList(1, args.length), environment, out, err);
                 case "import" -> new ImportCommand(environment, out, err).run(args);
                 case "migrate" -> new MigrateCommand(environment, out, err).run(args);
+                case "redrive" -> new RedriveCommand(environment, out, err).run(args);
                 case "explain" -> new ExplainCommand(environment, out, err).run(args);
                 case "help" -> help();
                 case "version" -> version();

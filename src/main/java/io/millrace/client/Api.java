@@ -111,10 +111,12 @@ public final class Api implements AutoCloseable {
             Outcome outcome = parse(body, Outcome.class);
             ApiError error = outcome.error();
             if (error != null) {
-                String refusal =
-                        "%s refused %s: %s (%d)".formatted(role, subject, error.description(), error.errCode());
-                throw new ClientException(
-                        outcome.hint().isEmpty() ? refusal : refusal + "; hint: " + outcome.hint(), error);
+                String reason = "%s (%d)%s"
+                        .formatted(
+                                error.description(),
+                                error.errCode(),
+                                outcome.hint().isEmpty() ? "" : "; hint: " + outcome.hint());
+                throw new ClientException(role + " refused " + subject + ": " + reason, error, reason);
             }
             return body;
         }
@@ -154,6 +156,11 @@ public final class Api implements AutoCloseable {
 
     public Call ask(String operation, Object body) {
         return send(prefix + operation, ownMark(), Json.write(body));
+    }
+
+    /** With a header block that is sent byte for byte. */
+    public Call publish(String subject, byte[] headers, byte[] payload) {
+        return send(subject, new RawHeaders(headers), payload);
     }
 
     public Call send(String subject, @Nullable Headers headers, byte[] body) {

@@ -2,7 +2,7 @@ package io.millrace.migrate;
 
 import io.millrace.client.Api;
 import io.millrace.client.ClientException;
-import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.client.MessageReader;
 import io.millrace.jetstream.model.Migration.Range;
 import io.millrace.jetstream.model.StoredMessage;
 import io.millrace.jetstream.model.StreamInfo;
@@ -12,15 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.TreeMap;
-import java.util.stream.LongStream;
 
 /** Makes the copy hold what the origin holds. It reads by gets, which change nothing there, whatever the retention. */
 final class Transfer {
-    /** Answers to the gets under way must fit in what a server buffers for a client, even at the largest size. */
-    private static final long BYTES_IN_FLIGHT = 40 << 20;
-
-    private static final int MOST_GETS = 256;
     private static final int MOST_STORES = 2048;
     private static final long LONGEST_DELETED_LIST = 1_000_000;
     /** How many entries of a list of deleted sequences cost as much as one get. */
@@ -29,20 +23,15 @@ final class Transfer {
     private final Api api;
     private final String name;
     private final Copy copy;
-    private final int mostGets;
 
     Transfer(Api origin, String name, Copy copy) {
         this.api = origin;
         this.name = name;
         this.copy = copy;
-        this.mostGets = (int) Math.max(
-                1, Math.min(MOST_GETS, BYTES_IN_FLIGHT / origin.server().getMaxPayload()));
     }
 
     /** The copy has every message through that sequence that the origin still has. */
     record Progress(long through, long copied) {}
-
-    private record Got(StoredMessage message) {}
 
     private record Store(Api.Call call, int bytes) {}
 
@@ -56,13 +45,13 @@ final class Transfer {
         Queue<Store> stores = new ArrayDeque<>();
         long copied = 0;
         long bytes = 0;
-        for (Reader reader = new Reader(previous + 1, through); reader.hasMore(); ) {
+        for (MessageReader reader = new MessageReader(api, name, previous + 1, through); reader.hasMore(); ) {
             for (StoredMessage message : reader.read()) {
                 int size = lengthOf(message);
                 stores.add(new Store(copy.store(previous, message), size));
                 previous = message.seq();
                 copied++;
-                for (bytes += size; stores.size() > MOST_STORES || bytes > BYTES_IN_FLIGHT / 4; ) {
+                for (bytes += size; stores.size() > MOST_STORES || bytes > MessageReader.BYTES_IN_FLIGHT / 4; ) {
                     Store oldest = stores.remove();
                     oldest.call.await();
                     bytes -= oldest.bytes;
@@ -81,7 +70,8 @@ final class Transfer {
     /** Removes from the copy what the origin no longer has, and returns the origin's state from after that was read. */
     StreamState trim(long through) {
         StreamState state = api.stream(name).state();
-        if (gapsIn(state) <= Math.min(LONGEST_DELETED_LIST, DELETED_PER_GET * (state.messages() + MOST_GETS))) {
+        if (gapsIn(state)
+                <= Math.min(LONGEST_DELETED_LIST, DELETED_PER_GET * (state.messages() + MessageReader.MOST_GETS))) {
             state = api.ask("STREAM.INFO." + name, Map.of("deleted_details", true))
                     .read(StreamInfo.class)
                     .state();
@@ -115,7 +105,7 @@ final class Transfer {
     private List<Range> foundGone(long through) {
         List<Range> gone = new ArrayList<>();
         long next = 1;
-        for (Reader reader = new Reader(1, through); reader.hasMore(); ) {
+        for (MessageReader reader = new MessageReader(api, name, 1, through); reader.hasMore(); ) {
             for (StoredMessage message : reader.read()) {
                 if (message.seq() > next) {
                     gone.add(new Range(next, message.seq() - 1));
@@ -125,38 +115,5 @@ final class Transfer {
         }
         gone.add(new Range(next, through));
         return gone;
-    }
-
-    /** Asks for the next message from each of a run of sequences. The run is as long as proves useful. */
-    private final class Reader {
-        private final long through;
-        private long next;
-        private int run = 1;
-
-        Reader(long from, long through) {
-            this.next = from;
-            this.through = through;
-        }
-
-        boolean hasMore() {
-            return next <= through;
-        }
-
-        List<StoredMessage> read() {
-            List<Api.Call> gets = LongStream.rangeClosed(next, Math.min(through, next + run - 1))
-                    .mapToObj(from -> api.ask("STREAM.MSG.GET." + name, Map.of("seq", from, "next_by_subj", ">")))
-                    .toList();
-            TreeMap<Long, StoredMessage> found = new TreeMap<>();
-            for (Api.Call get : gets) {
-                Got got = get.readUnless(ErrorCode.NO_MESSAGE_FOUND, Got.class);
-                long sequence = got == null ? through + 1 : got.message.seq();
-                if (got != null && sequence <= through) {
-                    found.put(sequence, got.message);
-                }
-                next = Math.max(next, sequence + 1);
-            }
-            run = Math.max(1, Math.min(mostGets, 2 * found.size() - (found.size() < gets.size() ? 1 : 0)));
-            return List.copyOf(found.values());
-        }
     }
 }
