@@ -5,6 +5,7 @@ import static io.millrace.jetstream.model.OptionKeys.CONSUMER;
 
 import io.millrace.subject.Subjects;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +32,7 @@ public record ConsumerOptions(
         return new ConsumerOptions(
                 isOrdinary(deadLetter) && takesAcks(config) ? deadLetter : "",
                 BACKOFF.equals(metadata.get(NAK_KEY)) && !config.backoff().isEmpty(),
-                orderBy == null ? null : OrderBy.parse(orderBy));
+                orderBy == null || config.ackPolicy() != AckPolicy.EXPLICIT ? null : OrderBy.parse(orderBy));
     }
 
     /** Whether it is a subject that could be published to, and to which servers and their buckets give no meaning. */
@@ -62,9 +63,19 @@ public record ConsumerOptions(
         CONSUMER_CREATE.throwIf(
                 nak != null && !options.nakBacksOff, "consumer metadata " + NAK_KEY + " needs a backoff list");
         String orderBy = metadata.get(ORDER_BY_KEY);
+        CONSUMER_CREATE.throwIf(
+                orderBy != null && config.ackPolicy() != AckPolicy.EXPLICIT,
+                "consumer metadata " + ORDER_BY_KEY + " needs explicit acks");
         if (orderBy != null && options.orderBy == null) {
             throw CONSUMER.badValue(ORDER_BY_KEY, orderBy, "\"subject\", \"token:N\" from 1, or \"header:Name\"");
         }
+    }
+
+    /** Refuses another key for a consumer, whose outstanding messages might then share one. */
+    public void checkUpdateTo(ConsumerConfig next) {
+        CONSUMER_CREATE.throwIf(
+                !Objects.equals(orderBy, of(next).orderBy),
+                "consumer metadata " + ORDER_BY_KEY + " can not be updated");
     }
 
     /** Whether the consumer logs commands that a server with an earlier cluster format cannot follow. */

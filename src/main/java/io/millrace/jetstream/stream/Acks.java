@@ -39,7 +39,7 @@ final class Acks {
     void receive(Message message) {
         long sequence = number(message.subject(), 1);
         // A delivery that a crash made the consumer forget will be made again, so its ack must not be confirmed.
-        if (sequence <= 0 || sequence > state.deliveredSequence) {
+        if (sequence <= 0 || sequence > state.deliveredSequence || state.isHeld(sequence)) {
             return;
         }
         consumer.noteActivity();

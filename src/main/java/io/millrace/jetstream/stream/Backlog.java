@@ -70,6 +70,11 @@ final class Backlog {
         count--;
     }
 
+    /** Nothing was found, so whatever is still counted has been lost to damage. */
+    void exhausted() {
+        count = 0;
+    }
+
     void appended(long sequence) {
         if (count == 0) {
             cursor.restartAt(sequence);

@@ -42,6 +42,9 @@ final class Command {
     static final int MOVE_STORED = 83;
     static final int MOVE_MARKS = 84;
 
+    static final int HELD = 90;
+    static final int CONSUMER_HELD = 91;
+
     static final int CONSUMERS_GONE = 100;
 
     private Command() {}

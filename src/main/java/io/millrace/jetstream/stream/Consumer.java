@@ -40,6 +40,10 @@ public final class Consumer implements ConsumerState.Observer {
     final ConsumerState state;
     final Bus.Outlet outlet;
     final Pause pause;
+    /** Null unless it keeps order by key. */
+    @Nullable
+    KeyOrder order;
+
     final Backlog backlog;
     final Redeliveries redeliveries;
     final Destination destination;
@@ -91,6 +95,7 @@ public final class Consumer implements ConsumerState.Observer {
         }
         listeners.add(stream.listen("$JS.API.CONSUMER.MSG.NEXT." + path, this::pullRequested));
         state.observer = this;
+        restartOrder();
         countAmong(stream.config().numReplicas());
         configured();
     }
@@ -101,6 +106,12 @@ public final class Consumer implements ConsumerState.Observer {
 
     public ConsumerConfig config() {
         return state.config;
+    }
+
+    private void restartOrder() {
+        if (state.held != null) {
+            order = KeyOrder.of(stream, state, backlog, this::wake);
+        }
     }
 
     /** Takes up the state's config. */
@@ -134,7 +145,8 @@ public final class Consumer implements ConsumerState.Observer {
     /** Changes the config to one that has passed the rules for an update. */
     void update(ConsumerConfig next) {
         if (!next.filters().equals(state.config.filters())) {
-            state.refiltered(backlog.passed());
+            // What has been looked at for its key, beyond the last delivery, has yet to meet the new filters.
+            state.refiltered(order == null ? backlog.passed() : Math.max(state.deliveredSequence, state.refilteredAt));
         }
         if (mover != null && ConsumerOptions.of(next).deadLetter().isEmpty()) {
             mover.abandon();
@@ -178,11 +190,11 @@ public final class Consumer implements ConsumerState.Observer {
                 Timestamp.of(state.createdNanos),
                 state.config,
                 position(state.deliveredCount, state.deliveredSequence, state.lastDeliveryNanos),
-                position(state.floorCount, state.floorSequence, state.lastAckNanos),
+                position(state.floorCount(), state.floorSequence, state.lastAckNanos),
                 state.pending.size(),
                 state.pending.redelivered() + (state.config.maxDeliver() == 1 ? 0 : state.givenUp.size()),
                 waiting,
-                undelivered,
+                undelivered + state.heldCount(),
                 stream.siting == null ? null : stream.siting.clusterInfo(),
                 bound,
                 paused > 0,
@@ -231,12 +243,12 @@ public final class Consumer implements ConsumerState.Observer {
 
     /** How many messages have never been sent. */
     long undelivered() {
-        return backlog.count();
+        return backlog.count() + state.heldCount();
     }
 
     /** How many messages wait to be sent, for the first time or again. */
     long available() {
-        return backlog.count() + redeliveries.dueCount();
+        return (order == null ? backlog.count() : order.mostAvailable()) + redeliveries.dueCount();
     }
 
     void noteActivity() {
@@ -252,12 +264,24 @@ public final class Consumer implements ConsumerState.Observer {
     @Override
     public void removed(long sequence) {
         backlog.removed(sequence);
+        if (order != null) {
+            order.removed();
+        }
+        wake();
+    }
+
+    @Override
+    public void settled(long sequence) {
+        if (order != null) {
+            order.settled(sequence);
+        }
         wake();
     }
 
     @Override
     public void reindexed() {
         backlog.forget();
+        restartOrder();
         replayStoredNanos = 0;
         redeliveries.rebuild();
         wake();
@@ -266,7 +290,7 @@ public final class Consumer implements ConsumerState.Observer {
     @Override
     public void wake() {
         pendingSlots.shrinkTo(state.pending.size() + state.deadLetterCount());
-        if (!awake && destination.hasDemand()) {
+        if (!awake && (destination.hasDemand() || order != null)) {
             awake = true;
             stream.host.shard.atEndOfTurn(Shard.Phase.WORK, deliverSafely);
         }
@@ -284,6 +308,20 @@ public final class Consumer implements ConsumerState.Observer {
     }
 
     private void deliver() {
+        if (order == null) {
+            sendDue();
+            return;
+        }
+        order.prepare(destination.hasDemand());
+        if (destination.hasDemand() && !stream.storage().isHollow()) {
+            sendDue();
+        }
+        if (order.hasWork(destination.hasDemand()) && !stream.storage().isHollow()) {
+            wakeWithin(0);
+        }
+    }
+
+    private void sendDue() {
         if (pauseRemaining() > 0) {
             return;
         }
@@ -321,7 +359,7 @@ public final class Consumer implements ConsumerState.Observer {
     private long nextToSend() {
         long sequence = redeliveries.peek();
         if (sequence == 0) {
-            sequence = isAtAckLimit() ? 0 : backlog.peek();
+            sequence = isAtAckLimit() ? 0 : nextNew();
         }
         if (sequence == 0) {
             return 0;
@@ -361,6 +399,10 @@ public final class Consumer implements ConsumerState.Observer {
         return wait > REPLAY_SLACK_NANOS ? wait : 0;
     }
 
+    private long nextNew() {
+        return order == null ? backlog.peek() : order.peek();
+    }
+
     private boolean isEarly(long sequence) {
         long storedNanos = messages.timeOf(sequence);
         if (sequence <= state.deliveredSequence || storedNanos >= state.createdNanos) {
@@ -382,13 +424,12 @@ public final class Consumer implements ConsumerState.Observer {
     private int send(long sequence, Slice to) {
         Host host = stream.host;
         if (!messages.read(sequence, host.record)) {
-            // Lost, and by now removed; what is left of it here must go too, or it would come round for ever.
-            state.forget(sequence);
+            state.forgetLost(sequence);
             return RecordView.HEADER_BYTES;
         }
-        boolean isNew = sequence > state.deliveredSequence;
+        boolean isNew = sequence > state.deliveredSequence || state.isHeld(sequence);
         int deliveries = isNew ? 1 : state.pending.deliveries(state.pending.find(sequence)) + 1;
-        Message message = compose(host, deliveries, isNew ? backlog.count() - 1 : backlog.count());
+        Message message = compose(host, deliveries, isNew ? undelivered() - 1 : undelivered());
         int size = Pace.sizeOf(message);
         if (!destination.accepts(message)) {
             return size;
@@ -396,13 +437,17 @@ public final class Consumer implements ConsumerState.Observer {
         boolean received = outlet.deliver(to, message);
         destination.sent(message, received);
         if (received) {
-            if (isNew) {
+            if (isNew && order == null) {
                 backlog.sent();
             }
             state.delivered(sequence, stream.now());
             if (!isNew) {
                 redeliveries.rearm(sequence);
                 stream.machine.storage.home().meters().redeliveries().increment();
+            } else if (order != null) {
+                order.sent(sequence);
+                // These do not time out in stream order.
+                redeliveries.rearm(sequence);
             }
         }
         return size;

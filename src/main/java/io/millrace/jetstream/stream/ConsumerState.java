@@ -8,6 +8,7 @@ import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.Json;
 import io.millrace.store.MatchCursor;
 import io.millrace.store.index.SequenceSet;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,9 @@ final class ConsumerState {
         /** A message that matches the filters is gone. */
         void removed(long sequence);
 
+        /** With order by key: a message is no longer pending, for whatever reason. */
+        void settled(long sequence);
+
         /** The position or the stream has changed wholesale. */
         void reindexed();
 
@@ -35,6 +39,9 @@ final class ConsumerState {
     final PendingAcks pending = new PendingAcks();
     /** Stored messages that ran out of deliveries. They are not pending, and yet they were never acknowledged. */
     final SequenceSet givenUp = new SequenceSet();
+
+    /** Null unless it keeps order by key, which no update changes. */
+    final @Nullable HeldMessages held;
 
     ConsumerConfig config;
     ConsumerOptions options;
@@ -75,11 +82,61 @@ final class ConsumerState {
         this.createdNanos = createdNanos;
         this.config = config;
         this.options = ConsumerOptions.of(config);
+        this.held = options.orderBy() == null ? null : new HeldMessages();
     }
 
-    /** Only messages after this sequence can still be delivered for the first time. */
+    /** Only messages after this sequence, and those that are held, can still be delivered for the first time. */
     long cursor() {
-        return Math.max(deliveredSequence, refilteredAt);
+        long passed = Math.max(deliveredSequence, refilteredAt);
+        return held == null ? passed : Math.max(passed, held.through);
+    }
+
+    boolean isHeld(long sequence) {
+        return held != null && held.sequences.contains(sequence);
+    }
+
+    long heldCount() {
+        return held == null ? 0 : held.sequences.size();
+    }
+
+    /** Takes the next message from the backlog, to be delivered when its key is free. */
+    void hold(long sequence, long nowNanos) {
+        logInRun(Command.HELD, sequence, nowNanos);
+        if (held != null && sequence > cursor()) {
+            held.through = sequence;
+            if (machine.messages.contains(sequence)) {
+                held.sequences.add(sequence);
+            }
+        }
+    }
+
+    /** Returns whether the message was held. */
+    boolean dropHeld(long sequence) {
+        if (held == null || !held.sequences.remove(sequence)) {
+            return false;
+        }
+        raiseFloor();
+        positionSaved = false;
+        return true;
+    }
+
+    /** Lets go of the held messages that its present filters do not match. */
+    void refilterHeld() {
+        if (held != null) {
+            held.keepMatching(machine.messages, machine.retention.select(config.filters()));
+            raiseFloor();
+        }
+    }
+
+    /** The consumer sequence of the ack floor. With order by key, the oldest pending message need not have the least. */
+    long floorCount() {
+        return held == null ? floorCount : Math.min(deliveredCount, pending.leastConsumerSequence() - 1);
+    }
+
+    /** A message that cannot be read must not stay here, or it would come round for ever. */
+    void forgetLost(long sequence) {
+        forget(sequence);
+        dropHeld(sequence);
     }
 
     DeadLetters deadLetters() {
@@ -97,7 +154,7 @@ final class ConsumerState {
         if (deadLetters != null && deadLetters.find(sequence) != null) {
             return true;
         }
-        return sequence > cursor() || pending.find(sequence) >= 0 || givenUp.contains(sequence);
+        return sequence > cursor() || pending.find(sequence) >= 0 || givenUp.contains(sequence) || isHeld(sequence);
     }
 
     /** Records a first delivery, or another of a pending message. */
@@ -105,6 +162,13 @@ final class ConsumerState {
         logInRun(Command.DELIVERED, sequence, nowNanos);
         deliveredCount++;
         lastDeliveryNanos = nowNanos;
+        if (held != null && (held.sequences.remove(sequence) || sequence > cursor())) {
+            deliveredSequence = Math.max(deliveredSequence, sequence);
+            if (machine.messages.contains(sequence)) {
+                pending.insert(sequence, deliveredCount, nowNanos);
+            }
+            return;
+        }
         if (sequence <= deliveredSequence) {
             int slot = pending.find(sequence);
             if (slot >= 0) {
@@ -143,8 +207,9 @@ final class ConsumerState {
     }
 
     private void settle(long sequence) {
-        // A dead letter is moved whatever is said of it later.
-        if ((deadLetters == null || deadLetters.find(sequence) == null) && forget(sequence)) {
+        // A dead letter is moved whatever is said of it later. A held message is acknowledged only in a replay
+        // that has lost the record of its delivery.
+        if ((deadLetters == null || deadLetters.find(sequence) == null) && (forget(sequence) || dropHeld(sequence))) {
             machine.retention.acknowledged(sequence);
         }
     }
@@ -158,6 +223,7 @@ final class ConsumerState {
             if (wasOldest) {
                 raiseFloor();
             }
+            freeKeyOf(sequence);
         } else if (givenUp.isEmpty() || !givenUp.remove(sequence)) {
             return deadLetters != null && deadLetters.drop(sequence);
         }
@@ -180,6 +246,13 @@ final class ConsumerState {
         if (slot >= 0) {
             pending.remove(slot);
             givenUp.add(sequence);
+            freeKeyOf(sequence);
+        }
+    }
+
+    private void freeKeyOf(long sequence) {
+        if (held != null && observer != null) {
+            observer.settled(sequence);
         }
     }
 
@@ -189,6 +262,9 @@ final class ConsumerState {
         long oldFloor = givenUp.isEmpty() ? floorSequence : Math.min(floorSequence, givenUp.next(1));
         pending.clear();
         givenUp.clear();
+        if (held != null) {
+            held.clear();
+        }
         if (deadLetters != null) {
             deadLetters.withdrawFrom(nextSequence);
         }
@@ -204,6 +280,10 @@ final class ConsumerState {
     void refiltered(long through) {
         log(Command.REFILTERED).putVarint(through);
         refilteredAt = through;
+        if (held != null) {
+            held.returnAbove(through);
+            reindexed();
+        }
         machine.consumers.watchStrays(this);
     }
 
@@ -224,6 +304,10 @@ final class ConsumerState {
     }
 
     void reindexed() {
+        if (held != null && held.keepStored(machine.messages)) {
+            raiseFloor();
+            positionSaved = false;
+        }
         for (int slot = pending.first(); slot >= 0; slot = pending.next(slot)) {
             if (!machine.messages.contains(pending.sequence(slot))) {
                 forget(pending.sequence(slot));
@@ -246,6 +330,9 @@ final class ConsumerState {
         int first = pending.first();
         floorSequence = first < 0 ? deliveredSequence : pending.sequence(first) - 1;
         floorCount = first < 0 ? deliveredCount : pending.consumerSequence(first) - 1;
+        if (held != null) {
+            floorSequence = Math.min(floorSequence, held.floor());
+        }
     }
 
     /** Deliveries and acks come in runs, which share one command and take about a byte each. */
@@ -271,13 +358,16 @@ final class ConsumerState {
 
     void replay(int type, ByteSource in) {
         switch (type) {
-            case Command.DELIVERED, Command.ACKED -> {
+            case Command.DELIVERED, Command.ACKED, Command.HELD -> {
                 long nanos = in.getLong();
                 for (long sequence = 0; in.hasMore(); ) {
                     sequence += in.getSignedVarint();
                     if (type == Command.DELIVERED) {
                         assumeDeliveredBefore(sequence, nanos);
                         delivered(sequence, nanos);
+                    } else if (type == Command.HELD) {
+                        assumeDeliveredBefore(sequence, nanos);
+                        hold(sequence, nanos);
                     } else {
                         acknowledged(sequence, nanos);
                     }
@@ -289,6 +379,7 @@ final class ConsumerState {
             case Command.RESET -> reset(in.getVarint());
             case Command.DEAD_LETTER, Command.DEAD_LETTER_MOVED, Command.DEAD_LETTERS ->
                 deadLetters().replay(type, in);
+            case Command.CONSUMER_HELD -> Objects.requireNonNull(held).read(in);
             case Command.CONSUMER_POSITION -> readPosition(in);
             case Command.CONSUMER_PENDING -> {
                 while (in.hasMore()) {
@@ -307,7 +398,11 @@ final class ConsumerState {
             MatchCursor matches = new MatchCursor(machine.messages, machine.retention.select(config.filters()), false);
             long missed = matches.next(Math.max(cursor(), lastPerSubjectUpTo) + 1);
             for (; missed != 0 && missed < sequence; missed = matches.next(missed + 1)) {
-                delivered(missed, nanos);
+                if (held == null) {
+                    delivered(missed, nanos);
+                } else {
+                    hold(missed, nanos);
+                }
             }
         }
     }
@@ -328,6 +423,9 @@ final class ConsumerState {
                 .putVarint(lastDeliveryNanos)
                 .putVarint(lastAckNanos);
         givenUp.save(out, true);
+        if (held != null && held.through > 0) {
+            held.write(records.apply(Command.CONSUMER_HELD).putVarint(id));
+        }
         int written = 0;
         for (int slot = pending.first(); slot >= 0; slot = pending.next(slot)) {
             if (written++ % PENDING_PER_SECTION == 0) {
@@ -351,6 +449,9 @@ final class ConsumerState {
         lastDeliveryNanos = in.getVarint();
         lastAckNanos = in.getVarint();
         givenUp.restore(in);
+        if (held != null) {
+            held.clear();
+        }
         deadLetters = null;
         pending.clear();
         machine.consumers.watchStrays(this);

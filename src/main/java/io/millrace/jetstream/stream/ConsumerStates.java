@@ -90,6 +90,7 @@ final class ConsumerStates {
         if (!before.equals(filters(consumer))) {
             before.forEach(filter -> byFilter.remove(filter, consumer));
             filters(consumer).forEach(filter -> byFilter.add(filter, consumer));
+            consumer.refilterHeld();
             machine.retention.dropUnwanted(before, 0);
             consumer.reindexed();
         }
@@ -160,7 +161,8 @@ final class ConsumerStates {
         Matches<ConsumerState> matches = matching(subject);
         for (int i = 0; i < matches.size(); i++) {
             ConsumerState consumer = matches.get(i);
-            boolean concernsIt = sequence > consumer.deliveredSequence || consumer.forget(sequence);
+            boolean concernsIt =
+                    consumer.dropHeld(sequence) || sequence > consumer.deliveredSequence || consumer.forget(sequence);
             if (concernsIt && consumer.observer != null) {
                 consumer.observer.removed(sequence);
             }
@@ -266,7 +268,8 @@ final class ConsumerStates {
         return all().stream()
                 .filter(consumer -> consumer.logged)
                 .mapToLong(each -> SAVED_BYTES_PER_CONSUMER
-                        + (each.pending.size() + 2L * each.deadLetterCount()) * SAVED_BYTES_PER_PENDING)
+                        + (each.pending.size() + 2L * each.deadLetterCount()) * SAVED_BYTES_PER_PENDING
+                        + (each.held == null ? 0 : each.held.savedBytes()))
                 .sum();
     }
 

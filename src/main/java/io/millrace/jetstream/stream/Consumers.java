@@ -220,6 +220,7 @@ public final class Consumers {
         if (config.equals(consumer.config())) {
             return;
         }
+        consumer.state.options.checkUpdateTo(config);
         consumer.update(config);
         if (!consumer.state.logged && mustBeLogged(config)) {
             machine.consumers.logWhole(consumer.state);

@@ -15,15 +15,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A consumer as a backup holds it. Its JSON is nats-server's, which ignores the members that are ours alone:
- * {@code created}, {@code dead_letters}, {@code last_per_subject_up_to} and {@code refiltered_at}.
+ * {@code created}, {@code key_order}, {@code dead_letters}, {@code last_per_subject_up_to} and {@code refiltered_at}.
  */
 public record SavedConsumer(
         ConsumerConfig config,
         State state,
         @OmitEmpty @Nullable Timestamp created,
-        @OmitEmpty List<DeadLetter> deadLetters) {
+        @OmitEmpty List<DeadLetter> deadLetters,
+        @OmitEmpty @Nullable SavedOrder keyOrder) {
     public SavedConsumer(ConsumerConfig config, State state, @Nullable Timestamp created) {
-        this(config, state, created, List.of());
+        this(config, state, created, List.of(), null);
     }
 
     public SavedConsumer {
@@ -67,7 +68,7 @@ public record SavedConsumer(
                 state.redelivered,
                 state.lastPerSubjectUpTo,
                 state.refilteredAt);
-        return new SavedConsumer(config, moved, created, deadLetters);
+        return new SavedConsumer(config, moved, created, deadLetters, keyOrder);
     }
 
     static SavedConsumer of(ConsumerState consumer) {
@@ -85,21 +86,37 @@ public record SavedConsumer(
                 ? List.of()
                 : List.copyOf(consumer.deadLetters().all());
         letters.forEach(letter -> redelivered.put(letter.sequence(), (long) letter.deliveries()));
+        State state = new State(
+                new Position(consumer.deliveredCount, consumer.deliveredSequence),
+                new Position(consumer.floorCount(), consumer.floorSequence),
+                pending,
+                redelivered,
+                consumer.lastPerSubjectUpTo,
+                consumer.refilteredAt);
+        SavedOrder order = consumer.held != null && consumer.held.floor() < consumer.deliveredSequence
+                ? SavedOrder.of(state, consumer.held.sequences)
+                : null;
         return new SavedConsumer(
                 consumer.config.with(c -> c.metadata = ApiLevel.withoutServer(c.metadata)),
-                new State(
-                        new Position(consumer.deliveredCount, consumer.deliveredSequence),
-                        new Position(consumer.floorCount, consumer.floorSequence),
-                        pending,
-                        redelivered,
-                        consumer.lastPerSubjectUpTo,
-                        consumer.refilteredAt),
+                order == null ? state : order.beforeHeld(),
                 Timestamp.of(consumer.createdNanos),
-                letters);
+                letters,
+                order);
     }
 
     /** Gives a new consumer this position, less the messages that the stream no longer has. */
     void position(ConsumerState consumer, MessageStore messages) {
+        if (keyOrder != null && consumer.held != null) {
+            place(consumer, keyOrder.state(), messages);
+            keyOrder.holdIn(consumer, consumer.held, messages);
+            consumer.refilterHeld();
+        } else {
+            place(consumer, state, messages);
+        }
+        consumer.reindexed();
+    }
+
+    private void place(ConsumerState consumer, State state, MessageStore messages) {
         consumer.deliveredCount = state.delivered.consumerSeq;
         consumer.deliveredSequence = state.delivered.streamSeq;
         consumer.floorCount = state.ackFloor.consumerSeq;
@@ -128,6 +145,5 @@ public record SavedConsumer(
                 consumer.deadLetters().restore(letter);
             }
         }
-        consumer.reindexed();
     }
 }
