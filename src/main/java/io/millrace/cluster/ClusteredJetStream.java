@@ -160,7 +160,7 @@ public final class ClusteredJetStream implements Clustering {
     }
 
     private Route explaining(Route led) {
-        return new Route(led.pattern(), led.type(), request -> new LeaderlessExplainer(wiring, request).explain(led));
+        return new Route(led.pattern(), led.type(), request -> new ExplainCall(wiring, request).explain(led));
     }
 
     @SafeVarargs

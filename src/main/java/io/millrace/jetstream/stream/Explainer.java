@@ -3,6 +3,7 @@ package io.millrace.jetstream.stream;
 import io.millrace.io.GoDuration;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.ConsumerConfig;
+import io.millrace.jetstream.model.DeadLetterStatus;
 import io.millrace.jetstream.model.DeliverPolicy;
 import io.millrace.jetstream.model.Explanation;
 import io.millrace.jetstream.model.Explanation.Blocker;
@@ -58,7 +59,33 @@ public final class Explainer {
         return new Explainer(stream, stream.consumers().named(consumer), access).explain();
     }
 
+    /** Dead letters that cannot be moved hold up no delivery, so they are the cause only if there is no other. */
     private Explanation explain() {
+        Explanation found = ofDelivery();
+        DeadLetterStatus letters = state.deadLetterCount() == 0 ? null : Mover.statusOf(state);
+        if (letters == null || letters.lastRefusal().isEmpty()) {
+            return found;
+        }
+        String stuck =
+                "%s cannot be moved to the dead-letter subject %s (%s); see that a stream captures it and has room, and the move is retried."
+                        .formatted(count(letters.waiting()), Json.quote(letters.subject()), letters.lastRefusal());
+        boolean isCause =
+                switch (found.cause()) {
+                    case CAUGHT_UP, AWAITING_ACKS, MAX_DELIVERIES -> true;
+                    case MAX_ACK_PENDING -> !isAtOwnLimit();
+                    default -> false;
+                };
+        if (!isCause) {
+            return new Explanation(found.cause(), found.detail() + " Besides, " + stuck, found.blocking());
+        }
+        List<Blocker> oldest = state.deadLetters().all().stream()
+                .limit(Explanation.MOST_BLOCKING)
+                .map(letter -> blocker(letter.sequence(), letter.deliveries()))
+                .toList();
+        return new Explanation(Cause.DEAD_LETTER_BLOCKED, stuck, oldest);
+    }
+
+    private Explanation ofDelivery() {
         if (consumer.pauseRemaining() > 0) {
             return new Explanation(
                     Cause.PAUSED,
@@ -81,8 +108,12 @@ public final class Explainer {
                 : toPush((PushTarget) consumer.destination, next);
     }
 
+    private boolean isAtOwnLimit() {
+        return config.maxAckPending() > 0 && state.pending.size() >= config.maxAckPending();
+    }
+
     private Explanation atAckLimit() {
-        boolean isOwnLimit = config.maxAckPending() > 0 && state.pending.size() >= config.maxAckPending();
+        boolean isOwnLimit = isAtOwnLimit();
         String limit = isOwnLimit ? "max_ack_pending allows" : "the server has memory for";
         String remedy = isOwnLimit ? "raise max_ack_pending" : "give the server more heap";
         return new Explanation(

@@ -1,26 +1,31 @@
 package io.millrace.cluster;
 
+import io.millrace.auth.Rulebook;
+import io.millrace.auth.UserMandate;
 import io.millrace.cluster.meta.Assignment;
+import io.millrace.config.Permissions;
 import io.millrace.io.Futures;
 import io.millrace.io.Timer;
 import io.millrace.jetstream.api.ApiRequest;
 import io.millrace.jetstream.api.Route;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Explanation;
+import io.millrace.protocol.ClientIdentity;
+import io.millrace.protocol.Mandate;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Explains a consumer from what this server knows, when its stream's leader does not. On the first shard. */
-final class LeaderlessExplainer {
+/** Asks the leader of a stream to explain a consumer, and says why there is none if need be. On the first shard. */
+final class ExplainCall {
     /** Enough for most elections, and less than the two seconds for which many clients wait. */
     private static final long PATIENCE_NANOS = Duration.ofMillis(1500).toNanos();
 
     private final Wiring wiring;
     private final ApiRequest request;
 
-    LeaderlessExplainer(Wiring wiring, ApiRequest request) {
+    ExplainCall(Wiring wiring, ApiRequest request) {
         this.wiring = wiring;
         this.request = request;
     }
@@ -28,6 +33,7 @@ final class LeaderlessExplainer {
     /** Given the route that leads to the stream's leader. */
     CompletableFuture<List<Object>> explain(Route led) {
         request.requireNoBody();
+        distrustUnknownSender();
         Assignment stream = assignment();
         if (stream != null && leaderOf(stream) == null && !wiring.reassigner().hasMajorityOnline(stream)) {
             return CompletableFuture.completedFuture(noLeader());
@@ -50,6 +56,17 @@ final class LeaderlessExplainer {
                         },
                         wiring.shard());
         return answer;
+    }
+
+    /** A route carries no permissions, and the leader takes a sender that comes without any for an unrestricted one. */
+    private void distrustUnknownSender() {
+        ClientIdentity sender = request.message().sender();
+        Mandate mandate = sender == null ? null : sender.mandate();
+        if (sender != null && mandate != null && mandate.account().isEmpty()) {
+            Permissions.Rules none = new Permissions.Rules(null, List.of(">"));
+            Rulebook rules = Rulebook.of(new Permissions(none, none, null));
+            request.message().sender(sender.with(new UserMandate(request.tenant().name(), rules)));
+        }
     }
 
     private static boolean isForWantOfLeader(Throwable failure) {
