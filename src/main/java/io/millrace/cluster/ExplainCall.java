@@ -65,7 +65,8 @@ final class ExplainCall {
         if (sender != null && mandate != null && mandate.account().isEmpty()) {
             Permissions.Rules none = new Permissions.Rules(null, List.of(">"));
             Rulebook rules = Rulebook.of(new Permissions(none, none, null));
-            request.message().sender(sender.with(new UserMandate(request.tenant().name(), rules)));
+            request.message()
+                    .sender(sender.with(new UserMandate(request.tenant().name(), rules)));
         }
     }
 

@@ -49,7 +49,8 @@ class ExplainTest {
     }
 
     private JsonNode ask(String operation, String body) {
-        Message reply = nats.request("$JS.API." + operation, bytes(body.replace('\'', '"'))).join();
+        Message reply = nats.request("$JS.API." + operation, bytes(body.replace('\'', '"')))
+                .join();
         return JsonMapper.shared().readTree(reply.getData());
     }
 
@@ -129,7 +130,9 @@ class ExplainTest {
         answer(take("1"), "-NAK");
         take("1");
         clock.advance(ofSeconds(5));
-        assertThat(explained("max_ack_pending", "raise max_ack_pending").path("blocking").toString())
+        assertThat(explained("max_ack_pending", "raise max_ack_pending")
+                        .path("blocking")
+                        .toString())
                 .isEqualTo("[{\"seq\":1,\"subject\":\"orders.a\",\"deliveries\":2,\"age\":5000000000}]");
     }
 
@@ -138,7 +141,8 @@ class ExplainTest {
         consumer("'max_ack_pending':12");
         LongStream.range(0, 13).forEach(each -> publish("orders.a"));
         pull("12");
-        assertThat(blocking(explained("max_ack_pending"))).containsExactly(LongStream.rangeClosed(1, 10).toArray());
+        assertThat(blocking(explained("max_ack_pending")))
+                .containsExactly(LongStream.rangeClosed(1, 10).toArray());
     }
 
     @Test
@@ -185,6 +189,18 @@ class ExplainTest {
         assertThat(blocking(explained("dead_letter_blocked", "dead.orders"))).containsExactly(1);
         publish("orders.b");
         explained("no_pull_requests", "dead.orders");
+    }
+
+    @Test
+    void onlyTheMessagesWithOthersOfTheirKeyBehindThemBlock() throws Exception {
+        consumer("'metadata':{'millrace.order_by':'subject'}");
+        publish("orders.a", "orders.b", "orders.b", "orders.b");
+        take("1");
+        explained("no_pull_requests");
+        Message first = take("1");
+        assertThat(blocking(explained("keys_blocked", "2 messages"))).containsExactly(2);
+        answer(first, "+ACK");
+        explained("no_pull_requests");
     }
 
     @Test
@@ -310,7 +326,8 @@ class ExplainTest {
         deaf.pubWithReply(NEXT, "inbox", "64");
         untilAsserted(() -> {
             clock.advance(ofMillis(1));
-            assertThat(done("MILLRACE.EXPLAIN.S.C", "").path("cause").asString()).isEqualTo("slow_client");
+            assertThat(done("MILLRACE.EXPLAIN.S.C", "").path("cause").asString())
+                    .isEqualTo("slow_client");
         });
     }
 
@@ -320,12 +337,15 @@ class ExplainTest {
         clock.advance(ofSeconds(9));
         explained("caught_up");
         clock.advance(ofSeconds(3));
-        untilAsserted(() -> assertThat(ask("MILLRACE.EXPLAIN.S.C", "").at("/error/err_code").asInt(0)).isEqualTo(10014));
+        untilAsserted(() -> assertThat(
+                        ask("MILLRACE.EXPLAIN.S.C", "").at("/error/err_code").asInt(0))
+                .isEqualTo(10014));
     }
 
     @Test
     void anUnknownStreamIsTheOrdinaryError() {
-        assertThat(ask("MILLRACE.EXPLAIN.T.C", "").at("/error/err_code").asInt()).isEqualTo(10059);
+        assertThat(ask("MILLRACE.EXPLAIN.T.C", "").at("/error/err_code").asInt())
+                .isEqualTo(10059);
     }
 
     @Test

@@ -77,10 +77,16 @@ class ClusterExplainTest extends WithJetStreamCluster {
         holdUp(as("owner", 0), 1);
         done(as("owner", 0), "CONSUMER.CREATE.S.F", "{'stream_name':'S','config':{'name':'F','filter_subject':'T'}}");
         for (int node = 0; node < 2; node++) {
-            assertThat(explain(as("worker", node)).at("/blocking/0/subject").asString()).isEqualTo("S");
-            assertThat(explain(as("watcher", node)).at("/blocking/0").toString()).contains("\"seq\":1,\"subject\":\"\"");
+            assertThat(explain(as("worker", node)).at("/blocking/0/subject").asString())
+                    .isEqualTo("S");
+            assertThat(explain(as("watcher", node)).at("/blocking/0").toString())
+                    .contains("\"seq\":1,\"subject\":\"\"");
             assertThat(as("guest", node).wire().request("why.S.C", "").text()).contains("\"seq\":1,\"subject\":\"\"");
-            assertThat(as("owner", node).wire().request("$JS.hub.API.MILLRACE.EXPLAIN.S.F", "").text()).contains("It captures");
+            assertThat(as("owner", node)
+                            .wire()
+                            .request("$JS.hub.API.MILLRACE.EXPLAIN.S.F", "")
+                            .text())
+                    .contains("It captures");
             assertThat(done(as("worker", node), "MILLRACE.EXPLAIN.S.F", "").toString())
                     .contains("filter_matches_nothing")
                     .doesNotContain("It captures");

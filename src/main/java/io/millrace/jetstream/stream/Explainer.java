@@ -13,6 +13,7 @@ import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.MessageStore;
 import io.millrace.store.index.SubjectTable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -69,12 +70,11 @@ public final class Explainer {
         String stuck =
                 "%s cannot be moved to the dead-letter subject %s (%s); see that a stream captures it and has room, and the move is retried."
                         .formatted(count(letters.waiting()), Json.quote(letters.subject()), letters.lastRefusal());
-        boolean isCause =
-                switch (found.cause()) {
-                    case CAUGHT_UP, AWAITING_ACKS, MAX_DELIVERIES -> true;
-                    case MAX_ACK_PENDING -> !isAtOwnLimit();
-                    default -> false;
-                };
+        boolean isCause = switch (found.cause()) {
+            case CAUGHT_UP, AWAITING_ACKS, MAX_DELIVERIES -> true;
+            case MAX_ACK_PENDING -> !isAtOwnLimit();
+            default -> false;
+        };
         if (!isCause) {
             return new Explanation(found.cause(), found.detail() + " Besides, " + stuck, found.blocking());
         }
@@ -96,9 +96,19 @@ public final class Explainer {
         if (next == 0 && consumer.isAtAckLimit()) {
             return atAckLimit();
         }
+        KeyOrder order = consumer.order;
+        if (next == 0 && order != null && order.isBlocked()) {
+            return keysBlocked(order);
+        }
+        if (next == 0 && order != null && order.hasWork(false)) {
+            return new Explanation(
+                    Cause.DELIVERING,
+                    "The consumer is looking through %s for one whose key is free; ask again in a moment."
+                            .formatted(count(consumer.undelivered())));
+        }
         // Searching an empty backlog would move the place from which a changed filter applies.
         if (next == 0 && consumer.undelivered() > 0) {
-            next = consumer.backlog.peek();
+            next = order == null ? consumer.backlog.peek() : order.upcoming();
         }
         if (next == 0) {
             return nothingToSend();
@@ -119,8 +129,24 @@ public final class Explainer {
         return new Explanation(
                 Cause.MAX_ACK_PENDING,
                 "The consumer awaits the acks of %s, which is all that %s, and has %d more to deliver; acknowledge or terminate them, or %s.%s"
-                        .formatted(count(state.pending.size()), limit, consumer.undelivered(), remedy, fateOfOldest()),
+                        .formatted(
+                                count(state.pending.size()),
+                                limit,
+                                consumer.undelivered(),
+                                remedy,
+                                fateOfOldest(state.pending.first())),
                 oldestPending());
+    }
+
+    private Explanation keysBlocked(KeyOrder order) {
+        long[] blockers = order.blockers(Explanation.MOST_BLOCKING);
+        return new Explanation(
+                Cause.KEYS_BLOCKED,
+                "The consumer keeps order by key, and holds back %s behind unacknowledged ones with the same keys; acknowledge or terminate those.%s"
+                        .formatted(
+                                count(order.heldCount()),
+                                blockers.length == 0 ? "" : fateOfOldest(state.pending.find(blockers[0]))),
+                Arrays.stream(blockers).mapToObj(this::blocker).toList());
     }
 
     private Explanation nothingToSend() {
@@ -128,7 +154,7 @@ public final class Explainer {
             return new Explanation(
                     Cause.AWAITING_ACKS,
                     "Everything has been delivered, and the consumer awaits the acks of %s; acknowledge them, or nak them to have them sent again at once.%s"
-                            .formatted(count(state.pending.size()), fateOfOldest()),
+                            .formatted(count(state.pending.size()), fateOfOldest(state.pending.first())),
                     oldestPending());
         }
         if (!state.givenUp.isEmpty()) {
@@ -213,8 +239,8 @@ public final class Explainer {
         if (pulls.priorities.isPinned()) {
             return new Explanation(
                     Cause.PINNED_CLIENT,
-                    "The consumer has %s ready for its pinned client, which is not pulling, while %d other pull(s) stand by; wait for priority_timeout (%s), or use `nats consumer unpin`."
-                            .formatted(ready(), present.size(), span(config.priorityTimeout())));
+                    "The consumer has %s for its pinned client, which is not pulling, while %d other pull(s) stand by; wait for priority_timeout (%s), or use `nats consumer unpin`."
+                            .formatted(unsent(), present.size(), span(config.priorityTimeout())));
         }
         if (!present.isEmpty()) {
             return new Explanation(
@@ -224,8 +250,8 @@ public final class Explainer {
         }
         return new Explanation(
                 Cause.NO_PULL_REQUESTS,
-                "The consumer has %s ready, and no client is pulling; start a worker, or check that it names this stream and consumer.%s"
-                        .formatted(ready(), refusedPull()));
+                "The consumer has %s to deliver, and no client is pulling; start a worker, or check that it names this stream and consumer.%s"
+                        .formatted(unsent(), refusedPull()));
     }
 
     private Explanation toPush(PushTarget target, long next) {
@@ -234,9 +260,9 @@ public final class Explainer {
         if (!consumer.outlet.hasLiteralInterest(subject, group.isEmpty() ? null : group)) {
             return new Explanation(
                     Cause.NO_SUBSCRIBER,
-                    "The push consumer has %s ready, and no subscriber; subscribe to %s, without wildcards and %s.%s"
+                    "The push consumer has %s to deliver, and no subscriber; subscribe to %s, without wildcards and %s.%s"
                             .formatted(
-                                    ready(),
+                                    unsent(),
                                     access.toStream ? Json.quote(config.deliverSubject()) : "its deliver subject",
                                     group.isEmpty()
                                             ? "outside any queue group"
@@ -255,7 +281,7 @@ public final class Explainer {
             return new Explanation(
                     Cause.RATE_LIMIT,
                     "Delivery is held to %d bits a second, with %s to go; raise or remove rate_limit_bps."
-                            .formatted(config.rateLimitBps(), ready()));
+                            .formatted(config.rateLimitBps(), unsent()));
         }
         Explanation paced = paced(next);
         return paced != null ? paced : delivering();
@@ -275,13 +301,13 @@ public final class Explainer {
     private Explanation slowClient() {
         return new Explanation(
                 Cause.SLOW_CLIENT,
-                "The consumer has %s ready, but its client is not reading what it has been sent; check that client and its network."
-                        .formatted(ready()));
+                "The consumer has %s to deliver, but its client is not reading what it has been sent; check that client and its network."
+                        .formatted(unsent()));
     }
 
     private Explanation delivering() {
         return new Explanation(
-                Cause.DELIVERING, "Nothing is wrong: messages are being delivered, with %s to go.".formatted(ready()));
+                Cause.DELIVERING, "Nothing is wrong: messages are being delivered, with %s to go.".formatted(unsent()));
     }
 
     /** A sentence to add, or nothing. */
@@ -296,8 +322,7 @@ public final class Explainer {
     }
 
     /** A sentence to add, or nothing. */
-    private String fateOfOldest() {
-        int slot = state.pending.first();
+    private String fateOfOldest(int slot) {
         long remaining = slot < 0 ? Long.MAX_VALUE : consumer.redeliveries.deadline(slot) - now;
         if (remaining > Consumer.FOREVER_NANOS / 2) {
             return "";
@@ -336,8 +361,8 @@ public final class Explainer {
                 storedNanos == 0 ? 0 : Math.max(0, now - storedNanos));
     }
 
-    private String ready() {
-        return count(consumer.available());
+    private String unsent() {
+        return count(consumer.undelivered() + consumer.redeliveries.dueCount());
     }
 
     private static String count(long messages) {

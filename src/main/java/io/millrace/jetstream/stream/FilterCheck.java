@@ -58,8 +58,8 @@ record FilterCheck(Stream stream, ConsumerState state, boolean mayNameSubjects) 
 
     private Explanation explanation(String unmatched, String has, int subjectCount, List<String> sample) {
         List<String> filters = state.config.filters();
-        String detail = "The consumer's filter%s matches %s; correct the filter, or the subject that is published to."
-                .formatted(mayNameSubjects ? " " + listed(filters, filters.size()) : "", unmatched);
+        String detail = "The consumer's filter %s matches %s; correct the filter, or the subject that is published to."
+                .formatted(listed(filters, filters.size()), unmatched);
         if (mayNameSubjects && !sample.isEmpty()) {
             String nearest = NearestSubject.among(sample, filters.get(0));
             String among = sample.size() < subjectCount ? " of the first " + sample.size() : "";
