@@ -156,7 +156,8 @@ public final class ClusteredJetStream implements Clustering {
                 setting.fabric::clusterName,
                 meta.directory()::configOf,
                 (account, filter) ->
-                        !meta.directory().capturing(account, filter).isEmpty());
+                        !meta.directory().capturing(account, filter).isEmpty(),
+                new ClusterNeighbours(wiring));
     }
 
     private Route explaining(Route led) {

@@ -1,5 +1,6 @@
 package io.millrace.cluster.meta;
 
+import io.millrace.jetstream.model.Copiers;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.StreamConfig;
@@ -28,6 +29,7 @@ public final class Directory {
     private final TreeMap<StreamName, Assignment> byName = new TreeMap<>();
     private final Map<String, SubjectTree<Assignment>> bySubject = new HashMap<>();
     private final Map<StreamName, Set<String>> mirrorsByOrigin = new HashMap<>();
+    private final Map<String, Copiers> copiersByAccount = new HashMap<>();
     private final Loads loads = new Loads();
     private Registry registry = Registry.EMPTY;
     private @Nullable Ledger source;
@@ -86,6 +88,15 @@ public final class Directory {
         return mirrorsByOrigin.getOrDefault(name, Set.of());
     }
 
+    /** The names of the streams that mirror or source it. */
+    public Set<String> copiersOf(StreamName origin) {
+        return copiersIn(origin.account()).of(origin.name());
+    }
+
+    private Copiers copiersIn(String account) {
+        return copiersByAccount.computeIfAbsent(account, added -> new Copiers());
+    }
+
     /** False for a stream that it has merely not heard of. */
     public boolean wasDeleted(long id) {
         return registry.hasGiven(id) && !byId.containsKey(id);
@@ -133,6 +144,7 @@ public final class Directory {
                 .eventualSubjects()
                 .forEach(subject -> subjectsOf(assignment).add(subject, assignment));
         loads.count(assignment, 1);
+        copiersIn(assignment.account()).file(assignment.config(), true);
         StreamSource origin = assignment.config().mirror();
         if (origin != null && origin.external() == null) {
             mirrorsByOrigin
@@ -154,6 +166,7 @@ public final class Directory {
                     .eventualSubjects()
                     .forEach(subject -> subjectsOf(assignment).remove(subject, assignment));
             loads.count(assignment, -1);
+            copiersIn(assignment.account()).file(assignment.config(), false);
             StreamSource origin = assignment.config().mirror();
             if (origin != null) {
                 mirrorsByOrigin.computeIfPresent(

@@ -25,4 +25,5 @@ public record Api(
         @Nullable String queue,
         Supplier<String> clusterName,
         Function<StreamName, @Nullable StreamConfig> configs,
-        BiPredicate<String, String> stores) {}
+        BiPredicate<String, String> stores,
+        Neighbours neighbours) {}

@@ -4,6 +4,7 @@ import io.millrace.io.Futures;
 import io.millrace.io.Shard;
 import io.millrace.io.Turns;
 import io.millrace.jetstream.model.AccountRules;
+import io.millrace.jetstream.model.Copiers;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
@@ -24,6 +25,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -43,6 +45,7 @@ public final class Catalog {
 
     private final SubjectTree<StreamHandle> bySubject = new SubjectTree<>();
 
+    private final Copiers copiers = new Copiers();
     private final Turns turns;
 
     /** The values of {@link #byName}, until that changes. */
@@ -86,6 +89,10 @@ public final class Catalog {
         }
         found.removeIf(handle -> hidden.containsKey(handle.name()));
         return List.copyOf(found);
+    }
+
+    Set<String> copiersOf(String origin) {
+        return copiers.of(origin);
     }
 
     StreamHandle named(String name) {
@@ -268,6 +275,7 @@ public final class Catalog {
                 bySubject.remove(subject, handle);
             }
         }
+        copiers.file(handle.config(), takes);
         capacity.count(handle, takes ? 1 : -1);
     }
 

@@ -88,7 +88,8 @@ final class LoneServer {
                 () -> "",
                 stream -> tenants.of(stream.account()).catalog().configOf(stream.name()),
                 (account, filter) ->
-                        !tenants.of(account).catalog().capturing(filter).isEmpty());
+                        !tenants.of(account).catalog().capturing(filter).isEmpty(),
+                new LocalNeighbours(tenants));
     }
 
     private CompletableFuture<List<Object>> purge(ApiRequest request) {

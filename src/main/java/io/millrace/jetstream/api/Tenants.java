@@ -163,7 +163,7 @@ public final class Tenants {
         return new Route(route.pattern(), route.type(), request -> {
             ErrorCode.NOT_ENABLED_FOR_ACCOUNT.throwIf(!request.tenant().isEnabled());
             errandsOf(request, api).forEach(errands -> errands.check(route.type(), request));
-            return route.handler().handle(request);
+            return LoopCheck.before(route, request, api.neighbours());
         });
     }
 
