@@ -32,13 +32,17 @@ record FilterCheck(Stream stream, ConsumerState state, boolean mayNameSubjects) 
             return explanation("no subject that the stream captures", "It captures", captured.size(), sample(captured));
         }
         boolean hasMatched = state.deliveredCount > 0 && state.deliveredSequence > state.refilteredAt;
-        if (hasMatched
-                || stream.machine.messages.count() == 0
-                || stream.machine.retention.select(filters).next(1) != 0) {
+        if (hasMatched || stream.machine.messages.count() == 0 || hasPassedOverMatch(filters)) {
             return null;
         }
         SubjectTable stored = stream.machine.messages.subjects();
         return explanation("no message in the stream", "It has messages on", stored.size(), sample(stored));
+    }
+
+    /** The backlog is empty, so there is no need to search unless the consumer started after some message. */
+    private boolean hasPassedOverMatch(List<String> filters) {
+        return state.cursor() >= stream.machine.messages.first()
+                && stream.machine.retention.select(filters).next(1) != 0;
     }
 
     private boolean canBeCaptured(List<String> filters) {
