@@ -25,8 +25,6 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The stream on Millrace. Until its promotion, its metadata is the only record that the migration keeps. */
 final class Copy {
-    private static final String CONFIG_KEY = "millrace.migration.config";
-    private static final String CREATED_KEY = "millrace.migration.created";
     private static final int RANGES_PER_TRIM = 1000;
 
     private final Servers servers;
@@ -61,7 +59,7 @@ final class Copy {
     }
 
     static boolean isOf(StreamInfo origin, StreamInfo copy) {
-        return identity(origin.created()).equals(copy.config().metadata().get(CREATED_KEY));
+        return identity(origin.created()).equals(copy.config().metadata().get(Migration.CREATED_KEY));
     }
 
     private static String identity(Timestamp created) {
@@ -70,7 +68,7 @@ final class Copy {
 
     /** The origin's config from before it was parked. */
     static ObjectNode savedConfig(StreamInfo copy) {
-        String json = Objects.requireNonNull(copy.config().metadata().get(CONFIG_KEY));
+        String json = Objects.requireNonNull(copy.config().metadata().get(Migration.CONFIG_KEY));
         return Json.read(json.getBytes(UTF_8), ObjectNode.class, false);
     }
 
@@ -84,8 +82,8 @@ final class Copy {
             c.metadata = new HashMap<>();
             c.metadata.put(Migration.FED_KEY, isFedByMirror(eventual) ? Migration.BY_MIRROR : Migration.BY_COMMAND);
             c.metadata.put(Migration.SUBJECTS_KEY, String.join(" ", eventual.subjects()));
-            c.metadata.put(CONFIG_KEY, new String(Json.write(originConfig), UTF_8));
-            c.metadata.put(CREATED_KEY, identity(created));
+            c.metadata.put(Migration.CONFIG_KEY, new String(Json.write(originConfig), UTF_8));
+            c.metadata.put(Migration.CREATED_KEY, identity(created));
             if (servers.linked()) {
                 c.metadata.put(Migration.RELAY_KEY, "true");
             }

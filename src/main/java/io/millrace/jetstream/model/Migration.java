@@ -26,7 +26,12 @@ public final class Migration {
     /** The subjects that the stream will capture, with spaces between them. */
     public static final String SUBJECTS_KEY = "millrace.migration.subjects";
 
-    static final List<String> KEYS = List.of(FED_KEY, RELAY_KEY, SWITCHING_KEY, SUBJECTS_KEY);
+    /** What the command notes of the origin's stream: its config, and when it was created. */
+    public static final String CONFIG_KEY = "millrace.migration.config";
+
+    public static final String CREATED_KEY = "millrace.migration.created";
+
+    static final List<String> KEYS = List.of(FED_KEY, RELAY_KEY, SWITCHING_KEY, SUBJECTS_KEY, CONFIG_KEY, CREATED_KEY);
 
     /** Followed by the stream and the name of a {@link Step}. */
     public static final String PREFIX = "$JS.API.MIGRATE.";
