@@ -416,6 +416,28 @@ class RedriveCommandTest {
         assertThat(streams.getStreamNames()).contains("REDRIVE_DLQ");
     }
 
+    @Test
+    void aTerminatedJobComesBackToItsWorkerEachTimeItIsRedriven() throws Exception {
+        ask(
+                "CONSUMER.CREATE.JOBS.c",
+                "{'stream_name':'JOBS','config':{'durable_name':'c','ack_policy':'explicit','metadata':{'millrace.dead_letter':'dead'}}}");
+        client.jetStream()
+                .publish("jobs.a", new Headers().put("Nats-Msg-Id", "job").put("Own", "1", "2"), new byte[1]);
+        var worker = client.getConsumerContext("JOBS", "c");
+        var job = worker.next();
+        var letters = client.jetStream().subscribe("dead");
+
+        for (int round = 0; round < 2; round++) {
+            job.term();
+            assertThat(letters.nextMessage(TestServer.PATIENCE)).isNotNull();
+            assertThat(redrive("DLQ --consumer c --reason terminated")).isZero();
+
+            job = worker.next();
+            assertThat(job.getHeaders().get("Own")).containsExactly("1", "2");
+            assertThat(job.getHeaders().keySet()).noneMatch(name -> name.startsWith("Millrace-"));
+        }
+    }
+
     private interface Action {
         void run() throws Exception;
     }
