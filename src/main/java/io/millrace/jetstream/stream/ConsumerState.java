@@ -367,6 +367,7 @@ final class ConsumerState {
                         delivered(sequence, nanos);
                     } else if (type == Command.HELD) {
                         assumeDeliveredBefore(sequence, nanos);
+                        mayHaveLostDeliveries = false;
                         hold(sequence, nanos);
                     } else {
                         acknowledged(sequence, nanos);
@@ -394,7 +395,8 @@ final class ConsumerState {
     /** Passing over messages whose delivery is no longer on record would mean never sending them again. */
     private void assumeDeliveredBefore(long sequence, long nanos) {
         if (mayHaveLostDeliveries && sequence > cursor()) {
-            mayHaveLostDeliveries = false;
+            // One lost record of held messages leaves a gap before each of their deliveries.
+            mayHaveLostDeliveries = held != null;
             MatchCursor matches = new MatchCursor(machine.messages, machine.retention.select(config.filters()), false);
             long missed = matches.next(Math.max(cursor(), lastPerSubjectUpTo) + 1);
             for (; missed != 0 && missed < sequence; missed = matches.next(missed + 1)) {

@@ -71,7 +71,7 @@ final class PendingAcks {
 
     /** Returns -1 if no hole is near enough. The reach balances the cost of shifting with that of a spread. */
     private int makeRoomFor(long sequence) {
-        int found = Arrays.binarySearch(sequences, head, end, sequence + 1);
+        int found = Arrays.binarySearch(sequences, head, end, sequence);
         int place = found >= 0 ? firstOfEquals(found) : -found - 1;
         for (int far = 0, reach = MIN_REACH + (int) Math.sqrt(size); far < reach; far++) {
             int left = place - 1 - far;

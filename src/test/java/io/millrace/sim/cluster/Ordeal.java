@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** One seed's run: a cluster works through faults, is left in peace, and is checked and cleared away. */
@@ -32,6 +33,11 @@ final class Ordeal {
     private final List<Workload> workloads = new ArrayList<>();
 
     Ordeal(long seed) {
+        this(seed, null);
+    }
+
+    /** With these workloads, by stream, in place of the usual ones. */
+    Ordeal(long seed, Function<SimCluster, Map<String, Workload>> chosen) {
         simulation = new Simulation(seed);
         SplittableRandom random = simulation.newRandom();
         cluster = new SimCluster(simulation, random.nextInt(3) == 0 ? 5 : 3);
@@ -47,12 +53,15 @@ final class Ordeal {
         }
         // Damage to the only copy is a loss.
         int fewestReplicas = damages ? 3 : 1;
-        Map<String, Workload> byStream = new TreeMap<>(Map.of(
-                "LOG", new Publishing(cluster, "LOG", "file", () -> false),
-                "MEM", new Publishing(cluster, "MEM", "memory", faults::mayHaveLostMemory),
-                "KV", new KeyValues(cluster),
-                "JOBS", new Consuming(cluster, "JOBS", "workqueue"),
-                "EVENTS", new Consuming(cluster, "EVENTS", "limits")));
+        Map<String, Workload> byStream = new TreeMap<>(
+                chosen != null
+                        ? chosen.apply(cluster)
+                        : Map.of(
+                                "LOG", new Publishing(cluster, "LOG", "file", () -> false),
+                                "MEM", new Publishing(cluster, "MEM", "memory", faults::mayHaveLostMemory),
+                                "KV", new KeyValues(cluster),
+                                "JOBS", new Consuming(cluster, "JOBS", "workqueue"),
+                                "EVENTS", new Consuming(cluster, "EVENTS", "limits")));
         List<String> streams = new ArrayList<>(byStream.keySet());
         while (streams.size() > 2) {
             streams.remove(random.nextInt(streams.size()));
