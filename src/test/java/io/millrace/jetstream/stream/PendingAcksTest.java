@@ -18,7 +18,7 @@ class PendingAcksTest {
             TreeSet<Long> model = new TreeSet<>();
             int span = random.nextInt(10, 3000);
             for (int step = 0; step < 5000; step++) {
-                long sequence = 1 + step / 10 + random.nextInt(random.nextBoolean() ? span : 1 + span / 20);
+                long sequence = 1L + step / 10 + random.nextInt(random.nextBoolean() ? span : 1 + span / 20);
                 int slot = pending.find(sequence);
                 assertThat(slot < 0 ? null : pending.consumerSequence(slot))
                         .isEqualTo(model.contains(sequence) ? -sequence : null);
