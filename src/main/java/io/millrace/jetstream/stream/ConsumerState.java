@@ -150,8 +150,12 @@ final class ConsumerState {
         return deadLetters == null ? 0 : deadLetters.size();
     }
 
+    boolean isDeadLetter(long sequence) {
+        return deadLetters != null && deadLetters.find(sequence) != null;
+    }
+
     boolean needs(long sequence) {
-        if (deadLetters != null && deadLetters.find(sequence) != null) {
+        if (isDeadLetter(sequence)) {
             return true;
         }
         return sequence > cursor() || pending.find(sequence) >= 0 || givenUp.contains(sequence) || isHeld(sequence);
@@ -209,7 +213,7 @@ final class ConsumerState {
     private void settle(long sequence) {
         // A dead letter is moved whatever is said of it later. A held message is acknowledged only in a replay
         // that has lost the record of its delivery.
-        if ((deadLetters == null || deadLetters.find(sequence) == null) && (forget(sequence) || dropHeld(sequence))) {
+        if (!isDeadLetter(sequence) && (forget(sequence) || dropHeld(sequence))) {
             machine.retention.acknowledged(sequence);
         }
     }

@@ -170,6 +170,12 @@ final class ConsumerStates {
     }
 
     boolean anyNeeds(long sequence, int subject) {
+        for (int i = 0; i < withStrays.size(); i++) {
+            // A change of filters does not cancel a move.
+            if (withStrays.get(i).isDeadLetter(sequence)) {
+                return true;
+            }
+        }
         Matches<ConsumerState> matches = matching(subject);
         for (int i = 0; i < matches.size(); i++) {
             if (matches.get(i).needs(sequence)) {

@@ -241,6 +241,33 @@ class DeadLettersTest extends WithOfficialClient {
     }
 
     @Test
+    void aChangeOfFiltersCancelsNoMove() throws Exception {
+        admin.deleteStream("ORDERS");
+        admin.addStream(orders().retentionPolicy(RetentionPolicy.Interest).build());
+        addWorkers();
+        publishAndTerminate("a");
+        admin.addOrUpdateConsumer(
+                "ORDERS", workers("dead.orders").filterSubject("orders.other").build());
+
+        admin.addStream(target().build());
+        awaitMoved("a");
+        assertThat(storedOrders()).isZero();
+    }
+
+    @Test
+    void oneThatWaitsDoesNotBlockItsKey() throws Exception {
+        Map<String, String> options = Map.of("millrace.dead_letter", "dead.orders", "millrace.order_by", "subject");
+        admin.addOrUpdateConsumer("ORDERS", workers("").metadata(options).build());
+        publish("orders.new", "a", "b");
+        terminate(next());
+        terminate(next());
+
+        admin.addStream(target().build());
+        awaitMoved("a", "b");
+        assertThat(storedOrders()).isZero();
+    }
+
+    @Test
     void aResetKeepsThoseThatItDoesNotDeliverAgain() throws Exception {
         addWorkers();
         publishAndTerminate("a", "b");

@@ -43,6 +43,33 @@ class DeadLetterSimulationTest {
     }
 
     @Test
+    void aJobStaysInItsQueueUntilAMajorityOfTheTargetHasIt() {
+        Simulation simulation = new Simulation(1);
+        SimCluster cluster = new SimCluster(simulation, 3).start();
+        cluster.create("JOBS", Map.of("num_replicas", 1, "retention", "workqueue"));
+        cluster.create("DEAD", Map.of());
+        SimMember home = cluster.leaderOf("JOBS");
+        cluster.call("STREAM.LEADER.STEPDOWN.DEAD", Map.of("placement", Map.of("preferred", home.name)));
+        cluster.awaitHealth();
+        assertThat(cluster.leaderOf("DEAD")).isEqualTo(home);
+        cluster.call("CONSUMER.CREATE.JOBS.W", consumer("JOBS", "DEAD.job"));
+        cluster.publish("JOBS.job", "job");
+        String ack = simulation
+                .await(home.client().request("$JS.API.CONSUMER.MSG.NEXT.JOBS.W", "", "1"))
+                .reply();
+
+        cluster.followersOf("DEAD").forEach(cluster::stop);
+        simulation.await(home.client().request(ack, "", "+TERM"));
+        simulation.runFor(Duration.ofSeconds(5));
+        assertThat(cluster.payloadsOf("JOBS").values()).containsExactly("job");
+
+        cluster.start();
+        simulation.runFor(Duration.ofSeconds(5));
+        assertThat(cluster.payloadsOf("JOBS")).isEmpty();
+        assertThat(cluster.payloadsOf("DEAD").values()).containsExactly("job");
+    }
+
+    @Test
     void aLoopIsRefusedWhereverItsStreamsAreLed() {
         Simulation simulation = new Simulation(1);
         SimCluster cluster = new SimCluster(simulation, 3).start();
