@@ -157,7 +157,8 @@ public final class ClusteredJetStream implements Clustering {
                 meta.directory()::configOf,
                 (account, filter) ->
                         !meta.directory().capturing(account, filter).isEmpty(),
-                new ClusterNeighbours(wiring));
+                new ClusterNeighbours(wiring),
+                new ClusterWhereabouts(meta.directory(), parts.store().isNew(), shard.now()));
     }
 
     private Route explaining(Route led) {

@@ -6,6 +6,8 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.api.Dispatcher;
+import io.millrace.jetstream.model.ApiError;
+import io.millrace.jetstream.model.Json;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.Mandate;
 import io.millrace.protocol.Message;
@@ -14,18 +16,32 @@ import io.millrace.protocol.Message;
 record Forwarded(long stream, String pattern, Message message) {
     static final Operation.Codec<Forwarded> CODEC = new Operation.Codec<>(Forwarded::write, Forwarded::read);
 
-    static final Operation.Codec<Dispatcher.Answer> ANSWER_CODEC = new Operation.Codec<>(
-            answer -> new ByteSink(answer.body().length() + 64)
-                    .putSized(answer.headers())
-                    .putSized(answer.body())
-                    .putByte(answer.isError() ? 1 : 0)
-                    .putSized(answer.server())
-                    .viewIn(new Slice()),
-            bytes -> {
-                ByteSource in = new ByteSource(bytes);
-                return new Dispatcher.Answer(
-                        in.getSized(new Slice()), in.getSized(new Slice()), in.getByte() != 0, in.getSizedText());
-            });
+    static final Operation.Codec<Dispatcher.Answer> ANSWER_CODEC =
+            new Operation.Codec<>(Forwarded::writeAnswer, Forwarded::readAnswer);
+
+    /** An earlier release stops reading before the error, and never writes it. */
+    private static Slice writeAnswer(Dispatcher.Answer answer) {
+        ByteSink out = new ByteSink(answer.body().length() + 64)
+                .putSized(answer.headers())
+                .putSized(answer.body())
+                .putByte(answer.isError() ? 1 : 0)
+                .putSized(answer.server());
+        ApiError error = answer.withClue();
+        return (error == null ? out : out.putSized(Json.write(error.relayed()))).viewIn(new Slice());
+    }
+
+    private static Dispatcher.Answer readAnswer(Slice bytes) {
+        ByteSource in = new ByteSource(bytes);
+        return new Dispatcher.Answer(
+                in.getSized(new Slice()),
+                in.getSized(new Slice()),
+                in.getByte() != 0,
+                in.getSizedText(),
+                in.hasMore()
+                        ? Json.read(in.getSized(new Slice()), ApiError.Relayed.class, false)
+                                .error()
+                        : null);
+    }
 
     private Slice write() {
         ByteSink out = new ByteSink(message.size() + 256).putLong(stream).putSized(pattern);

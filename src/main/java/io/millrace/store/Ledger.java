@@ -2,6 +2,7 @@ package io.millrace.store;
 
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
+import io.millrace.io.Slice;
 import io.millrace.store.record.RecordView;
 import java.util.Collections;
 import java.util.Map;
@@ -17,11 +18,15 @@ public final class Ledger implements StateMachine {
     /** No stream can have this name. */
     public static final String NAME = "$META.cluster";
 
-    /** As a command and as a section: a key and its value. An empty value removes the key. */
+    /**
+     * As a command and as a section: a key and its value. An empty value removes the key, and any bytes
+     * after it are an epitaph, which stays until the key is next written. Earlier releases pass over those.
+     */
     private static final int PUT = FIRST_TYPE;
 
     private final StreamStorage storage;
     private final Map<Long, byte[]> values = new TreeMap<>();
+    private final Map<Long, byte[]> epitaphs = new TreeMap<>();
     private final Set<Long> unsaved = new TreeSet<>();
     private Set<Long> unread = new TreeSet<>();
     private long bytes;
@@ -32,6 +37,11 @@ public final class Ledger implements StateMachine {
 
     public Map<Long, byte[]> values() {
         return Collections.unmodifiableMap(values);
+    }
+
+    /** What was said of removed keys. */
+    public Map<Long, byte[]> epitaphs() {
+        return Collections.unmodifiableMap(epitaphs);
     }
 
     /** The keys that have changed since the last call. */
@@ -46,8 +56,13 @@ public final class Ledger implements StateMachine {
         write(storage.log().command(PUT), key, value);
     }
 
-    private static void write(ByteSink out, long key, byte[] value) {
-        out.putLong(key).putSized(value);
+    /** As {@link #propose}. An empty epitaph leaves nothing of the key. */
+    public void proposeRemoval(long key, byte[] epitaph) {
+        write(storage.log().command(PUT), key, new byte[0]).put(epitaph);
+    }
+
+    private static ByteSink write(ByteSink out, long key, byte[] value) {
+        return out.putLong(key).putSized(value);
     }
 
     @Override
@@ -65,14 +80,23 @@ public final class Ledger implements StateMachine {
         byte[] value = in.getSizedBytes();
         byte[] earlier = value.length == 0 ? values.remove(key) : values.put(key, value);
         bytes += value.length - (earlier == null ? 0 : earlier.length);
+        byte[] epitaph = in.getRest(new Slice()).toBytes();
+        byte[] earlierEpitaph = epitaph.length == 0 ? epitaphs.remove(key) : epitaphs.put(key, epitaph);
+        bytes += epitaph.length - (earlierEpitaph == null ? 0 : earlierEpitaph.length);
         unread.add(key);
         return key;
     }
 
     @Override
     public void save(CheckpointWriter out) {
-        for (long key : out.isWhole() ? values.keySet() : unsaved) {
-            write(out.section(PUT), key, values.getOrDefault(key, new byte[0]));
+        if (out.isWhole()) {
+            unsaved.clear();
+            unsaved.addAll(values.keySet());
+            unsaved.addAll(epitaphs.keySet());
+        }
+        for (long key : unsaved) {
+            write(out.section(PUT), key, values.getOrDefault(key, new byte[0]))
+                    .put(epitaphs.getOrDefault(key, new byte[0]));
         }
         unsaved.clear();
     }

@@ -52,6 +52,8 @@ public final class Store {
     private volatile long quickestSyncNanos = Integer.MAX_VALUE;
     private volatile Runnable onFull = () -> {};
     private volatile @Nullable Running running;
+    private @Nullable DeletionFile deletions;
+    private volatile boolean isNew;
 
     private record Running(Journal journal, CheckpointRounds rounds) {}
 
@@ -99,7 +101,8 @@ public final class Store {
             }
             boolean encrypted = Manifest.checkFormat(layout);
             layout.create(layout.streams());
-            if (!Manifest.filesIn(layout).exists()) {
+            boolean hasManifest = Manifest.filesIn(layout).exists();
+            if (!hasManifest) {
                 layout.syncFoldersAbove();
             }
             Closeable lock = disk.lock(layout.lock());
@@ -107,6 +110,7 @@ public final class Store {
                 Findings findings = new Findings();
                 Store store = new Store(
                         settings, layout, StoreKeys.open(layout, settings, encrypted, findings), lock, findings);
+                store.isNew = !hasManifest && layout.streamFolders().isEmpty();
                 return store;
             } catch (IOException | RuntimeException e) {
                 lock.close();
@@ -176,6 +180,19 @@ public final class Store {
         if (journalHasRecords) {
             rounds.written();
         }
+    }
+
+    /** Whether this start found nothing in the folder. */
+    public boolean isNew() {
+        return isNew;
+    }
+
+    /** For the first shard. */
+    public DeletionFile deletions() {
+        if (deletions == null) {
+            deletions = new DeletionFile(this);
+        }
+        return deletions;
     }
 
     public StoreMeters meters() {

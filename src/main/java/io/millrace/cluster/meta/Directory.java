@@ -2,7 +2,9 @@ package io.millrace.cluster.meta;
 
 import io.millrace.jetstream.model.Copiers;
 import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.GoneStreams;
 import io.millrace.jetstream.model.Json;
+import io.millrace.jetstream.model.NearNames;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamSource;
@@ -31,6 +33,11 @@ public final class Directory {
     private final Map<StreamName, Set<String>> mirrorsByOrigin = new HashMap<>();
     private final Map<String, Copiers> copiersByAccount = new HashMap<>();
     private final Loads loads = new Loads();
+    private final Epitaphs epitaphs = new Epitaphs();
+    /** By account, from its first miss on. */
+    private final Map<String, NearNames> nearNames = new HashMap<>();
+
+    private long earliestNanos = Long.MAX_VALUE;
     private Registry registry = Registry.EMPTY;
     private @Nullable Ledger source;
 
@@ -40,6 +47,29 @@ public final class Directory {
 
     Loads loads() {
         return loads;
+    }
+
+    Epitaphs epitaphs() {
+        return epitaphs;
+    }
+
+    public GoneStreams.@Nullable Gone deletionOf(StreamName name) {
+        return epitaphs.find(name);
+    }
+
+    /** The stream of the same account that was probably meant. */
+    public @Nullable String nearest(StreamName typed) {
+        return nearNames
+                .computeIfAbsent(
+                        typed.account(),
+                        account -> new NearNames(
+                                of(account).stream().map(Assignment::name).toList()))
+                .nearest(typed.name());
+    }
+
+    /** Whether it has known of a stream that was created or deleted before that time. */
+    public boolean reachesBackTo(long nanos) {
+        return earliestNanos < nanos;
     }
 
     /** In order of account and name. */
@@ -118,10 +148,16 @@ public final class Directory {
     /** Returns the keys that have changed. */
     Set<Long> follow(Ledger ledger) {
         Set<Long> changed = ledger.takeChanged();
+        Set<Long> buried = changed;
         if (!ledger.equals(source)) {
             source = ledger;
             changed = new TreeSet<>(ledger.values().keySet());
             changed.addAll(byId.keySet());
+            buried = new TreeSet<>(ledger.epitaphs().keySet());
+            buried.addAll(epitaphs.ids());
+        }
+        if (!buried.isEmpty()) {
+            earliestNanos = Math.min(earliestNanos, epitaphs.follow(ledger, buried));
         }
         // A name may pass from one stream to another.
         changed.forEach(this::unfile);
@@ -139,6 +175,11 @@ public final class Directory {
     private void file(Assignment assignment) {
         byId.put(assignment.id(), assignment);
         byName.put(assignment.streamName(), assignment);
+        earliestNanos = Math.min(earliestNanos, assignment.createdNanos());
+        NearNames near = nearNames.get(assignment.account());
+        if (near != null) {
+            near.add(assignment.name());
+        }
         assignment
                 .config()
                 .eventualSubjects()
@@ -161,6 +202,10 @@ public final class Directory {
         Assignment assignment = byId.remove(id);
         if (assignment != null) {
             byName.remove(assignment.streamName());
+            NearNames near = nearNames.get(assignment.account());
+            if (near != null) {
+                near.remove(assignment.name());
+            }
             assignment
                     .config()
                     .eventualSubjects()

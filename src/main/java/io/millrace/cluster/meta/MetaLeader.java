@@ -26,7 +26,7 @@ public final class MetaLeader {
     /** What is to change, all together. The directory shows none of it until it is committed. */
     public static final class Edit {
         private final List<Assignment> puts = new ArrayList<>();
-        private final List<Long> deletions = new ArrayList<>();
+        private final List<Assignment> deletions = new ArrayList<>();
         private Registry registry;
 
         private Edit(Registry registry) {
@@ -38,7 +38,7 @@ public final class MetaLeader {
         }
 
         public void delete(Assignment assignment) {
-            deletions.add(assignment.id());
+            deletions.add(assignment);
         }
 
         public Registry registry() {
@@ -59,6 +59,7 @@ public final class MetaLeader {
     public record Done<T>(T result, MetaGroup.Mark mark) {}
 
     private final MetaGroup group;
+    private final Shard shard;
     private final LongSupplier random;
     private final Turns turns;
     private final Set<String> refusedServers = new TreeSet<>();
@@ -68,6 +69,7 @@ public final class MetaLeader {
 
     MetaLeader(MetaGroup group, Shard shard, LongSupplier random) {
         this.group = group;
+        this.shard = shard;
         this.random = random;
         this.turns = new Turns(shard);
     }
@@ -101,7 +103,7 @@ public final class MetaLeader {
 
     private boolean propose(Edit edit, Registry before) {
         Ledger ledger = (Ledger) group.storage().machine();
-        edit.deletions.forEach(id -> ledger.propose(id, new byte[0]));
+        group.directory().epitaphs().proposeDeletions(ledger, edit.deletions, shard.now());
         edit.puts.forEach(assignment -> ledger.propose(assignment.id(), Json.write(assignment)));
         boolean changesRegistry = !edit.registry.equals(before);
         if (changesRegistry) {

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Calls implements Links.Watcher {
     private static final Logger LOG = LoggerFactory.getLogger(Calls.class);
-    private static final Operation.Codec<ApiError> ERROR = Operation.Codec.json(ApiError.class);
+    private static final Operation.Codec<ApiError.Relayed> ERROR = Operation.Codec.json(ApiError.Relayed.class);
     /** An erasure copies a segment and takes checkpoints. A server that falls silent is given up much sooner. */
     private static final long PATIENCE_NANOS = Duration.ofSeconds(60).toNanos();
 
@@ -130,7 +130,8 @@ public final class Calls implements Links.Watcher {
         if (call != null && kind == ANSWER) {
             call.answer.complete(body);
         } else if (call != null) {
-            call.answer.completeExceptionally(new ApiException(ERROR.read().apply(body)));
+            call.answer.completeExceptionally(
+                    new ApiException(ERROR.read().apply(body).error()));
         }
     }
 
@@ -140,7 +141,9 @@ public final class Calls implements Links.Watcher {
                 : service.answerBytes(server, question);
         var unused = answer.whenCompleteAsync(
                 (body, failure) -> {
-                    Slice bytes = failure == null ? body : ERROR.write().apply(errorOf(failure, server));
+                    Slice bytes = failure == null
+                            ? body
+                            : ERROR.write().apply(errorOf(failure, server).relayed());
                     if (id != NO_ANSWER_WANTED) {
                         send(server, begin(failure == null ? ANSWER : REFUSAL, id), bytes);
                     }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param ofEachServer for the system account too, but answered by every server
  * @param configs of the streams that exist, for the first shard
  * @param stores whether an account has a stream for any subject of a filter, for the first shard
+ * @param whereabouts of the streams that exist and of those that did
  * @param queue that the servers of a cluster share the requests in
  */
 public record Api(
@@ -26,4 +27,5 @@ public record Api(
         Supplier<String> clusterName,
         Function<StreamName, @Nullable StreamConfig> configs,
         BiPredicate<String, String> stores,
-        Neighbours neighbours) {}
+        Neighbours neighbours,
+        Whereabouts whereabouts) {}

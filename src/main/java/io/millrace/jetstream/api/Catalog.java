@@ -6,10 +6,12 @@ import io.millrace.io.Turns;
 import io.millrace.jetstream.model.AccountRules;
 import io.millrace.jetstream.model.Copiers;
 import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.NearNames;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamTally;
 import io.millrace.jetstream.model.Topology;
 import io.millrace.jetstream.stream.AccountBudget;
@@ -34,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One account's streams, and the rules between them: names, subjects and limits. It belongs to the first shard. */
 public final class Catalog {
+    private final String account;
     private final Store store;
     private final List<Host> hosts;
     private final Shard shard;
@@ -51,12 +54,16 @@ public final class Catalog {
     /** The values of {@link #byName}, until that changes. */
     private @Nullable List<StreamHandle> listed;
 
+    /** The keys of {@link #byName}, from the first miss on. */
+    private @Nullable NearNames nearNames;
+
     private volatile StreamTally tally = StreamTally.NONE;
 
     /** Deletions that will share a turn, by name, while that is the last one waiting. */
     private @Nullable Map<String, CompletableFuture<Void>> deletions;
 
-    Catalog(Store store, List<Host> hosts, Capacity capacity, AccountBudget budget) {
+    Catalog(String account, Store store, List<Host> hosts, Capacity capacity, AccountBudget budget) {
+        this.account = account;
         this.store = store;
         this.hosts = hosts;
         this.shard = hosts.get(0).shard();
@@ -109,6 +116,14 @@ public final class Catalog {
     }
 
     @Nullable
+    String nearest(String typed) {
+        if (nearNames == null) {
+            nearNames = new NearNames(byName.keySet());
+        }
+        return nearNames.nearest(typed);
+    }
+
+    @Nullable
     StreamConfig configOf(String name) {
         StreamHandle handle = byName.get(name);
         return handle == null ? null : handle.config();
@@ -143,6 +158,9 @@ public final class Catalog {
     StreamHandle create(StreamConfig config, Maker maker) {
         ErrorCode.STREAM_NAME_EXIST.throwIf(isTaken(config.name()));
         checkFits(config, null);
+        if (config.storage() == StorageType.MEMORY) {
+            store.deletions().forget(new StreamName(account, config.name()));
+        }
         int index = capacity.leastBusyShard();
         Host host = hosts.get(index);
         ShardStore home = store.shards().get(index);
@@ -200,7 +218,9 @@ public final class Catalog {
         if (trouble != null) {
             throw ErrorCode.STREAM_DELETE.exception(trouble);
         }
-        return handle.inAnyState(Stream::delete).thenRunAsync(() -> remove(handle), shard);
+        // Noted while the deletion is synced. If that fails, the stream is still found and nobody asks.
+        CompletableFuture<Void> noted = store.deletions().deleted(new StreamName(account, handle.name()), shard.now());
+        return handle.inAnyState(Stream::delete).runAfterBothAsync(noted, () -> remove(handle), shard);
     }
 
     /** Gives how many there were. */
@@ -251,12 +271,18 @@ public final class Catalog {
         StreamHandle replaced = byName.put(handle.name(), handle);
         count(replaced == null ? null : replaced.config(), handle.config());
         listed = null;
+        if (nearNames != null) {
+            nearNames.add(handle.name());
+        }
     }
 
     private void unlist(StreamHandle handle) {
         if (byName.remove(handle.name(), handle)) {
             count(handle.config(), null);
             listed = null;
+            if (nearNames != null) {
+                nearNames.remove(handle.name());
+            }
         }
     }
 

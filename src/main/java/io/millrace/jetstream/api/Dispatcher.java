@@ -44,6 +44,7 @@ public final class Dispatcher {
     private final List<Bus.Registration> registrations = new ArrayList<>();
     private volatile Supplier<String> clusterName = () -> "";
     private volatile Function<StreamName, @Nullable StreamConfig> streams = name -> null;
+    private volatile @Nullable Whereabouts whereabouts;
     private volatile long total;
     private volatile long errors;
     private volatile int inFlight;
@@ -58,15 +59,29 @@ public final class Dispatcher {
         this.strict = strict;
     }
 
-    /** A reply as it goes to the client. A handler that has one from another server gives it as its only part. */
-    public record Answer(Slice headers, Slice body, boolean isError, String server) {}
+    /**
+     * A reply as it goes to the client. A handler that has one from another server gives it as its only part.
+     *
+     * @param withClue the error, if it has a clue from which the client's own server may make a better hint
+     */
+    public record Answer(
+            Slice headers,
+            Slice body,
+            boolean isError,
+            String server,
+            @Nullable ApiError withClue) {
+        public Answer(Slice headers, Slice body, boolean isError, String server) {
+            this(headers, body, isError, server, null);
+        }
+    }
 
     void joinCluster(Supplier<String> name) {
         clusterName = name;
     }
 
-    /** Has requests about a stream that is being moved here go to its origin. */
-    void findStreamsIn(Function<StreamName, @Nullable StreamConfig> configs) {
+    /** Has requests about a stream that is being moved here go to its origin, and has hints made from what is known. */
+    void findStreamsIn(Function<StreamName, @Nullable StreamConfig> configs, Whereabouts known) {
+        whereabouts = known;
         streams = configs;
     }
 
@@ -161,6 +176,7 @@ public final class Dispatcher {
         return answer(route, new ApiRequest(tenant, route, message, strict, origin));
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // the inner future is composed
     private CompletableFuture<Answer> answer(Route route, ApiRequest request) {
         tenant.catchUp();
         return CompletableFuture.completedFuture(request)
@@ -170,23 +186,40 @@ public final class Dispatcher {
                     }
                     return route.handler().handle(checked);
                 })
-                .handleAsync(
-                        (parts, failure) -> {
-                            request.answered().complete(null);
-                            if (failure != null) {
-                                ApiError error = errorOf(failure, request.message());
-                                ErrorCode.CLUSTER_NOT_LEADER.throwIf(error.is(ErrorCode.CLUSTER_NOT_LEADER));
-                                return refusal(route, request, error);
-                            }
-                            return parts.size() == 1 && parts.get(0) instanceof Answer ready
-                                    ? ready
-                                    : new Answer(
-                                            request.replyHeaders(),
-                                            Slice.of(route.type().render(parts.toArray())),
-                                            false,
-                                            serverName);
-                        },
-                        host.shard());
+                .handleAsync((parts, failure) -> conclude(route, request, parts, failure), host.shard())
+                .thenCompose(answer -> answer);
+    }
+
+    private CompletableFuture<Answer> conclude(
+            Route route, ApiRequest request, List<Object> parts, @Nullable Throwable failure) {
+        request.answered().complete(null);
+        if (failure != null) {
+            ApiError error = errorOf(failure, request.message());
+            ErrorCode.CLUSTER_NOT_LEADER.throwIf(error.is(ErrorCode.CLUSTER_NOT_LEADER));
+            return hinted(route, request, error, request.replyHeaders(), serverName);
+        }
+        if (parts.size() == 1 && parts.get(0) instanceof Answer ready) {
+            // Only this server knows what its client may be told.
+            return ready.withClue == null
+                    ? CompletableFuture.completedFuture(ready)
+                    : hinted(route, request, ready.withClue, ready.headers, ready.server);
+        }
+        Slice body = Slice.of(route.type().render(parts.toArray()));
+        return CompletableFuture.completedFuture(new Answer(request.replyHeaders(), body, false, serverName));
+    }
+
+    private CompletableFuture<Answer> hinted(
+            Route route, ApiRequest request, ApiError error, Slice headers, String server) {
+        Whereabouts known = whereabouts;
+        CompletableFuture<String> hint = known == null
+                ? CompletableFuture.completedFuture(error.fix())
+                : new Hints(known, streams).of(error, route.type(), request);
+        return hint.thenApply(text -> new Answer(
+                headers,
+                Slice.of(route.type().renderError(error, text)),
+                true,
+                server,
+                error.clue() == null ? null : error));
     }
 
     private Answer refusal(Route route, ApiRequest request, ApiError error) {

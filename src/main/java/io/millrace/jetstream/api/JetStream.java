@@ -99,7 +99,7 @@ public final class JetStream {
                                         + " belongs to a cluster, whose other servers may have newer data. Only a server with its cluster block may run on it; nothing was changed.");
                     }
                     capacity.measure();
-                    LoneServer alone = new LoneServer(tenants);
+                    LoneServer alone = new LoneServer(tenants, store);
                     return alone.start(recovered.stream()
                                     .map(storage -> (StreamMachine) storage.machine())
                                     .toList())

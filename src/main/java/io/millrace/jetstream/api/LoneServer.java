@@ -3,12 +3,15 @@ package io.millrace.jetstream.api;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.io.Futures;
+import io.millrace.jetstream.model.GoneStreams;
 import io.millrace.jetstream.model.Replies;
 import io.millrace.jetstream.model.ResponseType;
+import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.Host;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamLoader;
 import io.millrace.jetstream.stream.StreamMachine;
+import io.millrace.store.Store;
 import io.millrace.store.StreamStorage;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -16,16 +19,19 @@ import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What a server that stands alone does in place of a cluster: it files its streams, and serves them while it may. */
-final class LoneServer {
+final class LoneServer implements Whereabouts {
     private static final Logger LOG = LoggerFactory.getLogger(LoneServer.class);
 
     private final Tenants tenants;
+    private final Store store;
 
-    LoneServer(Tenants tenants) {
+    LoneServer(Tenants tenants, Store store) {
+        this.store = store;
         this.tenants = tenants;
         tenants.onChange(tenant -> {
             var unused = follow(tenant);
@@ -89,7 +95,30 @@ final class LoneServer {
                 stream -> tenants.of(stream.account()).catalog().configOf(stream.name()),
                 (account, filter) ->
                         !tenants.of(account).catalog().capturing(filter).isEmpty(),
-                new LocalNeighbours(tenants));
+                new LocalNeighbours(tenants),
+                this);
+    }
+
+    @Override
+    public CompletableFuture<GoneStreams.@Nullable Gone> deletionOf(StreamName stream) {
+        return store.deletions().find(stream);
+    }
+
+    @Override
+    public @Nullable String nearest(StreamName stream) {
+        return tenants.of(stream.account()).catalog().nearest(stream.name());
+    }
+
+    @Override
+    public List<String> capturing(String account, String filter) {
+        return tenants.of(account).catalog().capturing(filter).stream()
+                .map(StreamHandle::name)
+                .toList();
+    }
+
+    @Override
+    public boolean beganEmpty() {
+        return store.isNew();
     }
 
     private CompletableFuture<List<Object>> purge(ApiRequest request) {

@@ -58,7 +58,7 @@ public final class Tenant {
                         shared.batchBudget(),
                         budget))
                 .toList();
-        this.catalog = new Catalog(store, hosts, shared.capacity(), budget);
+        this.catalog = new Catalog(account.name(), store, hosts, shared.capacity(), budget);
         Host first = hosts.get(0);
         this.dispatcher = new Dispatcher(
                 this,

@@ -138,7 +138,7 @@ public final class Tenants {
         Dispatcher dispatcher = tenant.dispatcher();
         tenant.findErrandsBy(request -> errandsOf(request, api));
         dispatcher.joinCluster(api.clusterName());
-        dispatcher.findStreamsIn(api.configs());
+        dispatcher.findStreamsIn(api.configs(), api.whereabouts());
         if (isSystem(tenant)) {
             Set<String> taken = api.ofSystem().stream().map(Route::pattern).collect(Collectors.toSet());
             dispatcher.serve(api.ofSystem(), api.queue());

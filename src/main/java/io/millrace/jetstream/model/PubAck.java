@@ -5,6 +5,7 @@ import org.jspecify.annotations.Nullable;
 /** The answer to a publish. It has no {@code type}. {@code val} is a counter's new total. */
 public record PubAck(
         @OmitEmpty @Nullable ApiError error,
+        @OmitEmpty String hint,
         String stream,
         @OmitEmpty String domain,
         long seq,
@@ -13,6 +14,6 @@ public record PubAck(
         @OmitEmpty String batch,
         @OmitEmpty long count) {
     public static PubAck refused(String stream, ApiError error) {
-        return new PubAck(error, stream, "", 0, false, "", "", 0);
+        return new PubAck(error, error.fix(), stream, "", 0, false, "", "", 0);
     }
 }

@@ -47,18 +47,24 @@ public enum ResponseType {
     private final Slice type =
             Slice.of("{\"type\":\"io.nats.jetstream.api.v1." + name().toLowerCase(Locale.ROOT) + "_response\"}");
 
+    private record Refusal(ApiError error, @OmitEmpty String hint) {}
+
     /** Each part is a record or a map: {@code STREAM_CREATE.render(info, Replies.DID_CREATE)}. */
     public byte[] render(Object... parts) {
         return Json.extend(type, parts);
     }
 
     public byte[] renderError(ApiError error) {
-        return renderError(error, emptyResult());
+        return renderError(error, error.fix());
+    }
+
+    public byte[] renderError(ApiError error, String hint) {
+        return render(new Refusal(error, hint), page(), emptyResult());
     }
 
     /** For a refusal that says more than the error, as that of a rescue does. */
-    public byte[] renderError(ApiError error, Object result) {
-        return render(Map.of("error", error), page(), result);
+    public byte[] renderError(ApiError error, Record result) {
+        return render(new Refusal(error, error.fix()), page(), result);
     }
 
     private Object page() {

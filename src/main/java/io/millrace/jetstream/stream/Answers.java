@@ -59,8 +59,8 @@ final class Answers {
 
     /** Refuses one message of a fast batch. */
     void failed(Slice reply, long number, ApiError error) {
-        record FlowError(String type, long seq, ApiError error) {}
-        sendError(reply, error, new FlowError("err", number, error));
+        record FlowError(String type, long seq, ApiError error, String hint) {}
+        sendError(reply, error, new FlowError("err", number, error, error.fix()));
     }
 
     void refuse(Slice reply, ApiError error) {

@@ -4,6 +4,7 @@ import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Nuid;
 import io.millrace.jetstream.model.AckPolicy;
 import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ConsumerAction;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerConfigRules;
@@ -35,6 +36,7 @@ public final class Consumers {
     private final StreamMachine machine;
     private final MessageStore messages;
     private final TreeMap<String, Consumer> byName = new TreeMap<>();
+    private @Nullable MissingConsumers missing;
 
     Consumers(Stream stream) {
         this.stream = stream;
@@ -43,6 +45,7 @@ public final class Consumers {
     }
 
     void start() {
+        missing = null;
         machine.consumers.all().forEach(state -> byName.put(state.name, new Consumer(stream, state)));
     }
 
@@ -91,9 +94,16 @@ public final class Consumers {
     public Consumer named(String name) {
         Consumer consumer = byName.get(name);
         if (consumer == null) {
-            throw ErrorCode.CONSUMER_NOT_FOUND.exception();
+            throw refusalOf(ErrorCode.CONSUMER_NOT_FOUND, name);
         }
         return consumer;
+    }
+
+    private ApiException refusalOf(ErrorCode code, String name) {
+        if (missing == null) {
+            missing = new MissingConsumers(machine.goneConsumers, names());
+        }
+        return missing.refusal(code, name);
     }
 
     Map<String, ConsumerConfig> configs() {
@@ -131,7 +141,9 @@ public final class Consumers {
         stream.checkClusterFollows(ConsumerOptions.of(config));
         String name = config.isDurable() ? config.durableName() : config.name();
         Consumer existing = byName.get(name);
-        if (existing == null) {
+        if (existing == null && action == ConsumerAction.UPDATE) {
+            throw refusalOf(ErrorCode.CONSUMER_DOES_NOT_EXIST, name);
+        } else if (existing == null) {
             config = ConsumerConfigRules.forCreate(
                     config, action, stream.host.budget.narrow(machine.config()), limits, configsBut(null));
             return create(name.isEmpty() ? generatedName() : name, config);
@@ -184,6 +196,9 @@ public final class Consumers {
         machine.consumers.add(state);
         Consumer consumer = new Consumer(stream, state);
         byName.put(state.name, consumer);
+        if (missing != null) {
+            missing.added(state);
+        }
         return consumer;
     }
 
@@ -264,6 +279,20 @@ public final class Consumers {
     }
 
     public void delete(Consumer consumer) {
+        remove(consumer, 0);
+    }
+
+    void expire(Consumer consumer) {
+        remove(consumer, consumer.config().inactiveThreshold());
+    }
+
+    private void remove(Consumer consumer, long idleNanos) {
+        if (!consumer.config().direct()) {
+            machine.goneConsumers.add(consumer.state, stream.now(), idleNanos, machine.log);
+        }
+        if (missing != null) {
+            missing.removed(consumer.name());
+        }
         byName.remove(consumer.name());
         consumer.close(Destination.CONSUMER_DELETED);
         machine.consumers.delete(consumer.state);

@@ -43,7 +43,7 @@ final class Lifetime {
         long idleNanos = stream.now() - idleSince();
         long threshold = Math.min(consumer.config().inactiveThreshold(), Consumer.FOREVER_NANOS);
         if (idleNanos >= threshold) {
-            stream.consumers().delete(consumer);
+            stream.consumers().expire(consumer);
         } else {
             timer.restart(threshold - idleNanos);
         }

@@ -81,9 +81,11 @@ class ClusterRenderingTest {
     void aRefusedRescueNamesTheServer() {
         byte[] reply = ResponseType.META_RESCUE.renderError(
                 ErrorCode.BAD_REQUEST.error(), new Replies.Rescue("n1", "ID", 0, 0));
-        assertThat(new String(reply, UTF_8)).isEqualTo("""
+        assertThat(new String(reply, UTF_8))
+                .isEqualTo("""
                 {"type":"io.nats.jetstream.api.v1.meta_rescue_response",\
-                "error":{"code":400,"err_code":10003,"description":"bad request"},"server":"n1","server_id":"ID"}""");
+                "error":{"code":400,"err_code":10003,"description":"bad request"},"hint":"%s",\
+                "server":"n1","server_id":"ID"}""".formatted(ErrorCode.BAD_REQUEST.error().fix()));
     }
 
     @Test

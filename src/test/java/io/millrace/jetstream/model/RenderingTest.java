@@ -44,9 +44,9 @@ class RenderingTest {
             CONSUMER_RESET | ,"reset_seq":0}
             """)
     void anErrorReplyKeepsTheMembersThatAreAlwaysThere(ResponseType type, String ending) {
-        assertThat(text(type.renderError(ErrorCode.STREAM_NOT_FOUND.error())))
+        assertThat(text(type.renderError(ErrorCode.STREAM_NOT_FOUND.error(), "do this")))
                 .endsWith("_response\",\"error\":{\"code\":404,\"err_code\":10059,\"description\":\"stream not found\"}"
-                        + ending);
+                        + ",\"hint\":\"do this\"" + ending);
     }
 
     @Test
@@ -71,7 +71,9 @@ class RenderingTest {
     void aRefusedPublishNamesItsStream() {
         assertThat(Configs.text(PubAck.refused("A", ErrorCode.STREAM_WRONG_LAST_MSG_ID.error("%s\""))))
                 .isEqualTo("""
-                {"error":{"code":400,"err_code":10070,"description":"wrong last msg ID: %s\\""},"stream":"A","seq":0}""");
+                {"error":{"code":400,"err_code":10070,"description":"wrong last msg ID: %s\\""},\
+                "hint":"Another message came first; the description has its id. Read it, and publish again with that \
+                id in Nats-Expected-Last-Msg-Id.","stream":"A","seq":0}""");
     }
 
     @Test
