@@ -28,7 +28,18 @@ public final class OfflineStore {
     public static <T> Result<T> with(
             JetStreamOptions options, boolean repair, Function<StoppedStreams, CompletableFuture<T>> work)
             throws IOException {
-        Disk disk = repair ? new LocalDisk() : new ReadOnlyDisk(new LocalDisk());
+        return on(repair ? new LocalDisk() : new ReadOnlyDisk(new LocalDisk(), true), options, repair, work);
+    }
+
+    /** Changes no file and takes no lock. What a running server writes meanwhile may look like damage. */
+    public static <T> Result<T> peek(JetStreamOptions options, Function<StoppedStreams, CompletableFuture<T>> work)
+            throws IOException {
+        return on(new ReadOnlyDisk(new LocalDisk(), false), options, false, work);
+    }
+
+    private static <T> Result<T> on(
+            Disk disk, JetStreamOptions options, boolean repair, Function<StoppedStreams, CompletableFuture<T>> work)
+            throws IOException {
         try (Shards shards = new Shards(1, Clock.SYSTEM);
                 StoreThreads threads = new StoreThreads()) {
             StoppedStreams streams = new StoppedStreams(

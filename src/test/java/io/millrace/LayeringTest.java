@@ -33,6 +33,7 @@ class LayeringTest {
             "io.millrace.client..",
             "io.millrace.migrate..",
             "io.millrace.redrive..",
+            "io.millrace.doctor..",
             "io.millrace.cli..");
 
     private static final JavaClasses PRODUCT = new ClassFileImporter()

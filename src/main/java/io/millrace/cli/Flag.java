@@ -90,6 +90,7 @@ enum Flag {
                        millrace migrate plan|start|status|finish|abort [-h]
                        millrace redrive <dead-letter stream> [-h]
                        millrace explain <stream> <consumer> | <subject> [-h]
+                       millrace doctor [<url>|<folder>] [-h]
 
                 Every flag takes one dash or two.
 

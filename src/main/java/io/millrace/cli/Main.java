@@ -63,6 +63,7 @@ public final class Main {
                 case "migrate" -> new MigrateCommand(environment, out, err).run(args);
                 case "redrive" -> new RedriveCommand(environment, out, err).run(args);
                 case "explain" -> new ExplainCommand(environment, out, err).run(args);
+                case "doctor" -> new DoctorCommand(environment, out, err).run(args);
                 case "help" -> help();
                 case "version" -> version();
                 default -> runFlags(args);

@@ -242,6 +242,11 @@ public final class ClusteredJetStream implements Clustering {
     }
 
     @Override
+    public CompletableFuture<Leadership> leadership(Predicate<StreamName> wanted) {
+        return metaInfo().thenApplyAsync(info -> holdings.leadership(info, groups, wanted), shard);
+    }
+
+    @Override
     public CompletableFuture<Optional<String>> unreadiness() {
         return CompletableFuture.supplyAsync(
                 () -> meta.view().isCurrent() && meta.hasSynced()

@@ -2,6 +2,11 @@ package io.millrace.cluster;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.time.Duration;
+import io.millrace.store.Ledger;
+import io.millrace.cluster.raft.Groups;
+import io.millrace.jetstream.model.MetaClusterInfo;
+import io.millrace.jetstream.model.Checkup;
 import io.millrace.cluster.hosting.GroupInfos;
 import io.millrace.cluster.hosting.HostedStream;
 import io.millrace.cluster.meta.Assignment;
@@ -108,6 +113,29 @@ record Holdings(Wiring wiring) {
             return "it has no leader";
         }
         return view == null || view.isCurrent() ? null : "this server's copy is catching up";
+    }
+
+    Clustering.Leadership leadership(MetaClusterInfo meta, Groups groups, Predicate<StreamName> wanted) {
+        Map<String, Integer> changes = groups.leaderChangesWithin(Duration.ofMinutes(Checkup.TURNOVER_MINUTES));
+        List<Checkup.Unled> unled = new ArrayList<>();
+        List<Checkup.Turnover> turnovers = new ArrayList<>();
+        if (changes.containsKey(Ledger.NAME)) {
+            turnovers.add(new Checkup.Turnover(null, changes.get(Ledger.NAME), meta.clusterSize()));
+        }
+        for (Assignment stream : wiring.meta().directory().all()) {
+            StreamName name = stream.streamName();
+            if (wanted.test(name)) {
+                if (wiring.leaders().of(stream.id()) == null) {
+                    unled.add(new Checkup.Unled(name, stream.holders()));
+                }
+                Integer count = changes.get(name.toString());
+                if (count != null) {
+                    turnovers.add(new Checkup.Turnover(name, count, stream.holders().size()));
+                }
+            }
+        }
+        turnovers.sort(Comparator.comparingInt(Checkup.Turnover::changes).reversed());
+        return new Clustering.Leadership(meta, unled, turnovers);
     }
 
     private List<Assignment> assigned() {

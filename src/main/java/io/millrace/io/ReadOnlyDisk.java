@@ -10,7 +10,7 @@ import java.util.List;
  * A disk that is only looked at. It behaves like a full one on which deletions do not take, so a store opened on it
  * recovers as usual, keeps what it would have written in memory, and changes no file.
  */
-public record ReadOnlyDisk(Disk real) implements Disk {
+public record ReadOnlyDisk(Disk real, boolean locks) implements Disk {
     @Override
     public DiskFile read(Path file) throws IOException {
         return real.read(file);
@@ -56,6 +56,6 @@ public record ReadOnlyDisk(Disk real) implements Disk {
     /** A lock file that is missing, or on a medium that cannot be written, is held by nobody. */
     @Override
     public Closeable lock(Path file) throws IOException {
-        return Files.isWritable(file) ? real.lock(file) : () -> {};
+        return locks && Files.isWritable(file) ? real.lock(file) : () -> {};
     }
 }

@@ -32,6 +32,7 @@ import org.slf4j.LoggerFactory;
 final class Answers {
     private static final Logger LOG = LoggerFactory.getLogger(Answers.class);
     private static final int BAD_REQUEST = 400;
+    private static final int FORBIDDEN = 403;
     private static final int FAILED = 500;
     private static final int TIMEOUT_SECONDS = 10;
     private static final CompletableFuture<Optional<Object>> SILENCE = completedFuture(Optional.empty());
@@ -71,6 +72,9 @@ final class Answers {
             return SubscriberCount.of(request.payload().toString(), server, shard)
                     .thenApply(Optional::of);
         }
+        if (request.subject().toString().equals(SystemService.CHECKUP_EVERYWHERE)) {
+            return checkups(asker, request.sender());
+        }
         // The other subscriptions admit $SYS.REQ.<kind>.<target> and at most one token more.
         List<String> tokens = List.of(request.subject().toString().split("\\.", -1));
         String kind = tokens.get(2);
@@ -106,6 +110,7 @@ final class Answers {
                 Statsz.of(server).thenCompose(stats -> bare(new Events.Heartbeat(Signature.next(server), stats)));
             case "HEALTHZ" ->
                 Health.report(server, query).thenApply(report -> reply(new Probed(report.body(), report.status())));
+            case "CHECKUP" -> Checkups.here(server, query).thenApply(this::reply);
             case "RELOAD" ->
                 CompletableFuture.supplyAsync(this::reload, server.worker().sideBySide());
             case "KICK" -> kick(query.id("cid"));
@@ -147,18 +152,31 @@ final class Answers {
     }
 
     /** A request that came through an import, or from a leaf node, is not of a client of this account and server. */
-    private CompletableFuture<Optional<Object>> userInfo(Account asker, @Nullable ClientIdentity sender) {
+    private CompletableFuture<Optional<Grant>> grantOf(Account asker, @Nullable ClientIdentity sender) {
         if (sender == null) {
-            return SILENCE;
+            return completedFuture(Optional.empty());
         }
-        return server.clients().clients().report(sender.id(), false).thenApply(found -> {
-            Grant grant = found.isEmpty() || !found.get(0).identity().equals(sender)
-                    ? null
-                    : found.get(0).grant();
-            return grant != null && grant.account().equals(asker)
-                    ? reply(UserInfo.of(grant, server.now()))
-                    : Optional.empty();
-        });
+        return server.clients().clients().report(sender.id(), false).thenApply(found -> found.stream()
+                .filter(client -> client.identity().equals(sender))
+                .findFirst()
+                .map(ClientReport::grant)
+                .filter(grant -> grant.account().equals(asker)));
+    }
+
+    private CompletableFuture<Optional<Object>> userInfo(Account asker, @Nullable ClientIdentity sender) {
+        return grantOf(asker, sender).thenApply(found -> found.flatMap(grant -> reply(UserInfo.of(grant, server.now()))));
+    }
+
+    private CompletableFuture<Optional<Object>> checkups(Account asker, @Nullable ClientIdentity sender) {
+        List<String> rights = Checkups.rightsNeededIn(asker, server);
+        return grantOf(asker, sender)
+                .thenComposeAsync(
+                        found -> found.filter(grant -> rights.stream().allMatch(grant.rules()::mayPublishAll))
+                                .map(grant -> Checkups.round(grant, server, shard).thenApply(Optional::<Object>of))
+                                .orElseGet(() -> completedFuture(error(
+                                        FORBIDDEN,
+                                        "a checkup is for the account's own clients that may publish to " + String.join(" and ", rights)))),
+                        server.worker());
     }
 
     private CompletableFuture<Optional<Object>> kick(long id) {

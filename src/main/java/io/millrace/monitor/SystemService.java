@@ -1,5 +1,6 @@
 package io.millrace.monitor;
 
+import io.millrace.jetstream.model.Checkup;
 import io.millrace.account.Account;
 import io.millrace.account.Accounts;
 import io.millrace.account.Subscription;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** Monitoring over NATS: the {@code $SYS} requests of every account, and the system account's events. No shard may call it. */
 public final class SystemService implements AutoCloseable {
     static final String COUNT_HERE = "$SYS.REQ.ACCOUNT.NSUBS";
+    static final String CHECKUP_HERE = "$SYS.REQ.SERVER.PING.CHECKUP";
+    static final String CHECKUP_EVERYWHERE = "$JS.API." + Checkup.OPERATION;
     static final String COUNT_EVERYWHERE = "$SYS.DEBUG.SUBSCRIBERS";
 
     private static final List<String> SERVER_REPORTS = List.of(
@@ -117,14 +120,15 @@ public final class SystemService implements AutoCloseable {
         made.add(account.subscribeLocally("$SYS.REQ.USER.INFO", null, desk));
         if (account.equals(system)) {
             // These wait for the answers of the first desk, so they must not take up its places.
-            made.add(
-                    account.subscribeLocally(COUNT_EVERYWHERE, null, new Desk(account, shards.get(0), worker, server)));
+            desk = new Desk(account, shards.get(0), worker, server);
+            made.add(account.subscribeLocally(COUNT_EVERYWHERE, null, desk));
         }
+        made.add(account.subscribeLocally(CHECKUP_EVERYWHERE, null, desk));
         return made;
     }
 
     private List<String> systemSubjects() {
-        List<String> subjects = new ArrayList<>(List.of("$SYS.REQ.SERVER.PING", COUNT_HERE));
+        List<String> subjects = new ArrayList<>(List.of("$SYS.REQ.SERVER.PING", COUNT_HERE, CHECKUP_HERE));
         for (String name : SERVER_REPORTS) {
             subjects.add("$SYS.REQ.SERVER.PING." + name);
             subjects.add("$SYS.REQ.SERVER." + serverId + "." + name);

@@ -55,11 +55,16 @@ final class SpaceGuard {
         this.watcher = watcher;
         this.syncer = syncer;
         long total = disk.totalBytes(layout.root());
-        this.marginBytes = Math.min(MAX_MARGIN_BYTES, total / 4);
+        this.marginBytes = marginOf(total);
         this.reserveBytes = Math.min(MAX_RESERVE_BYTES, total / 16);
         long free = disk.freeBytes(layout.root());
         this.full = free < marginBytes;
         this.allowance = allowanceFor(free);
+    }
+
+    /** With less free space than this, a volume of that size counts as full. */
+    static long marginOf(long totalBytes) {
+        return Math.min(MAX_MARGIN_BYTES, totalBytes / 4);
     }
 
     /** Begins to watch, if the disk is full already; the task runs each time it becomes full. */

@@ -1,5 +1,7 @@
 package io.millrace.cluster.raft;
 
+import java.util.HashMap;
+import java.time.Duration;
 import io.millrace.cluster.peer.Links;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,6 +41,18 @@ public final class Groups implements Links.Watcher {
 
     public int format() {
         return format;
+    }
+
+    /** By the name that a replica is stored under, for those that have seen any in that time. */
+    public Map<String, Integer> leaderChangesWithin(Duration time) {
+        Map<String, Integer> counts = new HashMap<>();
+        for (Replica replica : replicas.values()) {
+            int count = replica.leaderChanges.since(replica.shard().clock().monotonicNanos() - time.toNanos());
+            if (count > 0) {
+                counts.put(replica.name, count);
+            }
+        }
+        return counts;
     }
 
     boolean isLeaving() {

@@ -53,6 +53,8 @@ public final class Replica {
 
     final Groups groups;
     final Owner owner;
+    final String name;
+    final LeaderChanges leaderChanges = new LeaderChanges();
 
     private final Shard shard;
     private final long group;
@@ -65,6 +67,7 @@ public final class Replica {
     public Replica(Groups groups, StreamStorage storage, Owner owner) {
         this.groups = groups;
         this.owner = owner;
+        this.name = storage.name();
         this.storage = storage;
         this.shard = storage.home().shard();
         this.group = storage.replica().group();

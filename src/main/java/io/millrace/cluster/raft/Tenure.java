@@ -337,6 +337,7 @@ final class Tenure implements Consensus.Surroundings, ReplicaLog.Listener {
             office.open();
         }
         log.trim(running.everyoneHas());
+        replica.leaderChanges.saw(leader(), post.shard().clock());
         replica.owner.changed();
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.jetstream.api;
 
+import io.millrace.jetstream.model.Checkup;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Shard;
 import io.millrace.jetstream.model.MetaClusterInfo;
@@ -79,6 +80,12 @@ public interface Clustering {
     <T> CompletableFuture<List<Copy<T>>> copies(Predicate<StreamName> wanted, Function<Stream, T> query);
 
     CompletableFuture<MetaClusterInfo> metaInfo();
+
+    /** The groups that have no leader, and those of this server whose leader has lately changed. */
+    record Leadership(MetaClusterInfo meta, List<Checkup.Unled> unled, List<Checkup.Turnover> turnovers) {}
+
+    /** Of the metadata, and of the streams with a wanted name. */
+    CompletableFuture<Leadership> leadership(Predicate<StreamName> wanted);
 
     /** Whether an operator has removed this server, which has no JetStream from then until it restarts. */
     boolean isRemoved();

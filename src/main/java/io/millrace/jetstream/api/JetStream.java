@@ -2,6 +2,8 @@ package io.millrace.jetstream.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.util.concurrent.Executor;
+import io.millrace.jetstream.model.Checkup;
 import io.millrace.account.Accounts;
 import io.millrace.config.AccountOptions.JetStreamLimits;
 import io.millrace.config.JetStreamOptions;
@@ -286,6 +288,11 @@ public final class JetStream {
     /** Begins a stream whose content comes from elsewhere. */
     public CompletableFuture<StreamLoad> load(String account, StreamConfig config) {
         return onFirstShard(() -> Objects.requireNonNull(backups).load(tenants.of(account), config));
+    }
+
+    /** The executor may be kept waiting for the disk. */
+    public CompletableFuture<Checkup> examine(Examination.Scope scope, Executor blocking) {
+        return new Examination(this, store, tenants, serverName, scope).run(blocking);
     }
 
     public StoreMeters meters() {

@@ -82,6 +82,11 @@ public final class AccountBudget {
         return total;
     }
 
+    /** What counts against the limit that holds for streams with that many replicas, in the whole cluster. */
+    public long bytesCharged(StorageType storage, int replicas) {
+        return currentTerms().tiered ? oneCopyOfEach(storage, replicas) : everyCopy(storage);
+    }
+
     /** Those that run on this server, on streams with that many replicas. */
     public int consumers(int replicas) {
         return consumers.get(replicas);
