@@ -137,7 +137,9 @@ final class DoctorCommand {
     private void print(Diagnosis diagnosis) {
         diagnosis.findings().stream()
                 .collect(Collectors.groupingBy(
-                        finding -> List.of(finding.severity(), finding.check()), LinkedHashMap::new, Collectors.toList()))
+                        finding -> List.of(finding.severity(), finding.check()),
+                        LinkedHashMap::new,
+                        Collectors.toList()))
                 .values()
                 .forEach(this::printKind);
         if (diagnosis.status() == Diagnosis.Status.UNCHECKED) {
@@ -157,7 +159,8 @@ final class DoctorCommand {
             line("    fix: " + finding.fix());
         }
         if (findings.size() > MOST_SHOWN_OF_A_KIND) {
-            line("         ... and " + (findings.size() - MOST_SHOWN_OF_A_KIND) + " more like these, which --json lists.");
+            line("         ... and " + (findings.size() - MOST_SHOWN_OF_A_KIND)
+                    + " more like these, which --json lists.");
         }
     }
 

@@ -2,23 +2,23 @@ package io.millrace.cluster;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import java.time.Duration;
-import io.millrace.store.Ledger;
-import io.millrace.cluster.raft.Groups;
-import io.millrace.jetstream.model.MetaClusterInfo;
-import io.millrace.jetstream.model.Checkup;
 import io.millrace.cluster.hosting.GroupInfos;
 import io.millrace.cluster.hosting.HostedStream;
 import io.millrace.cluster.meta.Assignment;
 import io.millrace.cluster.raft.GroupView;
+import io.millrace.cluster.raft.Groups;
 import io.millrace.io.Futures;
 import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.Clustering.Copy;
+import io.millrace.jetstream.model.Checkup;
 import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.MetaClusterInfo;
 import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamTally;
 import io.millrace.jetstream.stream.Stream;
+import io.millrace.store.Ledger;
 import io.millrace.store.StreamStorage;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -130,7 +130,8 @@ record Holdings(Wiring wiring) {
                 }
                 Integer count = changes.get(name.toString());
                 if (count != null) {
-                    turnovers.add(new Checkup.Turnover(name, count, stream.holders().size()));
+                    turnovers.add(
+                            new Checkup.Turnover(name, count, stream.holders().size()));
                 }
             }
         }

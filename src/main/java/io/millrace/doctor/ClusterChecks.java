@@ -38,8 +38,13 @@ final class ClusterChecks {
         if (round.unanswered() > 0) {
             checks.findings.add(Finding.warning(
                             "silent_server",
-                            Words.count(round.unanswered(), "server") + " of the cluster did not answer. Those that did: "
-                                    + String.join(", ", round.servers().stream().map(Checkup::server).toList()) + ".",
+                            Words.count(round.unanswered(), "server")
+                                    + " of the cluster did not answer. Those that did: "
+                                    + String.join(
+                                            ", ",
+                                            round.servers().stream()
+                                                    .map(Checkup::server)
+                                                    .toList()) + ".",
                             "See in its log whether it is frozen or overloaded. An earlier release has to be upgraded.")
                     .ifItLasts("silent"));
         }
@@ -54,7 +59,8 @@ final class ClusterChecks {
         if (meta.leader().isEmpty()) {
             findings.add(Finding.error(
                             "no_leader",
-                            "Server " + server.server() + " knows no leader of the cluster's metadata, so no stream can be"
+                            "Server " + server.server()
+                                    + " knows no leader of the cluster's metadata, so no stream can be"
                                     + " created, changed or listed there.",
                             "Start a majority of the servers, and check their routes. If they are gone for good, rescue"
                                     + " the metadata with $JS.API.META.RESCUE.")
@@ -78,7 +84,8 @@ final class ClusterChecks {
         if (unled.add(group.stream())) {
             findings.add(Finding.error(
                             "no_leader",
-                            "The " + stream(group.stream()) + " has no leader, so it takes and delivers nothing. It is on "
+                            "The " + stream(group.stream())
+                                    + " has no leader, so it takes and delivers nothing. It is on "
                                     + String.join(", ", group.servers()) + ".",
                             "Start a majority of those servers. Remove any that is gone for good with"
                                     + " $JS.API.SERVER.REMOVE, and the stream goes on from its best copy, if one is left.")
@@ -88,8 +95,8 @@ final class ClusterChecks {
 
     private void lags(Checkup.Lag lag) {
         PeerInfo peer = lag.replica();
-        String replace = " Or replace the replica: nats stream cluster peer-remove " + shell(lag.stream().name()) + " "
-                + shell(peer.name());
+        String replace = " Or replace the replica: nats stream cluster peer-remove "
+                + shell(lag.stream().name()) + " " + shell(peer.name());
         lagging.add(List.of(lag.stream(), peer.name()));
         findings.add(lag(stream(lag.stream()), peer, replace).ifItLasts("lag", lag.stream(), peer.name()));
     }
@@ -116,8 +123,8 @@ final class ClusterChecks {
                     && !lagging.contains(List.<Object>of(trouble.stream(), server.server()))) {
                 findings.add(Finding.warning(
                                 "unusable_replica",
-                                "Server " + server.server() + " cannot use its copy of " + stream(trouble.stream()) + ": "
-                                        + trouble.reason() + ".",
+                                "Server " + server.server() + " cannot use its copy of " + stream(trouble.stream())
+                                        + ": " + trouble.reason() + ".",
                                 "A replica is filled from its peers by itself. If this lasts, see that server's log.")
                         .ifItLasts("copy", trouble.stream(), server.server()));
             }
@@ -130,7 +137,9 @@ final class ClusterChecks {
         round.servers().stream()
                 .flatMap(server -> server.turnovers().stream())
                 .forEach(seen -> most.merge(
-                        Optional.ofNullable(seen.stream()), seen, (one, other) -> one.changes() >= other.changes() ? one : other));
+                        Optional.ofNullable(seen.stream()),
+                        seen,
+                        (one, other) -> one.changes() >= other.changes() ? one : other));
         most.forEach((stream, seen) -> {
             String changes = "The leader of " + stream.map(Words::stream).orElse("the cluster's metadata")
                     + " has changed " + seen.changes() + " times in " + Checkup.TURNOVER_MINUTES + " minutes";

@@ -47,7 +47,10 @@ final class ConsumerChecks {
                     "paused_consumer",
                     consumer + " is paused, with " + count(waiting, "message") + " waiting.",
                     "Unless that is meant: nats consumer resume " + names));
-        } else if (oldest != null && work.maxAckPending() > 0 && work.unacknowledged() >= work.maxAckPending() && work.undelivered() > 0) {
+        } else if (oldest != null
+                && work.maxAckPending() > 0
+                && work.unacknowledged() >= work.maxAckPending()
+                && work.undelivered() > 0) {
             return Optional.of(full(oldest).ifItLasts("full", work.stream(), work.consumer(), work.lastAck()));
         } else if (oldest != null && oldest.deliveries() >= MANY_DELIVERIES) {
             return Optional.of(goingRound(oldest).ifItLasts("round", work.stream(), work.consumer(), oldest.seq()));
@@ -63,11 +66,13 @@ final class ConsumerChecks {
     }
 
     private Finding full(Checkup.Oldest oldest) {
-        String state = "it is at its max_ack_pending of " + work.maxAckPending() + ", nothing has been acknowledged for "
-                + duration(work.sinceAck()) + ", and " + count(work.undelivered(), "message")
-                + " cannot be delivered. The oldest unacknowledged is sequence " + oldest.seq() + ".";
-        String fix = "Have its workers ack or terminate what they hold, or raise max_ack_pending. To see what they hold:"
-                + " millrace explain " + names;
+        String state =
+                "it is at its max_ack_pending of " + work.maxAckPending() + ", nothing has been acknowledged for "
+                        + duration(work.sinceAck()) + ", and " + count(work.undelivered(), "message")
+                        + " cannot be delivered. The oldest unacknowledged is sequence " + oldest.seq() + ".";
+        String fix =
+                "Have its workers ack or terminate what they hold, or raise max_ack_pending. To see what they hold:"
+                        + " millrace explain " + names;
         boolean isOverdue = work.due() > 0 || oldest.deliveries() > 1 || oldest.silence() > LONG_NANOS;
         return isOverdue && hasStoppedAcking()
                 ? Finding.warning("stuck_consumer", consumer + " is stuck: " + state, fix)
@@ -75,14 +80,16 @@ final class ConsumerChecks {
     }
 
     private Finding goingRound(Checkup.Oldest oldest) {
-        String state = "sequence " + oldest.seq() + " has been delivered " + oldest.deliveries() + " times without an ack";
-        String fix = "See why workers fail on it, or raise ack_wait: nats stream get " + shell(work.stream().name()) + " "
-                + oldest.seq();
+        String state =
+                "sequence " + oldest.seq() + " has been delivered " + oldest.deliveries() + " times without an ack";
+        String fix = "See why workers fail on it, or raise ack_wait: nats stream get "
+                + shell(work.stream().name()) + " " + oldest.seq();
         return work.maxDeliver() > 0
                 ? Finding.note("waiting_consumer", consumer + " retries until max_deliver: " + state + ".", fix)
                 : Finding.warning(
                         "stuck_consumer",
-                        consumer + " is stuck on a message: " + state + ". Set max_deliver and millrace.dead_letter to put such messages aside.",
+                        consumer + " is stuck on a message: " + state
+                                + ". Set max_deliver and millrace.dead_letter to put such messages aside.",
                         fix);
     }
 
@@ -91,12 +98,15 @@ final class ConsumerChecks {
         String fix = "Start its workers. If it is no longer needed: nats consumer rm " + names;
         if (work.neglected() > LONG_NANOS) {
             return Finding.warning(
-                    "stuck_consumer", consumer + " is stuck: for " + duration(work.neglected()) + " " + state + ".", fix);
+                    "stuck_consumer",
+                    consumer + " is stuck: for " + duration(work.neglected()) + " " + state + ".",
+                    fix);
         }
         return work.due() > 0 && hasStoppedAcking()
                 ? Finding.warning(
                         "stuck_consumer",
-                        consumer + " is stuck: its workers have left " + work.due() + " unacknowledged, and " + state + ".",
+                        consumer + " is stuck: its workers have left " + work.due() + " unacknowledged, and " + state
+                                + ".",
                         fix)
                 : Finding.note("waiting_consumer", consumer + " is idle: " + state + ".", fix);
     }
@@ -105,8 +115,8 @@ final class ConsumerChecks {
         if (letters.waiting() > 0 && !letters.lastRefusal().isEmpty()) {
             findings.add(Finding.warning(
                             "dead_letters",
-                            consumer + " cannot move " + count(letters.waiting(), "dead letter") + " to " + letters.subject()
-                                    + ": " + letters.lastRefusal() + ".",
+                            consumer + " cannot move " + count(letters.waiting(), "dead letter") + " to "
+                                    + letters.subject() + ": " + letters.lastRefusal() + ".",
                             "Create a stream that captures " + letters.subject()
                                     + ", or make room in the one that does. They then move by themselves.")
                     .ifItLasts("letters", work.stream(), work.consumer(), letters.oldestSeq()));

@@ -48,15 +48,16 @@ final class DataChecks {
     static Finding unsynced(String who, long intervalNanos) {
         return Finding.note(
                 "unsynced_acks",
-                who + " acknowledges before it syncs, so a power cut can lose the last "
-                        + Words.duration(intervalNanos) + " of acknowledged messages.",
+                who + " acknowledges before it syncs, so a power cut can lose the last " + Words.duration(intervalNanos)
+                        + " of acknowledged messages.",
                 "Remove sync_interval from the config, unless that is meant.");
     }
 
     static Finding lost(Checkup.Loss loss) {
         String what = loss.messages() == 0
                 ? "up to " + bytes(loss.bytes()) + " of its journal"
-                : count(loss.messages(), "message") + (loss.sequences().isEmpty() ? "" : " (sequences " + loss.sequences() + ")");
+                : count(loss.messages(), "message")
+                        + (loss.sequences().isEmpty() ? "" : " (sequences " + loss.sequences() + ")");
         return Finding.error(
                 "lost_data",
                 "Damage to the store has lost data of " + stream(loss.stream()) + ": " + what + ".",
@@ -76,7 +77,8 @@ final class DataChecks {
     private static Finding mended(Checkup.Damage damage, String server) {
         return Finding.note(
                 "damage",
-                "Server " + server + " has met damage that it mends by itself" + where(damage) + ": " + damage.problem() + ".",
+                "Server " + server + " has met damage that it mends by itself" + where(damage) + ": " + damage.problem()
+                        + ".",
                 "Check the disk, unless the files were changed by hand.");
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.doctor;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import io.millrace.jetstream.model.WireEnum;
 import java.util.Comparator;
 import java.util.List;
@@ -15,7 +16,13 @@ public record Diagnosis(Status status, String checked, List<Finding> findings, L
     public enum Status implements WireEnum {
         HEALTHY,
         PROBLEMS,
-        UNCHECKED
+        UNCHECKED;
+
+        @JsonValue
+        @Override
+        public String wireName() {
+            return WireEnum.super.wireName();
+        }
     }
 
     static Diagnosis of(String checked, List<Finding> findings, List<String> skipped) {

@@ -1,6 +1,7 @@
 package io.millrace.doctor;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonValue;
 import io.millrace.jetstream.model.WireEnum;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,11 @@ import org.jspecify.annotations.Nullable;
  * @param evidence for what may pass by itself: it is reported only if a second look finds equal evidence
  */
 public record Finding(
-        Severity severity, String check, String problem, String fix, @JsonIgnore @Nullable Object evidence) {
+        Severity severity,
+        String check,
+        String problem,
+        String fix,
+        @JsonIgnore @Nullable Object evidence) {
     /** The worst first. */
     public enum Severity implements WireEnum {
         /** Data is lost, or clients are not served. */
@@ -20,7 +25,13 @@ public record Finding(
         /** That may come next. */
         WARNING,
         /** Worth knowing, and may be meant. */
-        NOTE
+        NOTE;
+
+        @JsonValue
+        @Override
+        public String wireName() {
+            return WireEnum.super.wireName();
+        }
     }
 
     static Finding error(String check, String problem, String fix) {

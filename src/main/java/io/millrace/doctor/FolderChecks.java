@@ -116,8 +116,8 @@ final class FolderChecks {
     private void checkSpace() {
         long free = folder.freeBytes();
         long margin = folder.marginBytes();
-        String figures = bytes(free) + " of " + bytes(folder.totalBytes()) + " is free, and publishes are refused below "
-                + bytes(margin) + ".";
+        String figures = bytes(free) + " of " + bytes(folder.totalBytes())
+                + " is free, and publishes are refused below " + bytes(margin) + ".";
         String fix = "Free or add disk space, purge streams, or limit them with max_bytes or max_age.";
         if (free < margin) {
             findings.add(Finding.error("free_space", store + " is on a full disk: " + figures, fix));

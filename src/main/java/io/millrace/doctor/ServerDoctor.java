@@ -61,8 +61,9 @@ public final class ServerDoctor {
         if (round.servers().stream().noneMatch(Checkup::jetstream)) {
             skipped.add("Stores, streams and consumers: JetStream is off. The flag -js turns it on.");
         } else if (round.servers().stream().anyMatch(server -> server.jetstream() && server.machine() == null)) {
-            skipped.add("The store's place, permissions and free space, the server's limits, and other accounts. Connect"
-                    + " as a user of the system account, or run `millrace doctor <folder>` on the server's machine.");
+            skipped.add(
+                    "The store's place, permissions and free space, the server's limits, and other accounts. Connect"
+                            + " as a user of the system account, or run `millrace doctor <folder>` on the server's machine.");
         }
         for (Checkup server : round.servers()) {
             if (server.omitted() > 0) {

@@ -44,7 +44,8 @@ public final class StoreDoctor {
             List<FolderSurvey.Entry> before = FolderSurvey.entries(root);
             findings.addAll(FolderChecks.seenBy(FolderSurvey.of(root, before), user));
             if (!options.syncInterval().isZero()) {
-                findings.add(DataChecks.unsynced("A server with this config", options.syncInterval().toNanos()));
+                findings.add(DataChecks.unsynced(
+                        "A server with this config", options.syncInterval().toNanos()));
             }
             if (before.stream().anyMatch(entry -> !Files.isReadable(entry.path()) && Files.exists(entry.path()))) {
                 return Diagnosis.unchecked(checked, findings, "Its content, of which you may not read all.");
@@ -56,7 +57,11 @@ public final class StoreDoctor {
     }
 
     private static Diagnosis examineContent(
-            JetStreamOptions options, Path root, List<FolderSurvey.Entry> before, String checked, List<Finding> findings)
+            JetStreamOptions options,
+            Path root,
+            List<FolderSurvey.Entry> before,
+            String checked,
+            List<Finding> findings)
             throws IOException {
         try {
             OfflineStore.Result<List<Summary>> read = OfflineStore.peek(options, streams -> streams.verify(false));
@@ -74,7 +79,9 @@ public final class StoreDoctor {
         return Diagnosis.of(
                 checked,
                 findings,
-                List.of("Lost data, since a server wrote to the store while it was read. Ask that server.", NEEDS_SERVER));
+                List.of(
+                        "Lost data, since a server wrote to the store while it was read. Ask that server.",
+                        NEEDS_SERVER));
     }
 
     private static List<Finding> ofContent(
@@ -104,8 +111,8 @@ public final class StoreDoctor {
         for (Summary stream : streams) {
             StreamState state = Objects.requireNonNullElse(stream.state(), StreamState.EMPTY);
             if (state.lost() != null && !newlyHit.contains(stream.streamName())) {
-                findings.add(DataChecks.lost(
-                        new Checkup.Loss(stream.streamName(), stream.lostMessages(), state.lost().bytes(), "")));
+                findings.add(DataChecks.lost(new Checkup.Loss(
+                        stream.streamName(), stream.lostMessages(), state.lost().bytes(), "")));
             }
             if (stream.incomplete()) {
                 findings.add(Finding.warning(
@@ -115,8 +122,8 @@ public final class StoreDoctor {
             }
             fileBytes += stream.config() != null && stream.config().storage() == StorageType.FILE ? state.bytes() : 0;
         }
-        Checkup.Limit limit =
-                new Checkup.Limit("", "", "max_file_store", fileBytes, options.maxFileStore().orElse(0));
+        Checkup.Limit limit = new Checkup.Limit(
+                "", "", "max_file_store", fileBytes, options.maxFileStore().orElse(0));
         if (limit.isNear()) {
             findings.add(DataChecks.nearLimit(limit, "the store"));
         }

@@ -156,15 +156,19 @@ final class Answers {
         if (sender == null) {
             return completedFuture(Optional.empty());
         }
-        return server.clients().clients().report(sender.id(), false).thenApply(found -> found.stream()
-                .filter(client -> client.identity().equals(sender))
-                .findFirst()
-                .map(ClientReport::grant)
-                .filter(grant -> grant.account().equals(asker)));
+        return server.clients()
+                .clients()
+                .report(sender.id(), false)
+                .thenApply(found -> found.stream()
+                        .filter(client -> client.identity().equals(sender))
+                        .findFirst()
+                        .map(ClientReport::grant)
+                        .filter(grant -> grant.account().equals(asker)));
     }
 
     private CompletableFuture<Optional<Object>> userInfo(Account asker, @Nullable ClientIdentity sender) {
-        return grantOf(asker, sender).thenApply(found -> found.flatMap(grant -> reply(UserInfo.of(grant, server.now()))));
+        return grantOf(asker, sender)
+                .thenApply(found -> found.flatMap(grant -> reply(UserInfo.of(grant, server.now()))));
     }
 
     private CompletableFuture<Optional<Object>> checkups(Account asker, @Nullable ClientIdentity sender) {
@@ -172,10 +176,12 @@ final class Answers {
         return grantOf(asker, sender)
                 .thenComposeAsync(
                         found -> found.filter(grant -> rights.stream().allMatch(grant.rules()::mayPublishAll))
-                                .map(grant -> Checkups.round(grant, server, shard).thenApply(Optional::<Object>of))
+                                .map(grant ->
+                                        Checkups.round(grant, server, shard).thenApply(Optional::<Object>of))
                                 .orElseGet(() -> completedFuture(error(
                                         FORBIDDEN,
-                                        "a checkup is for the account's own clients that may publish to " + String.join(" and ", rights)))),
+                                        "a checkup is for the account's own clients that may publish to "
+                                                + String.join(" and ", rights)))),
                         server.worker());
     }
 

@@ -2,12 +2,12 @@ package io.millrace.monitor;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.millrace.config.Permissions;
-import io.millrace.auth.Grant;
 import io.millrace.account.Account;
 import io.millrace.account.Receiver;
 import io.millrace.account.Subscription;
+import io.millrace.auth.Grant;
 import io.millrace.config.AccessOptions;
+import io.millrace.config.Permissions;
 import io.millrace.io.Futures;
 import io.millrace.io.Nuid;
 import io.millrace.io.Shard;
@@ -60,13 +60,12 @@ final class Checkups implements Receiver {
                 : List.of("$JS.API.STREAM.LIST", "$JS.API.CONSUMER.LIST.*");
     }
 
-    static CompletableFuture<Checkup.Round> round(
-            Grant grant, MonitoredServer server, Shard shard) {
+    static CompletableFuture<Checkup.Round> round(Grant grant, MonitoredServer server, Shard shard) {
         Account asker = grant.account();
         boolean isUnrestricted = grant.rules().permissions().equals(Permissions.ALL);
         boolean isSystem = asker.equals(server.accounts().system());
-        Question question = new Question(
-                isSystem ? "" : asker.name(), isSystem || (isUnrestricted && hasOneUser(server)));
+        Question question =
+                new Question(isSystem ? "" : asker.name(), isSystem || (isUnrestricted && hasOneUser(server)));
         Checkups round = new Checkups(server, shard);
         byte[] body = Json.write(question);
         return Futures.begin(shard, () -> round.ask(body))
@@ -95,7 +94,8 @@ final class Checkups implements Receiver {
         return jetStream == null
                 ? completedFuture(Checkup.withoutJetStream(server.info().name()))
                 : jetStream.examine(
-                        new Examination.Scope(account, isOperator), server.worker().sideBySide());
+                        new Examination.Scope(account, isOperator),
+                        server.worker().sideBySide());
     }
 
     /** Where all clients are the same user, nobody else could be the operator. */

@@ -1,11 +1,11 @@
 package io.millrace.monitor;
 
-import io.millrace.jetstream.model.Checkup;
 import io.millrace.account.Account;
 import io.millrace.account.Accounts;
 import io.millrace.account.Subscription;
 import io.millrace.cluster.leaf.LeafNodes;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.model.Checkup;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -44,7 +44,9 @@ public final class FolderSurvey {
             long size,
             FileTime modified) {
         private boolean servesItsOwner() {
-            return mode.contains(OWNER_READ) && mode.contains(OWNER_WRITE) && (!isFolder || mode.contains(OWNER_EXECUTE));
+            return mode.contains(OWNER_READ)
+                    && mode.contains(OWNER_WRITE)
+                    && (!isFolder || mode.contains(OWNER_EXECUTE));
         }
     }
 
@@ -72,7 +74,8 @@ public final class FolderSurvey {
         Predicate<Entry> letsOthersIn = entry -> entry.mode.contains(OTHERS_EXECUTE);
         boolean isOpen = entries.stream().anyMatch(isRoot.and(letsOthersIn));
         Set<Path> withMessages = Set.of(layout.streams(), layout.journal(), layout.parked());
-        boolean isInsideOpen = isOpen && entries.stream().anyMatch(letsOthersIn.and(entry -> withMessages.contains(entry.path)));
+        boolean isInsideOpen =
+                isOpen && entries.stream().anyMatch(letsOthersIn.and(entry -> withMessages.contains(entry.path)));
         return new StoreFolder(
                 root.toString(),
                 temporaryRootOf(root),
@@ -86,7 +89,10 @@ public final class FolderSurvey {
                 paths(entries, entry -> !entry.servesItsOwner()),
                 paths(entries, entry -> !entry.isUsable),
                 paths(entries, letsOthersIn.and(entry -> isOpen && withMessages.contains(entry.path))),
-                paths(entries, entry -> entry.mode.contains(OTHERS_WRITE) && (isInsideOpen || (isOpen && isRoot.test(entry)))));
+                paths(
+                        entries,
+                        entry ->
+                                entry.mode.contains(OTHERS_WRITE) && (isInsideOpen || (isOpen && isRoot.test(entry)))));
     }
 
     private static StoreFolder.Paths paths(List<Entry> entries, Predicate<Entry> wanted) {

@@ -71,14 +71,18 @@ class FolderChecksTest {
     @Test
     void freeSpaceIsJudgedByTheVolumeAndByWhereTheServerStops() {
         assertThat(onVolume("ext4", 50 * MIB, 1000 * MIB)).singleElement(STRING).contains("ERROR", "50.0 MiB");
-        assertThat(onVolume("ext4", 4000 * MIB, 100_000 * MIB)).singleElement(STRING).contains("WARNING free_space");
+        assertThat(onVolume("ext4", 4000 * MIB, 100_000 * MIB))
+                .singleElement(STRING)
+                .contains("WARNING free_space");
         assertThat(onVolume("ext4", 6000 * MIB, 100_000 * MIB)).isEmpty();
         assertThat(onVolume("ext4", 100_000 * MIB, 10_000_000 * MIB)).isEmpty();
     }
 
     @Test
     void aStoreInMemoryIsTemporaryWhereverItIsMounted() {
-        assertThat(onVolume("tmpfs", 900 * MIB, 1000 * MIB)).singleElement(STRING).contains("temporary_store", "tmpfs");
+        assertThat(onVolume("tmpfs", 900 * MIB, 1000 * MIB))
+                .singleElement(STRING)
+                .contains("temporary_store", "tmpfs");
     }
 
     private static List<String> onVolume(String type, long free, long total) {
@@ -101,6 +105,12 @@ class FolderChecksTest {
     private FolderSurvey.Entry entry(String name, String owner, String mode) {
         boolean isUsable = owner.equals("nats") ? mode.startsWith("rw") : mode.startsWith("rw", 3);
         return new FolderSurvey.Entry(
-                root.resolve(name), true, owner, PosixFilePermissions.fromString(mode), isUsable, 0, FileTime.fromMillis(0));
+                root.resolve(name),
+                true,
+                owner,
+                PosixFilePermissions.fromString(mode),
+                isUsable,
+                0,
+                FileTime.fromMillis(0));
     }
 }

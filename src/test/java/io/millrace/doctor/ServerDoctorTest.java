@@ -126,6 +126,23 @@ class ServerDoctorTest {
     }
 
     @Test
+    void deadLettersWithNowhereToGoAreReportedUntilTheyHaveMoved() throws IOException {
+        startWithJobs("'metadata':{'millrace.dead_letter':'DEAD'}");
+        ack();
+        wire.pub(client.fetch("JOBS", "mailer").reply(), "+TERM");
+        Await.untilAsserted(() -> {
+            clock.advance(Duration.ofSeconds(5));
+            theFinding().startsWith("WARNING dead_letters").contains("cannot move 1 dead letter to DEAD");
+        });
+
+        client.create("DEAD", "");
+        Await.untilAsserted(() -> {
+            clock.advance(Duration.ofSeconds(5));
+            assertThat(lines(wire)).isEmpty();
+        });
+    }
+
+    @Test
     void aPauseIsANote() throws IOException {
         startWithJobs("'pause_until':'2040-01-01T00:00:00Z'");
         clock.advance(Duration.ofHours(1));
@@ -167,7 +184,8 @@ class ServerDoctorTest {
                 .satisfiesExactly(
                         line -> assertThat(line).contains("ERROR lost_data", "ORDERS of account SHOP: 1 message"),
                         line -> assertThat(line).contains("ERROR offline_stream", "CARTS"));
-        assertThat(wire.request(Visits.SUBJECT, "{\"acc\":\"\",\"operator\":true}").text())
+        assertThat(wire.request(Visits.SUBJECT, "{\"acc\":\"\",\"operator\":true}")
+                        .text())
                 .doesNotContain("BANK", "LOANS", store.getFileName().toString());
         assertThat(Visits.examine(wire).skipped()).singleElement(STRING).contains("system account");
         assertThat(lines(server.wire(login("bank")))).singleElement(STRING).contains("account BANK", "max_file");
@@ -218,7 +236,8 @@ class ServerDoctorTest {
 
     private void deleteFiles(String pattern) throws IOException {
         try (Stream<Path> files = Files.walk(store)) {
-            for (Path file : files.filter(each -> each.toString().matches(".*(" + pattern + ")")).toList()) {
+            for (Path file : files.filter(each -> each.toString().matches(".*(" + pattern + ")"))
+                    .toList()) {
                 Files.delete(file);
             }
         }

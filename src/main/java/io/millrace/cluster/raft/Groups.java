@@ -1,8 +1,8 @@
 package io.millrace.cluster.raft;
 
-import java.util.HashMap;
-import java.time.Duration;
 import io.millrace.cluster.peer.Links;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 

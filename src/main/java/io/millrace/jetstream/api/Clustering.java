@@ -1,8 +1,8 @@
 package io.millrace.jetstream.api;
 
-import io.millrace.jetstream.model.Checkup;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.model.Checkup;
 import io.millrace.jetstream.model.MetaClusterInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;

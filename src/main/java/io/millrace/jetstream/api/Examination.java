@@ -26,8 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers this server's {@link Checkup}. Used once. */
 public final class Examination {
-    private static final Comparator<Checkup.Work> WORST_FIRST = Comparator.<Checkup.Work, Boolean>comparing(work ->
-                    work.deadLetters() == null || work.deadLetters().lastRefusal().isEmpty())
+    private static final Comparator<Checkup.Work> WORST_FIRST = Comparator.<Checkup.Work, Boolean>comparing(
+                    work -> work.deadLetters() == null
+                            || work.deadLetters().lastRefusal().isEmpty())
             .thenComparing(work -> work.unacknowledged() == 0)
             .thenComparingLong(work -> -work.sinceAck());
 
@@ -80,9 +81,9 @@ public final class Examination {
                 .filter(Objects::nonNull)
                 .toList();
         MetaClusterInfo meta = leaders == null ? null : leaders.meta();
-        List<Checkup.Limit> limits = listed(Stream.concat(
-                        sharedLimits().stream(), led.stream().flatMap(each -> each.limits().stream()))
-                .filter(Checkup.Limit::isNear));
+        List<Checkup.Limit> limits =
+                listed(Stream.concat(sharedLimits().stream(), led.stream().flatMap(each -> each.limits().stream()))
+                        .filter(Checkup.Limit::isNear));
         return new Checkup(
                 server,
                 true,
@@ -140,9 +141,17 @@ public final class Examination {
         List<Checkup.Limit> limits = new ArrayList<>();
         if (scope.operator) {
             limits.add(new Checkup.Limit(
-                    "", "", "max_file_store", store.fileQuota().used(), store.fileQuota().limit()));
+                    "",
+                    "",
+                    "max_file_store",
+                    store.fileQuota().used(),
+                    store.fileQuota().limit()));
             limits.add(new Checkup.Limit(
-                    "", "", "max_memory_store", store.memoryQuota().used(), store.memoryQuota().limit()));
+                    "",
+                    "",
+                    "max_memory_store",
+                    store.memoryQuota().used(),
+                    store.memoryQuota().limit()));
         }
         for (Tenant tenant : tenants.all()) {
             if (covers(tenant.name()) && tenant.budget().boundsBytes()) {

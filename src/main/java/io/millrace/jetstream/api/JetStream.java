@@ -2,8 +2,6 @@ package io.millrace.jetstream.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import java.util.concurrent.Executor;
-import io.millrace.jetstream.model.Checkup;
 import io.millrace.account.Accounts;
 import io.millrace.config.AccountOptions.JetStreamLimits;
 import io.millrace.config.JetStreamOptions;
@@ -12,6 +10,7 @@ import io.millrace.io.Shard;
 import io.millrace.jetstream.model.AccountInfo;
 import io.millrace.jetstream.model.AccountReport;
 import io.millrace.jetstream.model.Advisory;
+import io.millrace.jetstream.model.Checkup;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
@@ -38,6 +37,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;

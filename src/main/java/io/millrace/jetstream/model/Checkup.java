@@ -51,7 +51,8 @@ public record Checkup(
      * @param seesEverything the caller's own server has no streams but those
      * @param unanswered how many servers have a route to it, and did not answer
      */
-    public record Round(String askedServer, String account, boolean seesEverything, List<Checkup> servers, int unanswered) {}
+    public record Round(
+            String askedServer, String account, boolean seesEverything, List<Checkup> servers, int unanswered) {}
 
     /** The store of one server, with the damage that it has found since its start. */
     public record Machine(StoreFolder folder, List<Damage> damage) {}

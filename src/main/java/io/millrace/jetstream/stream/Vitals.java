@@ -51,7 +51,8 @@ public record Vitals(
         return config.discard() != DiscardPolicy.NEW || config.sealed()
                 ? List.of()
                 : List.of(
-                        new Checkup.Limit(name.account(), name.name(), "max_bytes", messages.bytes(), config.maxBytes()),
+                        new Checkup.Limit(
+                                name.account(), name.name(), "max_bytes", messages.bytes(), config.maxBytes()),
                         new Checkup.Limit(name.account(), name.name(), "max_msgs", messages.count(), config.maxMsgs()));
     }
 
@@ -75,7 +76,7 @@ public record Vitals(
                 info.name(),
                 info.numPending(),
                 info.numAckPending(),
-                Math.max(0, consumer.available() - consumer.undelivered()),
+                consumer.redeliveries.dueCount(),
                 info.config().maxAckPending(),
                 info.config().maxDeliver(),
                 info.config().ackWait(),
