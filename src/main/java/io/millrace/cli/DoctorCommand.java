@@ -75,7 +75,11 @@ final class DoctorCommand {
         } else {
             print(diagnosis);
         }
-        return diagnosis.status().ordinal();
+        return switch (diagnosis.status()) {
+            case HEALTHY -> 0;
+            case PROBLEMS -> 1;
+            case UNCHECKED -> 2;
+        };
     }
 
     private static CommandSpec grammar() {

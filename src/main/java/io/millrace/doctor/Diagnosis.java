@@ -12,7 +12,6 @@ import java.util.List;
  * @param skipped sentences on what was not, and on what would allow it
  */
 public record Diagnosis(Status status, String checked, List<Finding> findings, List<String> skipped) {
-    /** In the order of their exit statuses. */
     public enum Status implements WireEnum {
         HEALTHY,
         PROBLEMS,

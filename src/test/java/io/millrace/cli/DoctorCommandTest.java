@@ -71,7 +71,7 @@ class DoctorCommandTest {
         assertThat(run(store.toString()).out()).contains("error ", "stream ORDERS: lost 1 message", "store repair");
         assertThat(contents().equals(before)).isTrue();
 
-        main("store", "repair", store.toString());
+        millrace("store", "repair", store.toString());
         assertThat(run(store.toString()).out()).contains("lost data of stream ORDERS: 1 message");
     }
 
@@ -90,10 +90,10 @@ class DoctorCommandTest {
     }
 
     private static Run run(String... words) {
-        return main(Stream.concat(Stream.of("doctor"), Stream.of(words)).toArray(String[]::new));
+        return millrace(Stream.concat(Stream.of("doctor"), Stream.of(words)).toArray(String[]::new));
     }
 
-    private static Run main(String... args) {
+    private static Run millrace(String... args) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
         int status = new Main(Map.of(), new PrintStream(out, true, UTF_8), new PrintStream(err, true, UTF_8)).run(args);
