@@ -16,7 +16,7 @@ final class Words {
         int unit = (Long.SIZE - 1 - Long.numberOfLeadingZeros(Math.max(1, count))) / 10;
         return unit == 0
                 ? count + " B"
-                : String.format(Locale.ROOT, "%.1f %s", count / (double) (1L << 10 * unit), UNITS.get(unit - 1));
+                : String.format(Locale.ROOT, "%.1f %s", count / (double) (1L << (10 * unit)), UNITS.get(unit - 1));
     }
 
     static String duration(long nanos) {
