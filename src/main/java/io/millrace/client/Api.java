@@ -121,13 +121,14 @@ public final class Api implements AutoCloseable {
             return body;
         }
 
-        /** A request that permissions forbid gets no reply, only an error that names it. */
+        /** A request that permissions forbid gets no reply, only an error that names it. Nor does one that is made as the connection breaks. */
         private Message awaitReply() throws ExecutionException, InterruptedException {
             for (long waited = 0; waited < PATIENCE.toMillis(); waited += GLANCE_MILLIS) {
                 try {
                     return reply.get(GLANCE_MILLIS, TimeUnit.MILLISECONDS);
                 } catch (TimeoutException e) {
-                    if (lastTrouble.get().contains('"' + subject + '"')) {
+                    if (connection.getStatus() != Connection.Status.CONNECTED
+                            || lastTrouble.get().contains('"' + subject + '"')) {
                         break;
                     }
                 }
