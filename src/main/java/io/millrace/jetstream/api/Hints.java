@@ -43,6 +43,9 @@ record Hints(Whereabouts whereabouts, Function<StreamName, @Nullable StreamConfi
         if (clue != null && (!clue.namesConsumer() || request.mayListConsumers())) {
             return completedFuture(clue.hint());
         }
+        if (error.is(ErrorCode.MAXIMUM_CONSUMERS_LIMIT) && type == ResponseType.CONSUMER_CREATE) {
+            return completedFuture(consumerLimitOf(request) + error.fix());
+        }
         boolean hasConfig = type == ResponseType.STREAM_CREATE || type == ResponseType.STREAM_UPDATE;
         return completedFuture(hasConfig ? ofConfig(error, request) : error.fix());
     }
@@ -77,6 +80,19 @@ record Hints(Whereabouts whereabouts, Function<StreamName, @Nullable StreamConfi
         return isOfAccount && request.mayCall("INFO")
                 ? limitOf(error, wanted(request), request.tenant().budget().limits()) + error.fix()
                 : error.fix();
+    }
+
+    private String consumerLimitOf(ApiRequest request) {
+        StreamConfig stream = configs.apply(request.streamName());
+        if (stream == null || !request.mayCall("INFO") || !request.mayCall("STREAM.INFO." + request.stream())) {
+            return "";
+        }
+        Tier tier = AccountRules.tierFor(request.tenant().budget().limits(), stream.numReplicas());
+        long ofAccount = tier == null ? 0 : tier.consumers();
+        if (stream.maxConsumers() > 0 && (ofAccount <= 0 || stream.maxConsumers() <= ofAccount)) {
+            return "The stream's max_consumers is " + stream.maxConsumers() + ". ";
+        }
+        return ofAccount > 0 ? "The account's max_consumers is " + ofAccount + ". " : "";
     }
 
     private static StreamConfig wanted(ApiRequest request) {

@@ -191,6 +191,14 @@ class HintsTest {
     }
 
     @Test
+    void oneConsumerTooManyIsToldWhoseLimitItMet() {
+        shop.create("B", "'max_consumers':1");
+        shop.addConsumer("B", "first", "");
+        assertThat(hint(shop, "CONSUMER.CREATE.B.second", "{'stream_name':'B','config':{}}"))
+                .startsWith("The stream's max_consumers is 1.");
+    }
+
+    @Test
     void theOfficialClientReadsErrorsAsBefore() throws Exception {
         Connection client = server.connect();
         assertThatExceptionOfType(JetStreamApiException.class)
