@@ -2,6 +2,7 @@ package io.millrace.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.config.JetStreamOptions;
 import io.millrace.jetstream.model.GoneStreams;
 import io.millrace.sim.SimServer;
 import java.io.IOException;
@@ -60,6 +61,21 @@ class DeletionsRememberedTest {
         assertThat(hint("STREAM.INFO.S" + (count - GoneStreams.MOST_PER_ACCOUNT - 1)))
                 .doesNotContain("deleted");
         assertThat(store.disk.size(FILE)).isLessThan(100_000);
+    }
+
+    @Test
+    void anEncryptedStoreHidesTheNames() {
+        StoreScenario hidden = new StoreScenario(2);
+        hidden.server
+                .withKey(new JetStreamOptions.Encryption("key", null, JetStreamOptions.Cipher.AES))
+                .start();
+        hidden.addStream("SECRET", Map.of("storage", "memory"));
+        hidden.server.call("STREAM.DELETE.SECRET", Map.of());
+        hidden.server.kill();
+        hidden.server.start();
+        assertThat(hidden.filesHolding("SECRET")).isEmpty();
+        assertThat(hidden.server.ask("STREAM.INFO.SECRET", Map.of()).get("hint").asString())
+                .contains("deleted at");
     }
 
     @Test

@@ -3,10 +3,14 @@ package io.millrace.jetstream.api;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.millrace.io.Clock;
 import io.millrace.testing.AccountClient;
+import io.millrace.testing.Await;
 import io.millrace.testing.BackupClient;
 import io.millrace.testing.ManualClock;
+import io.millrace.testing.TestCluster;
 import io.millrace.testing.TestServer;
+import io.millrace.testing.WireClient;
 import io.nats.client.Connection;
 import io.nats.client.JetStreamApiException;
 import java.io.IOException;
@@ -142,6 +146,24 @@ class HintsTest {
         assertThat(as("clerk").wire().request(subject, "").text())
                 .contains("hint")
                 .doesNotContain("ORDERS");
+    }
+
+    @Test
+    void aHubGivesNoNameToALeafsClientWhosePermissionsItCannotKnow(@TempDir Path stores) throws IOException {
+        int port = TestCluster.freePort();
+        String hubConfig = "jetstream { domain: hub }, leafnodes { listen: '127.0.0.1:%d' }".formatted(port);
+        String leafConfig =
+                "jetstream { domain: leaf }, leafnodes { remotes: [{url: 'nats://127.0.0.1:%d'}] }".formatted(port);
+        try (TestServer hub = TestServer.start(stores.resolve("hub"), 1, Clock.SYSTEM, hubConfig);
+                TestServer leaf = TestServer.start(stores.resolve("leaf"), 1, Clock.SYSTEM, leafConfig)) {
+            new AccountClient(hub.wire()).create("ORDERS", "");
+            String subject = "$JS.hub.API.STREAM.INFO.orders";
+            WireClient ofLeaf = leaf.wire();
+            Await.untilAsserted(
+                    () -> assertThat(ofLeaf.request(subject, "").text()).contains("hint"));
+            assertThat(ofLeaf.request(subject, "").text()).doesNotContain("ORDERS");
+            assertThat(hub.wire().request(subject, "").text()).contains("ORDERS");
+        }
     }
 
     @Test
