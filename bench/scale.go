@@ -26,6 +26,7 @@ var studies = []study{
 	{"many-streams", 1, "ulimit -n 1024; exec ", manyStreams},
 	{"bucket-compaction", 1, "", bucketCompaction},
 	{"queue-compaction", 1, "", queueCompaction},
+	{"dead-letters", 1, "", deadLetters},
 	{"many-groups", 3, "", manyGroups},
 	{"wiped-node", 3, "MILLRACE_JAVA_OPTS=-Xmx256m exec ", wipedNode},
 	{"frozen-node", 3, "MILLRACE_JAVA_OPTS=-Xmx256m exec ", frozenNode},

@@ -218,6 +218,14 @@ func askEstate(streams, consumersEach int, calls func(estate) []call) func(*tria
 func streamInfos(e estate) []call   { return each(e.streams, inquiry) }
 func consumerInfos(e estate) []call { return each(e.consumers, inquiry) }
 
+func mistypedInfos(e estate) []call {
+	calls := streamInfos(e)
+	for i, c := range calls {
+		calls[i] = call{c.subject + "x", "", `"err_code":10059`}
+	}
+	return calls
+}
+
 func accountInfo(e estate) []call {
 	return []call{{"$JS.API.INFO", "", fmt.Sprintf(`"streams":%d,"consumers":%d,`, len(e.streams), len(e.consumers))}}
 }
