@@ -6,6 +6,7 @@ import static io.millrace.doctor.Words.shell;
 import static io.millrace.doctor.Words.stream;
 
 import io.millrace.jetstream.model.Checkup;
+import io.millrace.jetstream.model.StoreFolder;
 import io.millrace.jetstream.model.StreamName;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +19,11 @@ final class DataChecks {
         List<Finding> findings = new ArrayList<>();
         Checkup.Machine machine = server.machine();
         if (machine != null) {
-            findings.addAll(FolderChecks.ofServer(machine.folder(), server.server()));
+            StoreFolder folder = machine.folder();
+            findings.addAll(
+                    folder == null
+                            ? List.of(vanished(machine, server.server()))
+                            : FolderChecks.ofServer(folder, server.server()));
             // What has cost a stream something shows in its state, for as long as that is so.
             machine.damage().stream()
                     .filter(Checkup.Damage::mendable)
@@ -43,6 +48,15 @@ final class DataChecks {
             }
         }
         return findings;
+    }
+
+    private static Finding vanished(Checkup.Machine machine, String server) {
+        return Finding.error(
+                "lost_data",
+                "Server " + server + " can no longer find its store " + machine.path()
+                        + ", so a restart would lose it.",
+                "Put the folder back, or restore the server's permission to reach it. If it was deleted, save what the"
+                        + " server can still read with `nats account backup` before it stops.");
     }
 
     static Finding unsynced(String who, long intervalNanos) {

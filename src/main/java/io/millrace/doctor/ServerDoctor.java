@@ -27,6 +27,10 @@ public final class ServerDoctor {
     /** If it sees what may pass by itself, such as an election or a burst, it pauses and looks again. */
     public static Diagnosis examine(Supplier<Checkup.Round> look, Runnable pause) {
         Checkup.Round round = look.get();
+        if (round.unanswered() > 0) {
+            // The others answered long ago, perhaps before they had missed that server.
+            round = look.get();
+        }
         List<Finding> findings = findingsOf(round);
         Set<Object> suspected = findings.stream()
                 .map(Finding::evidence)

@@ -77,7 +77,6 @@ final class Checkups implements Receiver {
                                     .sorted(Comparator.comparing(Checkup::server))
                                     .toList();
                             return new Checkup.Round(
-                                    server.info().name(),
                                     question.acc,
                                     question.operator,
                                     checkups,

@@ -3,11 +3,15 @@ package io.millrace.doctor;
 import static io.millrace.doctor.Visits.lines;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.jetstream.model.Checkup;
 import io.millrace.testing.AccountClient;
 import io.millrace.testing.Await;
 import io.millrace.testing.TestCluster;
 import io.millrace.testing.WireClient;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -59,6 +63,19 @@ class ClusterDoctorTest {
         cluster.stop(1);
         awaitFinding("ERROR no_leader The stream ORDERS");
         awaitFinding("no leader of the cluster's metadata");
+    }
+
+    @Test
+    void aServerThatIsFirstSilentAndThenOfflineIsReported() {
+        Checkup.Round well = Visits.look(wire);
+        Queue<Checkup.Round> earlier = new ArrayDeque<>(
+                List.of(new Checkup.Round(well.account(), true, well.servers().subList(0, 2), 1)));
+        cluster.stop(2);
+        awaitFinding("WARNING server_down");
+
+        assertThat(lines(
+                        ServerDoctor.examine(() -> earlier.isEmpty() ? Visits.look(wire) : earlier.remove(), () -> {})))
+                .anyMatch(line -> line.contains("server_down"));
     }
 
     private String leader() {

@@ -143,6 +143,17 @@ class ServerDoctorTest {
     }
 
     @Test
+    void aStoreThatIsTakenFromUnderItsServerIsReported() throws IOException {
+        Path moved = store.resolve("moved");
+        store = store.resolve("own");
+        start("jetstream: on");
+        Files.move(store, moved);
+
+        assertThat(lines(wire)).anyMatch(line -> line.contains("can no longer find its store"));
+        Files.move(moved, store);
+    }
+
+    @Test
     void aPauseIsANote() throws IOException {
         startWithJobs("'pause_until':'2040-01-01T00:00:00Z'");
         clock.advance(Duration.ofHours(1));

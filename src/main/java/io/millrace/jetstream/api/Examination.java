@@ -7,13 +7,13 @@ import io.millrace.jetstream.model.AccountRules;
 import io.millrace.jetstream.model.Checkup;
 import io.millrace.jetstream.model.MetaClusterInfo;
 import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.model.StoreFolder;
 import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.stream.AccountBudget;
 import io.millrace.jetstream.stream.Vitals;
 import io.millrace.store.FolderSurvey;
 import io.millrace.store.Store;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -124,16 +124,21 @@ public final class Examination {
     }
 
     private Checkup.Machine machine() {
+        return new Checkup.Machine(
+                store.path().toString(),
+                folder(),
+                listed(store.findings().all().stream()
+                        .filter(found -> found.stream().isEmpty()
+                                || scope.account.isEmpty()
+                                || covers(StreamName.parse(found.stream())))
+                        .map(found -> new Checkup.Damage(found.stream(), found.problem(), found.mendable()))));
+    }
+
+    private @Nullable StoreFolder folder() {
         try {
-            return new Checkup.Machine(
-                    FolderSurvey.of(store.path()),
-                    listed(store.findings().all().stream()
-                            .filter(found -> found.stream().isEmpty()
-                                    || scope.account.isEmpty()
-                                    || covers(StreamName.parse(found.stream())))
-                            .map(found -> new Checkup.Damage(found.stream(), found.problem(), found.mendable()))));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            return FolderSurvey.of(store.path());
+        } catch (IOException goneOrHidden) {
+            return null;
         }
     }
 

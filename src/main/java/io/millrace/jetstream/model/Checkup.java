@@ -48,14 +48,17 @@ public record Checkup(
      * The answers of all servers that gave one.
      *
      * @param account the one that they speak of, or empty for all
-     * @param seesEverything the caller's own server has no streams but those
+     * @param seesEverything the caller operates the server, which has no streams but those
      * @param unanswered how many servers have a route to it, and did not answer
      */
-    public record Round(
-            String askedServer, String account, boolean seesEverything, List<Checkup> servers, int unanswered) {}
+    public record Round(String account, boolean seesEverything, List<Checkup> servers, int unanswered) {}
 
-    /** The store of one server, with the damage that it has found since its start. */
-    public record Machine(StoreFolder folder, List<Damage> damage) {}
+    /**
+     * The store of one server, with the damage that it has found since its start.
+     *
+     * @param folder null if the server can no longer find it
+     */
+    public record Machine(String path, @Nullable StoreFolder folder, List<Damage> damage) {}
 
     /** {@code stream} is empty if it concerns the store as a whole. */
     public record Damage(String stream, String problem, boolean mendable) {}
