@@ -31,7 +31,8 @@ import java.util.function.Predicate;
 /** Looks at a store's files from the outside: where they are, and who may use them. It opens none, and blocks. */
 public final class FolderSurvey {
     private static final List<String> TEMPORARY = List.of("/tmp", "/var/tmp", "/dev/shm", "/var/folders");
-    private static final List<String> TOP_FILES = List.of("lock", "manifest-a", "manifest-b", "key-a", "key-b");
+    private static final List<String> TOP_FILES =
+            List.of("lock", "manifest-a", "manifest-b", "key-a", "key-b", "deletions");
     private static final int STREAM_FILE_DEPTH = 2;
 
     /** One file or folder. {@code isUsable} says whether this process may read and write it. */
