@@ -41,6 +41,8 @@ final class ShardRecovery {
     private long index;
     private boolean indexIsExact;
     private boolean journalIsDamaged;
+    /** Behind damage in a frame. A replica's entries hold its leader's stream records, which number another journal. */
+    private boolean mayBeInsideEntry;
     /** Parked records outlive the deletion of their stream by a moment, so they must not bring one into being. */
     private boolean mayCreate;
 
@@ -129,8 +131,8 @@ final class ShardRecovery {
             currentId = Bytes.getLong(array, at + STREAM_ID_AT);
             current = streams.get(currentId);
             index = Bytes.getLong(array, at + INDEX_AT);
-            indexIsExact = true;
-            if (current != null) {
+            indexIsExact = !(mayBeInsideEntry && current != null && current.storage.isReplicated());
+            if (current != null && indexIsExact) {
                 current.reached(index, Bytes.getLong(array, at + LAST_SEQUENCE_AT));
             }
             return;
@@ -180,6 +182,7 @@ final class ShardRecovery {
             }
             at = next;
         }
+        mayBeInsideEntry = false;
     }
 
     private boolean isIntact(byte[] array, int at, int end) {
@@ -209,6 +212,7 @@ final class ShardRecovery {
             index++;
         } else {
             indexIsExact = false;
+            mayBeInsideEntry = true;
             doubtAll(end - at, file);
         }
     }

@@ -61,6 +61,25 @@ class HealingTest extends WithCluster {
         assertThat(agreedPayloads("S")).containsExactly("a-secret");
     }
 
+    @Test
+    void aReplicaNoticesAFlawedEntryThoughTheLeadersRecordsInsideItAreIntact() {
+        cluster.create("S", Map.of());
+        cluster.awaitHealth();
+        SimMember damaged = cluster.followersOf("S").get(0);
+        cluster.stop(cluster.followersOf("S").get(1));
+        cluster.publish("S.a", "a-secret");
+        damaged.kill();
+        damaged.disk().edit(filesWithSecret(damaged).get(0), journal -> {
+            journal[new String(journal, ISO_8859_1).lastIndexOf("a-secret")] ^= 1;
+            return journal;
+        });
+
+        cluster.start();
+
+        assertThat(simulation.log()).anyMatch(line -> line.contains("'S': its replica will join its group anew"));
+        assertThat(agreedPayloads("S")).containsExactly("a-secret");
+    }
+
     /** Keeps the frame with the secret, and less than a header of the next. */
     private static byte[] flawAndCutOff(byte[] journal) {
         int at = new String(journal, ISO_8859_1).lastIndexOf("a-secret");
