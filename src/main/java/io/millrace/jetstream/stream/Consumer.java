@@ -34,12 +34,11 @@ public final class Consumer implements ConsumerState.Observer {
 
     private static final long READ_RETRY_NANOS = 1_000_000_000;
     private static final long CHALLENGED_RETRY_NANOS = 20_000_000;
-    /** A gap shorter than a timer can keep is not waited for. */
-    private static final long REPLAY_SLACK_NANOS = 1_000_000;
 
     final ConsumerState state;
     final Bus.Outlet outlet;
     final Pause pause;
+    final ReplayPace replay;
     /** Null unless it keeps order by key. */
     @Nullable
     KeyOrder order;
@@ -67,10 +66,6 @@ public final class Consumer implements ConsumerState.Observer {
     private boolean warming;
     private long countedReplicas;
     private boolean closed;
-    /** For replay at the original pace: when the message last paced was stored, and when it is to be sent. */
-    private long replayStoredNanos;
-
-    private long replayDueNanos;
 
     record Refusal(String description, long nanos) {}
 
@@ -83,6 +78,7 @@ public final class Consumer implements ConsumerState.Observer {
         this.backlog = new Backlog(state, stream.machine);
         this.redeliveries = new Redeliveries(state, stream, this::wake, this::giveUp);
         this.pause = new Pause(this, stream);
+        this.replay = new ReplayPace(this, stream);
         this.wakeTimer = stream.newTimer(this::wake);
         this.destination = state.config.isPush() ? new PushTarget(this, stream) : new PullQueue(this, stream);
         this.gate = destination instanceof PullQueue pulls ? new PullGate(this, stream, pulls) : null;
@@ -282,7 +278,7 @@ public final class Consumer implements ConsumerState.Observer {
     public void reindexed() {
         backlog.forget();
         restartOrder();
-        replayStoredNanos = 0;
+        replay.restart();
         redeliveries.rebuild();
         wake();
     }
@@ -376,7 +372,7 @@ public final class Consumer implements ConsumerState.Observer {
             });
             return 0;
         }
-        return state.config.replayPolicy() == ReplayPolicy.ORIGINAL && isEarly(sequence) ? 0 : sequence;
+        return state.config.replayPolicy() == ReplayPolicy.ORIGINAL && replay.isEarly(sequence) ? 0 : sequence;
     }
 
     /** Whether a new message has to wait for an ack. */
@@ -386,38 +382,8 @@ public final class Consumer implements ConsumerState.Observer {
         return (most > 0 && pending >= most) || !pendingSlots.hasRoomAfter(pending + state.deadLetterCount());
     }
 
-    /** How long replay at the original pace would hold the next message back, were it asked for now. */
-    long replayWaitNanos(long sequence) {
-        if (state.config.replayPolicy() != ReplayPolicy.ORIGINAL || sequence <= state.deliveredSequence) {
-            return 0;
-        }
-        long storedNanos = messages.timeOf(sequence);
-        if (storedNanos >= state.createdNanos || replayStoredNanos == 0) {
-            return 0;
-        }
-        long wait = storedNanos == replayStoredNanos ? replayDueNanos - stream.now() : storedNanos - replayStoredNanos;
-        return wait > REPLAY_SLACK_NANOS ? wait : 0;
-    }
-
     private long nextNew() {
         return order == null ? backlog.peek() : order.peek();
-    }
-
-    private boolean isEarly(long sequence) {
-        long storedNanos = messages.timeOf(sequence);
-        if (sequence <= state.deliveredSequence || storedNanos >= state.createdNanos) {
-            return false;
-        }
-        if (storedNanos != replayStoredNanos) {
-            long gap = replayStoredNanos == 0 ? 0 : Math.max(0, storedNanos - replayStoredNanos);
-            replayDueNanos = stream.now() + gap;
-            replayStoredNanos = storedNanos;
-        }
-        long early = replayDueNanos - stream.now();
-        if (early > REPLAY_SLACK_NANOS) {
-            wakeWithin(early);
-        }
-        return early > REPLAY_SLACK_NANOS;
     }
 
     /** Returns how many bytes that took. */

@@ -288,7 +288,7 @@ public final class Explainer {
     }
 
     private @Nullable Explanation paced(long next) {
-        long wait = consumer.replayWaitNanos(next);
+        long wait = consumer.replay.waitNanos(next);
         return wait == 0
                 ? null
                 : new Explanation(
