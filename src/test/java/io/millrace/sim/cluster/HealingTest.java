@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.sim.SimServer;
 import io.millrace.store.StoreCharges;
+import io.millrace.store.record.RecordView;
+import io.millrace.store.record.Records;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -62,15 +64,16 @@ class HealingTest extends WithCluster {
     }
 
     @Test
-    void aReplicaNoticesAFlawedEntryThoughTheLeadersRecordsInsideItAreIntact() {
+    void aLeaderNoticesAFlawedEntryThoughItsOwnRecordsInsideItAreIntact() {
         cluster.create("S", Map.of());
         cluster.awaitHealth();
-        SimMember damaged = cluster.followersOf("S").get(0);
-        cluster.stop(cluster.followersOf("S").get(1));
+        SimMember damaged = cluster.leaderOf("S");
         cluster.publish("S.a", "a-secret");
         damaged.kill();
         damaged.disk().edit(filesWithSecret(damaged).get(0), journal -> {
-            journal[new String(journal, ISO_8859_1).lastIndexOf("a-secret")] ^= 1;
+            int message = new String(journal, ISO_8859_1).lastIndexOf("S.a") - RecordView.HEADER_BYTES;
+            int streamRecord = message - Records.HEADER_BYTES - 3 * Long.BYTES;
+            journal[streamRecord - 1] ^= 1;
             return journal;
         });
 
