@@ -6,6 +6,7 @@ import static io.millrace.jetstream.model.ErrorCode.CONSUMER_CREATE;
 import io.millrace.jetstream.model.ConsumerConfig;
 import io.millrace.jetstream.model.ConsumerConfigRules;
 import io.millrace.jetstream.model.ConsumerInfo;
+import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.DeliverPolicy;
 import io.millrace.store.MatchCursor;
 import io.millrace.store.MessageStore;
@@ -48,6 +49,11 @@ final class AdoptedConsumer {
     private SavedConsumer.State position(ConsumerConfig config) {
         long count = info.delivered().consumerSeq();
         long delivered = Math.min(info.delivered().streamSeq(), messages.lastSequence());
+        if (ConsumerOptions.of(config).orderBy() != null) {
+            // Messages held behind their keys lie below the last delivery, and await no ack.
+            return settledThrough(
+                    info.ackFloor().consumerSeq(), Math.min(info.ackFloor().streamSeq(), delivered));
+        }
         if (info.numAckPending() <= 0) {
             return settledThrough(count, delivered);
         }

@@ -12,7 +12,6 @@ import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.ReplayPolicy;
-import io.millrace.jetstream.model.Timestamp;
 import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
 import io.millrace.store.HeapSlots;
@@ -37,6 +36,7 @@ public final class Consumer implements ConsumerState.Observer {
 
     final ConsumerState state;
     final Bus.Outlet outlet;
+    final Statuses statuses;
     final Pause pause;
     final ReplayPace replay;
     /** Null unless it keeps order by key. */
@@ -46,10 +46,6 @@ public final class Consumer implements ConsumerState.Observer {
     final Backlog backlog;
     final Redeliveries redeliveries;
     final Destination destination;
-
-    /** The latest pull that was turned away as faulty. */
-    @Nullable
-    Refusal lastRefusal;
 
     private final HeapSlots pendingSlots;
     private final Stream stream;
@@ -67,8 +63,6 @@ public final class Consumer implements ConsumerState.Observer {
     private long countedReplicas;
     private boolean closed;
 
-    record Refusal(String description, long nanos) {}
-
     Consumer(Stream stream, ConsumerState state) {
         this.stream = stream;
         this.state = state;
@@ -76,6 +70,7 @@ public final class Consumer implements ConsumerState.Observer {
         this.messages = stream.machine.messages;
         this.outlet = stream.host.bus.newOutlet();
         this.backlog = new Backlog(state, stream.machine);
+        this.statuses = new Statuses(stream, state, backlog, outlet);
         this.redeliveries = new Redeliveries(state, stream, this::wake, this::giveUp);
         this.pause = new Pause(this, stream);
         this.replay = new ReplayPace(this, stream);
@@ -167,41 +162,8 @@ public final class Consumer implements ConsumerState.Observer {
 
     public ConsumerInfo info() {
         return destination instanceof PullQueue pulls
-                ? describe(stream, state, backlog.count(), pulls.size(), false, pulls.priorities.report())
-                : describe(stream, state, backlog.count(), 0, isBound(), List.of());
-    }
-
-    static ConsumerInfo describe(
-            Stream stream,
-            ConsumerState state,
-            long undelivered,
-            int waiting,
-            boolean bound,
-            List<ConsumerInfo.PriorityGroup> groups) {
-        long now = stream.now();
-        long paused = Pause.remainingNanos(state.config, now);
-        return new ConsumerInfo(
-                stream.name(),
-                state.name,
-                Timestamp.of(state.createdNanos),
-                state.config,
-                position(state.deliveredCount, state.deliveredSequence, state.lastDeliveryNanos),
-                position(state.floorCount(), state.floorSequence, state.lastAckNanos),
-                state.pending.size(),
-                state.pending.redelivered() + (state.config.maxDeliver() == 1 ? 0 : state.givenUp.size()),
-                waiting,
-                undelivered + state.heldCount(),
-                stream.siting == null ? null : stream.siting.clusterInfo(),
-                bound,
-                paused > 0,
-                paused,
-                Timestamp.of(now),
-                groups,
-                state.options.deadLetter().isEmpty() ? null : Mover.statusOf(state));
-    }
-
-    private static ConsumerInfo.Position position(long count, long sequence, long activeNanos) {
-        return new ConsumerInfo.Position(count, sequence, activeNanos == 0 ? null : Timestamp.of(activeNanos));
+                ? ConsumerReport.of(stream, state, backlog.count(), pulls.size(), false, pulls.priorities.report())
+                : ConsumerReport.of(stream, state, backlog.count(), 0, isBound(), List.of());
     }
 
     public long pauseRemaining() {
@@ -212,7 +174,7 @@ public final class Consumer implements ConsumerState.Observer {
         if (ApiLevel.permits(request.headers())) {
             pull(request.reply(), request.payload());
         } else if (!request.reply().isEmpty()) {
-            status(request.reply(), 412, "Required Api Level");
+            statuses.send(request.reply(), 412, "Required Api Level");
         }
     }
 
@@ -224,7 +186,7 @@ public final class Consumer implements ConsumerState.Observer {
         if (gate != null) {
             gate.request(reply, body);
         } else {
-            status(reply, 409, "Consumer is push based");
+            statuses.send(reply, 409, "Consumer is push based");
         }
     }
 
@@ -451,29 +413,6 @@ public final class Consumer implements ConsumerState.Observer {
             state.giveUp(sequence);
         }
         stream.advise(Advisory.maxDeliveries(stream.name(), state.name, sequence, deliveries));
-    }
-
-    void status(Slice to, int status, String description) {
-        if (status != 404 && status != 408) {
-            lastRefusal = new Refusal(description, stream.now());
-        }
-        control(to, Headers.begin(new ByteSink(64), status, description), Host.NOTHING);
-    }
-
-    /** An unfinished header block for an idle heartbeat. */
-    ByteSink heartbeat() {
-        ByteSink headers = Headers.begin(new ByteSink(128), 100, "Idle Heartbeat");
-        Headers.add(headers, HeaderNames.LAST_CONSUMER, state.deliveredCount);
-        return Headers.add(headers, HeaderNames.LAST_STREAM, backlog.passed());
-    }
-
-    /** Ends the header block and sends it with no payload, in order with the deliveries. */
-    boolean control(Slice to, ByteSink headers, Slice reply) {
-        Message message = new Message();
-        message.subject().wrap(to);
-        message.reply().wrap(reply);
-        Headers.end(headers).viewIn(message.headers());
-        return outlet.deliver(to, message);
     }
 
     void withdraw() {

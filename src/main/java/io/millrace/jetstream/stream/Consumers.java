@@ -81,7 +81,7 @@ public final class Consumers {
         return machine.consumers.all().stream()
                 .sorted(Comparator.comparing(state -> state.name))
                 .map(state ->
-                        Consumer.describe(stream, state, new Backlog(state, machine).count(), 0, false, List.of()))
+                        ConsumerReport.of(stream, state, new Backlog(state, machine).count(), 0, false, List.of()))
                 .toList();
     }
 

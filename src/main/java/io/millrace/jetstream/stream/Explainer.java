@@ -312,7 +312,7 @@ public final class Explainer {
 
     /** A sentence to add, or nothing. */
     private String refusedPull() {
-        Consumer.Refusal refusal = consumer.lastRefusal;
+        Statuses.Refusal refusal = consumer.statuses.lastRefusal;
         return refusal == null
                         || refusal.nanos() < state.lastDeliveryNanos
                         || now - refusal.nanos() > REFUSAL_MATTERS_NANOS

@@ -63,11 +63,11 @@ final class FlowControl {
 
     /** Sends an idle heartbeat, with a reminder of the open request or followed by a new one. */
     void beat(Slice subject) {
-        ByteSink headers = consumer.heartbeat();
+        ByteSink headers = consumer.statuses.heartbeat();
         if (asked != null) {
             Headers.add(headers, HeaderNames.CONSUMER_STALLED, asked);
         }
-        consumer.control(subject, headers, Host.NOTHING);
+        consumer.statuses.control(subject, headers, Host.NOTHING);
         if (asked == null && awaitsAcks()) {
             ask();
         }
@@ -77,7 +77,7 @@ final class FlowControl {
         asked = Slice.of(prefix + Nuid.next(stream.host.random, 4));
         askedBytes = unconfirmedBytes;
         ByteSink headers = Headers.begin(new ByteSink(64), 100, "FlowControl Request");
-        consumer.control(Slice.of(state.config.deliverSubject()), headers, asked);
+        consumer.statuses.control(Slice.of(state.config.deliverSubject()), headers, asked);
     }
 
     private void answered(Message answer) {

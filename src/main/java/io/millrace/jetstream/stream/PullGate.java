@@ -29,7 +29,7 @@ final class PullGate {
             admitThrough(arrivals);
             queue.request(reply, body);
         } else if (held.size() >= MOST_HELD) {
-            consumer.status(reply, 409, "Exceeded MaxWaiting");
+            consumer.statuses.send(reply, 409, "Exceeded MaxWaiting");
         } else {
             long number = ++arrivals;
             held.add(new Held(number, reply.copy(), body.copy()));
@@ -45,7 +45,7 @@ final class PullGate {
     }
 
     void close(String reason) {
-        held.forEach(pull -> consumer.status(pull.reply, 409, reason));
+        held.forEach(pull -> consumer.statuses.send(pull.reply, 409, reason));
         held.clear();
     }
 }

@@ -70,7 +70,7 @@ final class PullQueue implements Destination {
         try {
             request = isBare ? bare(text) : parse(text);
         } catch (ApiException e) {
-            consumer.status(reply, 400, "Bad Request - " + e.error().description());
+            consumer.statuses.send(reply, 400, "Bad Request - " + e.error().description());
             return;
         }
         if (refuses(reply, request, priorities.fault(request, isBare))) {
@@ -114,25 +114,26 @@ final class PullQueue implements Destination {
 
     private boolean refuses(Slice reply, Requests.Pull request, @Nullable String priorityFault) {
         if (request.idleHeartbeat() > 0 && request.idleHeartbeat() > request.expires() / 2) {
-            consumer.status(reply, 400, "Bad Request - heartbeat value too large");
+            consumer.statuses.send(reply, 400, "Bad Request - heartbeat value too large");
         } else if (config.maxBatch() > 0 && request.batch() > config.maxBatch()) {
-            consumer.status(reply, 409, "Exceeded MaxRequestBatch of " + config.maxBatch());
+            consumer.statuses.send(reply, 409, "Exceeded MaxRequestBatch of " + config.maxBatch());
         } else if (config.maxExpires() > 0 && request.expires() > config.maxExpires()) {
-            consumer.status(reply, 409, "Exceeded MaxRequestExpires of " + GoDuration.format(config.maxExpires()));
+            consumer.statuses.send(
+                    reply, 409, "Exceeded MaxRequestExpires of " + GoDuration.format(config.maxExpires()));
         } else if (config.maxBytes() > 0 && request.maxBytes() > config.maxBytes()) {
-            consumer.status(reply, 409, "Exceeded MaxRequestMaxBytes of " + config.maxBytes());
+            consumer.statuses.send(reply, 409, "Exceeded MaxRequestMaxBytes of " + config.maxBytes());
         } else if (priorityFault != null) {
-            consumer.status(reply, 400, "Bad Request - " + priorityFault);
+            consumer.statuses.send(reply, 400, "Bad Request - " + priorityFault);
         } else if (!priorities.acceptsPin(request)) {
-            consumer.status(reply, 423, "Nats-Pin-Id mismatch");
+            consumer.statuses.send(reply, 423, "Nats-Pin-Id mismatch");
         } else if (request.noWait() && request.expires() == 0 && deliverable() <= promised) {
             boolean none = deliverable() == 0;
-            consumer.status(reply, none ? 404 : 408, none ? "No Messages" : "Requests Pending");
+            consumer.statuses.send(reply, none ? 404 : 408, none ? "No Messages" : "Requests Pending");
         } else if ((waiting.size() >= config.maxWaiting() && size() >= config.maxWaiting())
                 || !slots.hasRoomAfter(waiting.size())) {
             // A client that asked for heartbeats learns of it from their absence, and would only ask again at once.
             if (request.idleHeartbeat() == 0) {
-                consumer.status(reply, 409, "Exceeded MaxWaiting");
+                consumer.statuses.send(reply, 409, "Exceeded MaxWaiting");
             }
         } else {
             return false;
@@ -243,7 +244,7 @@ final class PullQueue implements Destination {
     public void drained() {
         for (int turn = impatient > 0 ? waiting.size() : 0; turn > 0; turn--) {
             if (waiting.getFirst().endsWhenDrained()) {
-                consumer.status(dropFirst().reply, 404, "No Messages");
+                consumer.statuses.send(dropFirst().reply, 404, "No Messages");
             } else {
                 rotate();
             }
@@ -263,7 +264,7 @@ final class PullQueue implements Destination {
             if (reason.equals(SERVER_SHUTDOWN)) {
                 end(409, reason);
             } else {
-                consumer.status(dropFirst().reply, 409, reason);
+                consumer.statuses.send(dropFirst().reply, 409, reason);
             }
         }
     }
@@ -285,7 +286,7 @@ final class PullQueue implements Destination {
 
     private boolean heartbeat(Pull pull, long now) {
         pull.putOffHeartbeat(now);
-        return consumer.control(pull.reply, consumer.heartbeat(), Host.NOTHING);
+        return consumer.statuses.control(pull.reply, consumer.statuses.heartbeat(), Host.NOTHING);
     }
 
     private void schedule(Pull pull, long now) {
@@ -301,7 +302,7 @@ final class PullQueue implements Destination {
         ByteSink headers = Headers.begin(new ByteSink(128), status, description);
         Headers.add(headers, HeaderNames.PENDING_MESSAGES, pull.request.batch() > 0 ? pull.messagesLeft : 0);
         Headers.add(headers, HeaderNames.PENDING_BYTES, pull.bytesLeft);
-        consumer.control(pull.reply, headers, Host.NOTHING);
+        consumer.statuses.control(pull.reply, headers, Host.NOTHING);
     }
 
     private Pull dropFirst() {
