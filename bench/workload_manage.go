@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -23,7 +24,8 @@ type call struct {
 
 // expectText scans a reply, since parsing each would cost more than making it does.
 func expectText(reply []byte, want string) error {
-	if !bytes.Contains(reply, []byte(want)) || bytes.Contains(reply[:min(len(reply), 128)], []byte(`"error"`)) {
+	refused := bytes.Contains(reply[:min(len(reply), 128)], []byte(`"error"`))
+	if !bytes.Contains(reply, []byte(want)) || refused != strings.Contains(want, "err_code") {
 		return fmt.Errorf("the reply lacks %s: %.300s", want, reply)
 	}
 	return nil

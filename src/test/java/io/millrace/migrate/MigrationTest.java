@@ -193,6 +193,18 @@ class MigrationTest {
     }
 
     @Test
+    void aConsumerThatKeepsOrderByKeyLosesNoMessageThatItHeldBack() throws Exception {
+        origin.stream("S", "'subjects':['s.*']");
+        origin.publish("s.a", 2);
+        origin.publish("s.b");
+        origin.consumer("S", "c", ",'metadata':{'millrace.order_by':'subject'}");
+        origin.fetch("S", "c", 2).forEach(origin::ack);
+        migrate(Migrator::finish);
+
+        assertThat(sequences(target.fetch("S", "c", 10))).contains(2L);
+    }
+
+    @Test
     void timesToLiveRunOnFromWhenEachMessageWasStored() {
         origin.stream("S", "'subjects':['s.*'],'allow_msg_ttl':true");
         origin.publish("s.brief", "Nats-TTL", "1m");

@@ -3,6 +3,7 @@ package io.millrace.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.testing.Await;
 import io.millrace.testing.ManualClock;
 import io.millrace.testing.ReleasedStores;
 import io.millrace.testing.TestServer;
@@ -68,6 +69,29 @@ class ReleasedFormatTest {
 
             assertThat(payloads("BIG"))
                     .containsExactly("a", "b".repeat(1_000_000), "c".repeat(1_000_000), "d".repeat(1_000_000), "e");
+        }
+    }
+
+    @Test
+    void aReleasedStoreKeepsItsWaitingDeadLettersHeldMessagesAndDeletions() throws IOException {
+        ReleasedStores.unpack("format-5.zip", store);
+
+        try (TestServer server = TestServer.start(store, 2, clock, "jetstream: true")) {
+            client = server.wire();
+            for (String gone : List.of("STREAM.INFO.OLD", "CONSUMER.INFO.CARTS.gone1", "CONSUMER.INFO.CARTS.gone2")) {
+                assertThat(api(gone, "").get("hint").asString()).contains("deleted at");
+            }
+            JsonNode workers = api("CONSUMER.INFO.CARTS.workers", "");
+            assertThat(workers.get("num_ack_pending").asInt()).isEqualTo(2);
+            assertThat(workers.get("num_pending").asInt()).isEqualTo(2);
+            assertThat(payloads("JOBS")).containsExactly("job 2", "job 3", "job 4");
+
+            api("STREAM.UPDATE.DEAD", "{\"name\":\"DEAD\",\"subjects\":[\"dead\"]}");
+            Await.untilAsserted(() -> {
+                clock.advance(Duration.ofSeconds(1));
+                assertThat(payloads("JOBS")).isEmpty();
+            });
+            assertThat(payloads("DEAD")).containsExactly("job 1", "job 2", "job 3", "job 4");
         }
     }
 
