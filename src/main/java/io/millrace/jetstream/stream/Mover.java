@@ -265,7 +265,10 @@ final class Mover implements DeadLetters.Observer {
     }
 
     private void stored(DeadLetter letter) {
-        refusal = "";
+        // A confirmation waits for a commit, so the refusal of a later letter may have overtaken it.
+        if (!pause.isRunning()) {
+            refusal = "";
+        }
         retryNanos = FIRST_RETRY_NANOS;
         queue.stored(letter);
         letters.moved(letter.sequence());

@@ -194,6 +194,18 @@ class DeadLettersTest extends WithOfficialClient {
     }
 
     @Test
+    void aRefusalStaysVisibleWhenAnEarlierLetterIsConfirmedAfterIt() throws Exception {
+        addWorkers();
+        publishAndTerminate("a", "b", "c");
+        awaitRefusal("no stream");
+        admin.addStream(target().maxMessages(1).discardPolicy(DiscardPolicy.New).build());
+
+        clock.advance(Duration.ofSeconds(1));
+        Await.untilAsserted(() -> assertThat(status().path("waiting").asInt()).isEqualTo(2));
+        assertThat(status().path("last_refusal").asString("")).contains("maximum messages exceeded");
+    }
+
+    @Test
     void oneThatIsTooLargeHoldsUpNoOther() throws Exception {
         String large = "x".repeat(1000);
         admin.addStream(target().maximumMessageSize(1000).build());
