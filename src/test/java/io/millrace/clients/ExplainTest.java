@@ -204,6 +204,18 @@ class ExplainTest {
     }
 
     @Test
+    void aFreeKeyWhoseMessageIsRemovedLeavesNothingToPull() throws Exception {
+        publish("orders.a", "orders.a");
+        consumer("'metadata':{'millrace.order_by':'subject'}");
+        take("1");
+        publish("orders.b");
+        explained("no_pull_requests");
+
+        done("STREAM.MSG.DELETE.S", "{'seq':3,'no_erase':true}");
+        assertThat(blocking(explained("keys_blocked"))).containsExactly(1);
+    }
+
+    @Test
     void aFilterOutsideTheStreamIsToldWhatThatCaptures() {
         consumer("'filter_subject':'order.new'");
         explained("filter_matches_nothing", "It captures \"orders.>\"");

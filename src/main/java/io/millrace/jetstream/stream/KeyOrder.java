@@ -146,6 +146,7 @@ final class KeyOrder {
         if (unfiledPending != 0 && !filePending()) {
             return;
         }
+        freeEmptied();
         while (!freed.isEmpty()) {
             moveOn(freed.remove());
         }
@@ -167,10 +168,15 @@ final class KeyOrder {
 
     /** The oldest message that may go out now, or 0. */
     long peek() {
+        freeEmptied();
+        return ready.isEmpty() ? 0 : ready.element().chosen;
+    }
+
+    /** Sees to it that the first ready line, if any, still has the message that it chose. */
+    private void freeEmptied() {
         while (!ready.isEmpty() && !held.contains(ready.element().chosen)) {
             freed.add(ready.remove());
         }
-        return ready.isEmpty() ? 0 : ready.element().chosen;
     }
 
     /** What {@link #peek} gave has been delivered. Sending it may have removed it, or purged the stream. */
