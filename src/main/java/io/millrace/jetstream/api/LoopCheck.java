@@ -13,10 +13,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a consumer or a stream that would bring dead letters back to the consumer that gave them up. */
 final class LoopCheck {
+    /** JSON may spell any word so. Many clients escape {@code >}, which this leaves out. */
+    private static final Pattern ESCAPED_LETTER = Pattern.compile("\\\\u00[5-7]");
+
     private LoopCheck() {}
 
     /** Runs the route's handler unless the request is refused. */
@@ -93,7 +97,8 @@ final class LoopCheck {
 
     /** It spares most requests a second reading. */
     private static boolean mentions(ApiRequest request, String word) {
-        return request.message().payload().toString().contains(word);
+        String body = request.message().payload().toString();
+        return body.contains(word) || ESCAPED_LETTER.matcher(body).find();
     }
 
     private static LoopSearch newSearch(ApiRequest request, Neighbours neighbours) {

@@ -84,6 +84,15 @@ class DeadLetterRulesTest {
     }
 
     @Test
+    void aLoopIsRefusedHoweverJsonSpellsTheKey() {
+        String config = "{'durable_name':'C','ack_policy':'explicit','metadata':{'millrace.dead\\u005Fletter':'a.x'}}";
+        assertThat(admin.ask("CONSUMER.CREATE.A.C", "{'stream_name':'A','config':" + config + "}")
+                        .at("/error/description")
+                        .asString(""))
+                .contains("loop");
+    }
+
+    @Test
     void aLoopThroughOtherConsumersIsRefused() {
         admin.create("D", "'subjects':['d.>']");
         assertThat(put("A", "b.dead")).isEmpty();
