@@ -52,7 +52,9 @@ class FastBatchTest extends StreamScenario {
     @Test
     void aRefusedMessageEndsOnlyABatchThatAllowsNoGaps() {
         String wrong = "Nats-Expected-Stream: OTHER";
-        String error = "{type:err,seq:2,error:{code:400,err_code:10060,description:expected stream does not match}}";
+        String error =
+                "{type:err,seq:2,error:{code:400,err_code:10060,description:expected stream does not match},hint:The subject "
+                        + "belongs to the stream that this reply names. Correct the subject, or the Nats-Expected-Stream header.}";
         send("b.9.fail", 1, START);
         assertThat(send("b.9.fail", 2, APPEND, wrong)).containsExactly(error, "{stream:S,seq:1,batch:b,count:1}");
         send("b.9.ok", 1, START);
