@@ -153,7 +153,7 @@ func parseOptions(args []string) (*options, error) {
 	fs.DurationVar(&o.interval, "interval", 10*time.Second, "length of a soak's intervals")
 	fs.StringVar(&o.nats, "nats", "nats", "the NATS CLI `program`, for the cli workloads")
 	fs.StringVar(&o.baseline, "baseline", "", "shell `command` whose time the start workload reports too, such as an empty program")
-	fs.StringVar(&o.jnats, "jnats", "../target/test-classes:../target/millrace.jar", "class `path` for the jnats workloads")
+	fs.StringVar(&o.jnats, "jnats", "../server/target/test-classes:../target/millrace.jar", "class `path` for the jnats workloads")
 	fs.StringVar(&o.results, "out", "", "`folder` in which to save each result, and to render all that it holds")
 	if err := fs.Parse(args); err != nil {
 		return nil, err

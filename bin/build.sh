@@ -62,11 +62,9 @@ clean_up() {
 # Builds a copy of the sources, so that neither an edit nor a Maven run in the checkout can interfere.
 build_jar() {
   echo 'millrace: building; later starts skip this' >&2
-  mkdir "$scratch/src"
-  cp -R "$root/pom.xml" "$root/mvnw" "$root/.mvn" "$scratch"
-  cp -R "$root/src/main" "$scratch/src"
+  (cd "$root" && tar cf - mvnw .mvn pom.xml ./*/pom.xml ./*/src/main) | (cd "$scratch" && tar xf -)
   choose_build_of "$scratch"
-  (cd "$scratch" && exec sh ./mvnw --batch-mode --quiet -Dquick -DskipTests package) </dev/null >"$scratch/log" 2>&1 &
+  (cd "$scratch" && exec sh ./mvnw --batch-mode --quiet -Dquick -Dmaven.test.skip -pl dist -am package) </dev/null >"$scratch/log" 2>&1 &
   if ! await_child; then
     cat "$scratch/log" >&2
     fail 'the build failed'

@@ -56,7 +56,7 @@ class ErrorTableTest {
     @Test
     void theTableHasNoErrorThatTheServerNeverGives() throws IOException {
         List<String> words = new ArrayList<>();
-        try (Stream<Path> files = Files.walk(Path.of("src/main/java"))) {
+        try (Stream<Path> files = Files.walk(Path.of("server/src/main/java"))) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
                 if (!file.endsWith("ErrorCode.java")) {
                     words.addAll(Arrays.asList(Files.readString(file).split("[^A-Z_]+", -1)));

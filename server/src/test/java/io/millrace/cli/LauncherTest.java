@@ -25,8 +25,8 @@ import org.junit.jupiter.api.io.TempDir;
 class LauncherTest {
     private static final String MAVEN = """
             echo build >> "$JAVA_HOME/builds"
-            if grep -q broken src/main/Source; then echo 'Source does not compile'; exit 1; fi
-            mkdir target && cp src/main/Source target/millrace.jar
+            if grep -q broken server/src/main/Source; then echo 'Source does not compile'; exit 1; fi
+            mkdir target && cp server/src/main/Source target/millrace.jar
             """;
     private static final String JAVA = """
             #!/bin/sh
@@ -67,6 +67,7 @@ class LauncherTest {
         write(checkout.resolve("bin/build.sh"), Files.readString(Path.of("bin/build.sh")));
         write(checkout.resolve("mvnw"), MAVEN);
         write(checkout.resolve("pom.xml"), "");
+        write(checkout.resolve("server/pom.xml"), "");
         write(checkout.resolve(".mvn/jvm.config"), "");
         write(folder.resolve("a jdk/bin/java"), JAVA);
         environment.put("JAVA_HOME", folder.resolve("a jdk").toString());
@@ -147,7 +148,7 @@ class LauncherTest {
 
     @Test
     void anEditThatKeepsTheSizeAndTheDateIsNoticed() throws IOException {
-        Path source = checkout.resolve("src/main/Source");
+        Path source = checkout.resolve("server/src/main/Source");
         FileTime date = Files.getLastModifiedTime(source);
         finish(start());
 
@@ -197,7 +198,7 @@ class LauncherTest {
     }
 
     private void editSource(String text) throws IOException {
-        write(checkout.resolve("src/main/Source"), text);
+        write(checkout.resolve("server/src/main/Source"), text);
     }
 
     private int builds() throws IOException {
