@@ -29,6 +29,7 @@ class LayeringTest {
             "io.millrace.jetstream.api..",
             "io.millrace.cluster..",
             "io.millrace.monitor..",
+            "io.millrace.server..",
             "io.millrace",
             "io.millrace.client..",
             "io.millrace.migrate..",

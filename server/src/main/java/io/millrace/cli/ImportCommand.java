@@ -1,8 +1,8 @@
 package io.millrace.cli;
 
-import io.millrace.StoreImport;
 import io.millrace.config.ConfigException;
 import io.millrace.config.JetStreamOptions;
+import io.millrace.server.StoreImport;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;

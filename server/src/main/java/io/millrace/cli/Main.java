@@ -1,9 +1,9 @@
 package io.millrace.cli;
 
-import io.millrace.Version;
 import io.millrace.config.ConfigException;
 import io.millrace.config.ServerOptions;
 import io.millrace.net.Tls;
+import io.millrace.server.Version;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.InvalidPathException;

@@ -1,8 +1,8 @@
 package io.millrace.cli;
 
-import io.millrace.Millrace;
 import io.millrace.config.ConfigException;
 import io.millrace.config.ServerOptions;
+import io.millrace.server.Server;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.UnknownHostException;
@@ -46,7 +46,7 @@ final class ServeCommand {
 
     /** Returns the exit status. */
     int run() {
-        try (Millrace server = start()) {
+        try (Server server = start()) {
             boolean serving = true;
             while (serving) {
                 serving = handle(events.take(), server);
@@ -72,11 +72,11 @@ final class ServeCommand {
         log.configure(options.log());
     }
 
-    Millrace start() throws IOException {
+    Server start() throws IOException {
         if (configFile != null) {
             LOG.info("Using configuration file: {}", configFile);
         }
-        Millrace server = Millrace.start(options);
+        Server server = Server.start(options);
         if (configFile != null) {
             server.config().readFrom(source);
         }
@@ -94,7 +94,7 @@ final class ServeCommand {
     }
 
     /** Returns whether to go on serving. */
-    private boolean handle(Event event, Millrace server) {
+    private boolean handle(Event event, Server server) {
         if (event == Event.TERMINATED) {
             return false;
         }
@@ -115,7 +115,7 @@ final class ServeCommand {
         return true;
     }
 
-    private static void reload(Millrace server) {
+    private static void reload(Server server) {
         try {
             server.config().reload();
             server.config().options().notices().forEach(notice -> LOG.warn("{}", notice));
@@ -126,7 +126,7 @@ final class ServeCommand {
     }
 
     /** Unless told otherwise, HotSpot sends itself SIGUSR2 to pause threads, and a profiler must not stop the server. */
-    private void enterLameDuck(Millrace server) {
+    private void enterLameDuck(Server server) {
         if (jvmSparesUsr2) {
             lameDuck = true;
             server.lameDuck();

@@ -1,10 +1,10 @@
 package io.millrace.cli;
 
-import io.millrace.OfflineStore;
 import io.millrace.config.ConfigException;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.jetstream.api.StoppedStreams.Summary;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.server.OfflineStore;
 import io.millrace.store.Findings.Finding;
 import io.millrace.subject.Subjects;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.millrace.cli;
 
-import io.millrace.Millrace;
+import io.millrace.server.Server;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
@@ -36,7 +36,7 @@ public final class TrainingRun {
 
     private static void train(ServeCommand command) throws IOException {
         command.prepare();
-        try (Millrace server = command.start();
+        try (Server server = command.start();
                 Socket socket = new Socket(Proxy.NO_PROXY)) {
             socket.connect(
                     new InetSocketAddress(server.config().options().client().host(), server.clientPort()));

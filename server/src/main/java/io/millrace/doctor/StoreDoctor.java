@@ -3,13 +3,13 @@ package io.millrace.doctor;
 import static io.millrace.doctor.Words.count;
 import static io.millrace.doctor.Words.shell;
 
-import io.millrace.OfflineStore;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.jetstream.api.StoppedStreams.Summary;
 import io.millrace.jetstream.model.Checkup;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamName;
 import io.millrace.jetstream.model.StreamState;
+import io.millrace.server.OfflineStore;
 import io.millrace.store.Findings;
 import io.millrace.store.FolderSurvey;
 import java.io.IOException;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import io.millrace.testing.AccountClient;
 import io.millrace.testing.TestServer;
 import io.millrace.testing.WireClient;
@@ -32,7 +32,7 @@ class StoreCommandTest {
 
     @BeforeEach
     void storeTenOrdersAndStop() throws IOException {
-        try (Millrace server = start();
+        try (Server server = start();
                 WireClient client = WireClient.connect(server.clientPort())) {
             client.request("$JS.API.STREAM.CREATE.ORDERS", "{\"name\":\"ORDERS\",\"subjects\":[\"orders.*\"]}");
             client.request(
@@ -125,7 +125,7 @@ class StoreCommandTest {
         assertThat(run("repair").out()).contains("rebuilt from 1 segment(s)");
 
         assertThat(run("verify").status()).isZero();
-        try (Millrace server = start();
+        try (Server server = start();
                 WireClient client = WireClient.connect(server.clientPort())) {
             assertThat(client.request("$JS.API.STREAM.MSG.GET.ORDERS", "{\"last_by_subj\":\"orders.odd\"}")
                             .text())
@@ -136,7 +136,7 @@ class StoreCommandTest {
 
     @Test
     void aStoreInUseOrAFolderWithoutOneIsRefused(@TempDir Path empty) throws IOException {
-        try (Millrace server = start()) {
+        try (Server server = start()) {
             assertThat(server.clientPort()).isPositive();
             assertThat(run("repair").err()).contains("in use by another server");
         }
@@ -145,8 +145,8 @@ class StoreCommandTest {
         assertThat(empty).isEmptyDirectory();
     }
 
-    private Millrace start() throws IOException {
-        return Millrace.start(
+    private Server start() throws IOException {
+        return Server.start(
                 ServerOptions.parse("listen: 127.0.0.1:-1\njetstream { store_dir: '" + store + "' }", Map.of()));
     }
 

@@ -2,7 +2,7 @@ package io.millrace.monitor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.Millrace;
+import io.millrace.server.Server;
 import io.millrace.testing.WireClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -44,7 +44,7 @@ final class Watched {
     }
 
     /** The body, whatever the status. */
-    static String get(Millrace server, String target) {
+    static String get(Server server, String target) {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), server.monitorPort())) {
             socket.getOutputStream()
                     .write(("GET " + target + " HTTP/1.1\r\nConnection: close\r\n\r\n").getBytes(UTF_8));

@@ -2,10 +2,10 @@ package io.millrace.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
 import io.millrace.cluster.route.Mesh;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -24,14 +24,14 @@ public final class TestCluster implements AutoCloseable {
     private final CapturedLog log = new CapturedLog();
     private final List<WireClient> clients = new ArrayList<>();
     private final int[] routePorts;
-    private final Millrace[] running;
+    private final Server[] running;
     private final int shardCount;
     private final IntFunction<String> config;
 
     private TestCluster(int size, int shardCount, IntFunction<String> config) {
         this.routePorts =
                 IntStream.generate(TestCluster::freePort).distinct().limit(size).toArray();
-        this.running = new Millrace[size];
+        this.running = new Server[size];
         this.shardCount = shardCount;
         this.config = config;
     }
@@ -68,7 +68,7 @@ public final class TestCluster implements AutoCloseable {
         }
     }
 
-    public Millrace node(int node) {
+    public Server node(int node) {
         return running[node];
     }
 
@@ -89,7 +89,7 @@ public final class TestCluster implements AutoCloseable {
     /** Starts a server that is stopped. It keeps its route port, and gets a new one for clients. */
     public void start(int node) {
         try {
-            running[node] = Millrace.start(optionsOf(node), Clock.SYSTEM, shardCount);
+            running[node] = Server.start(optionsOf(node), Clock.SYSTEM, shardCount);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -141,9 +141,6 @@ public final class TestCluster implements AutoCloseable {
     }
 
     private List<Mesh> meshes() {
-        return Arrays.stream(running)
-                .filter(Objects::nonNull)
-                .map(Millrace::mesh)
-                .toList();
+        return Arrays.stream(running).filter(Objects::nonNull).map(Server::mesh).toList();
     }
 }

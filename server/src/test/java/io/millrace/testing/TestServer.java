@@ -1,8 +1,8 @@
 package io.millrace.testing;
 
-import io.millrace.Millrace;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import io.nats.client.Connection;
 import io.nats.client.ErrorListener;
 import io.nats.client.JetStreamOptions;
@@ -31,7 +31,7 @@ public final class TestServer implements AutoCloseable {
     private final int shardCount;
     private final Clock clock;
     private ServerOptions options;
-    private Millrace running;
+    private Server running;
 
     private TestServer(Path store, int shardCount, Clock clock, String config) {
         this.shardCount = shardCount;
@@ -92,7 +92,7 @@ public final class TestServer implements AutoCloseable {
         return running.clientPort();
     }
 
-    public Millrace millrace() {
+    public Server millrace() {
         return running;
     }
 
@@ -110,7 +110,7 @@ public final class TestServer implements AutoCloseable {
 
     public void restart() throws IOException {
         stop();
-        running = Millrace.start(options, clock, shardCount);
+        running = Server.start(options, clock, shardCount);
         if (clock instanceof ManualClock manual) {
             manual.drive(running.shards());
         }

@@ -6,8 +6,8 @@ import static io.millrace.cluster.leaf.Servers.remote;
 import static io.millrace.cluster.leaf.Servers.url;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import io.millrace.testing.Await;
 import io.millrace.testing.WireClient;
 import io.millrace.testing.WireMessage;
@@ -39,8 +39,8 @@ class DeliveredOnceTest {
 
     @Test
     void fromAHubToALeafCluster() throws IOException {
-        Millrace hub = servers.hub();
-        List<Millrace> leaves = servers.cluster("L", node -> ACCOUNTS + remote(url("", hub), "account: SHOP"));
+        Server hub = servers.hub();
+        List<Server> leaves = servers.cluster("L", node -> ACCOUNTS + remote(url("", hub), "account: SHOP"));
         awaitLeaves(hub, 2);
 
         assertEachArrivesOnce(servers.client(hub), leaves);
@@ -48,25 +48,24 @@ class DeliveredOnceTest {
 
     @Test
     void fromAHubClusterToALeafCluster() throws IOException {
-        List<Millrace> hubs = servers.cluster("H", node -> HUB.formatted(""));
-        List<Millrace> leaves =
-                servers.cluster("L", node -> ACCOUNTS + remote(url("", hubs.get(node)), "account: SHOP"));
+        List<Server> hubs = servers.cluster("H", node -> HUB.formatted(""));
+        List<Server> leaves = servers.cluster("L", node -> ACCOUNTS + remote(url("", hubs.get(node)), "account: SHOP"));
 
         assertEachArrivesOnce(servers.client(hubs.get(0)), leaves);
     }
 
     @Test
     void fromALoneLeafToAHubCluster() throws IOException {
-        List<Millrace> hubs = servers.cluster("H", node -> ACCOUNTS + HUB.formatted(""));
-        Millrace leaf = servers.leaf(remote(url("shop:p@", hubs.get(0)), ""));
+        List<Server> hubs = servers.cluster("H", node -> ACCOUNTS + HUB.formatted(""));
+        Server leaf = servers.leaf(remote(url("shop:p@", hubs.get(0)), ""));
 
         assertEachArrivesOnce(servers.client(leaf), hubs);
     }
 
     @Test
     void fromOneHubToAnotherByAStreamThatALeafClusterImports() throws IOException {
-        Millrace bank = servers.hub();
-        Millrace shop = servers.hub();
+        Server bank = servers.hub();
+        Server shop = servers.hub();
         String remotes = "leafnodes { remotes: [{url: \"%s\", account: BANK}, {url: \"%s\", account: SHOP}] }"
                 .formatted(url("", bank), url("", shop));
         servers.cluster("L", node -> ACCOUNTS + remotes);
@@ -82,7 +81,7 @@ class DeliveredOnceTest {
 
     private record Inbox(WireClient client, int sid) {}
 
-    private void assertEachArrivesOnce(WireClient sender, List<Millrace> cluster) {
+    private void assertEachArrivesOnce(WireClient sender, List<Server> cluster) {
         List<WireClient> banks =
                 cluster.stream().map(each -> servers.client(each, "bank")).toList();
         List<WireClient> shops =

@@ -10,11 +10,11 @@ import static io.millrace.cluster.leaf.Servers.url;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.Millrace;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.jwt.KeyKind;
 import io.millrace.jwt.Signer;
+import io.millrace.server.Server;
 import io.millrace.testing.Await;
 import io.millrace.testing.Jwts;
 import io.millrace.testing.TestAuthority;
@@ -40,7 +40,7 @@ class LeafEntryTest {
         servers.close();
     }
 
-    private static void assertJoined(Millrace hub, String account) {
+    private static void assertJoined(Server hub, String account) {
         awaitLeaves(hub, 1);
         assertThat(Await.result(hub.leafNodes().report(false)))
                 .extracting(LeafReport::account)
@@ -49,7 +49,7 @@ class LeafEntryTest {
 
     @Test
     void theListenersOwnUsersTakeThePlaceOfTheServers() throws IOException {
-        Millrace hub = servers.start("accounts { A { users: [{user: a, password: p}] }, B {} }\n"
+        Server hub = servers.start("accounts { A { users: [{user: a, password: p}] }, B {} }\n"
                 + HUB.formatted("authorization { users: [{user: l, password: p, account: B}], timeout: 30 }"));
 
         servers.leaf(remote(url("l:p@", hub), ""));
@@ -62,7 +62,7 @@ class LeafEntryTest {
     @Test
     void aRemoteProvesItselfWithAnNkey() throws IOException {
         Signer key = Signer.random(KeyKind.USER);
-        Millrace hub = servers.start(HUB.formatted("authorization { nkey: " + key.publicKey() + ", timeout: 30 }"));
+        Server hub = servers.start(HUB.formatted("authorization { nkey: " + key.publicKey() + ", timeout: 30 }"));
 
         servers.start(
                 remote(url("", hub), "nkey: " + Signer.random(KeyKind.USER).seed()));
@@ -80,7 +80,7 @@ class LeafEntryTest {
         Jwts.User user = jwts.user(account);
         Path creds = Files.writeString(
                 folder.resolve("leaf.creds"), user.jwt() + "\n" + user.key().seed());
-        Millrace hub = servers.start(jwts.config("MEMORY", jwts.account(account, "")) + "\n" + HUB.formatted(""));
+        Server hub = servers.start(jwts.config("MEMORY", jwts.account(account, "")) + "\n" + HUB.formatted(""));
 
         servers.leaf(remote(url("", hub), "credentials: '" + creds + "'"));
 
@@ -92,7 +92,7 @@ class LeafEntryTest {
         TestAuthority authority = new TestAuthority(folder);
         for (List<String> first : List.of(
                 List.of("false", "false"), List.of("true", "true"), List.of("auto", "false"), List.of("30s", "true"))) {
-            Millrace hub = servers.start(
+            Server hub = servers.start(
                     HUB.formatted(authority.block("verify: true, handshake_first: \"" + first.get(0) + "\"")));
 
             servers.leaf(remote(url("", hub), authority.block("handshake_first: " + first.get(1))));
@@ -103,9 +103,9 @@ class LeafEntryTest {
 
     @Test
     void aHubWithAStrangersCertificateIsToldNoPassword() throws Exception {
-        Millrace hub = servers.start(HUB.formatted(new TestAuthority(folder).block("")));
+        Server hub = servers.start(HUB.formatted(new TestAuthority(folder).block("")));
 
-        Millrace leaf = servers.start(remote(url("u:p@", hub), new TestAuthority(folder).block("")));
+        Server leaf = servers.start(remote(url("u:p@", hub), new TestAuthority(folder).block("")));
 
         servers.awaitLogged("TLS Handshake Failure");
         assertThat(leaf.leafNodes().count() + hub.leafNodes().count()).isZero();
@@ -114,9 +114,9 @@ class LeafEntryTest {
     @Test
     void aWebSocketCarriesALeafConnection() throws IOException {
         int port = TestCluster.freePort();
-        Millrace hub =
+        Server hub =
                 servers.start(HUB.formatted("") + "websocket { listen: \"127.0.0.1:" + port + "\", no_tls: true }");
-        Millrace leaf = servers.leaf(remote("ws://127.0.0.1:" + port, ""));
+        Server leaf = servers.leaf(remote("ws://127.0.0.1:" + port, ""));
         WireClient client = servers.client(leaf);
         int seen = client.sub("large");
         awaitInterest(hub, "large");
@@ -128,8 +128,8 @@ class LeafEntryTest {
 
     @Test
     void deniedImportsAndExportsStayOnTheirSideEvenForWildcards() throws IOException {
-        Millrace hub = servers.hub();
-        Millrace leaf = servers.leaf(remote(url("", hub), "deny_imports: \"no.in\", deny_exports: \"no.out\""));
+        Server hub = servers.hub();
+        Server leaf = servers.leaf(remote(url("", hub), "deny_imports: \"no.in\", deny_exports: \"no.out\""));
         WireClient atHub = servers.client(hub);
         WireClient atLeaf = servers.client(leaf);
         int hubSees = atHub.sub(">");

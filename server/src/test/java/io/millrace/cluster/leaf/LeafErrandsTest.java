@@ -2,8 +2,8 @@ package io.millrace.cluster.leaf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import io.millrace.testing.AccountClient;
 import io.millrace.testing.Await;
 import io.millrace.testing.TestServer;
@@ -54,8 +54,8 @@ class LeafErrandsTest {
 
     private record Sides(AccountClient hub, AccountClient leaf) {
         static Sides start(Servers servers, Path store, String user) throws IOException {
-            Millrace hub = servers.start(Servers.HUB.formatted("") + DOMAINS.formatted("hub", store.resolve("hub")));
-            Millrace leaf = servers.leaf(Servers.remote(Servers.url(user + ":p@", hub), "account: A")
+            Server hub = servers.start(Servers.HUB.formatted("") + DOMAINS.formatted("hub", store.resolve("hub")));
+            Server leaf = servers.leaf(Servers.remote(Servers.url(user + ":p@", hub), "account: A")
                     + DOMAINS.formatted("leaf", store.resolve("leaf")));
             Sides sides = new Sides(
                     new AccountClient(servers.client(hub, "a")), new AccountClient(servers.client(leaf, "a")));

@@ -7,7 +7,7 @@ import static io.millrace.cluster.leaf.Servers.options;
 import static io.millrace.cluster.leaf.Servers.subjectsUntilEnd;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
+import io.millrace.server.Server;
 import io.millrace.testing.Await;
 import io.millrace.testing.ManualClock;
 import io.millrace.testing.WireClient;
@@ -50,7 +50,7 @@ class LeafProtocolTest {
 
     @Test
     void queueGroupsAreToldWithTheirWeightAndNamedOnOneCopy() throws IOException {
-        Millrace hub = servers.hub();
+        Server hub = servers.hub();
         WireClient client = servers.client(hub);
         client.sub("own", "q");
         client.sub("own", "q");
@@ -64,7 +64,7 @@ class LeafProtocolTest {
 
     @Test
     void onlyTheGroupsThatAMessageNamesGetItHoweverItIsSplit() throws IOException {
-        Millrace hub = servers.hub();
+        Server hub = servers.hub();
         WireClient client = servers.client(hub);
         int named = client.sub("job", "a");
         int other = client.sub("job", "b");
@@ -79,7 +79,7 @@ class LeafProtocolTest {
 
     @Test
     void permissionsHoldAgainstALeafThatIgnoresThem() throws IOException {
-        Millrace hub = servers.start(guarded(
+        Server hub = servers.start(guarded(
                 "permissions {publish {deny: \"in.no\"}, subscribe {allow: [\"out.*\"], deny: \"out.no\"}}", ""));
         WireClient client = servers.client(hub, "a");
         int seen = client.sub(">");
@@ -99,7 +99,7 @@ class LeafProtocolTest {
 
     @Test
     void aRequestToJetStreamCannotShowAnotherSubject() throws IOException {
-        Millrace hub = servers.hub();
+        Server hub = servers.hub();
         WireClient client = servers.client(hub);
         int seen = client.sub(">");
         String ack = " $JS.ACK.S.c@d.1.1.1.1.0@shown 0\r\n\r\n";
@@ -114,7 +114,7 @@ class LeafProtocolTest {
 
     @Test
     void badInputEndsTheConnectionWithItsReason() throws IOException {
-        Millrace hub = servers.start(guarded("", ""));
+        Server hub = servers.start(guarded("", ""));
         Map<String, String> reasons = Map.of(
                 "LMSG a 99999999\r\n",
                 "Maximum Payload Violation",
@@ -137,7 +137,7 @@ class LeafProtocolTest {
 
     @Test
     void nothingIsHeardBeforeTheRightCredentials() throws IOException {
-        Millrace hub = servers.start(guarded("allowed_connection_types: [STANDARD]", ""));
+        Server hub = servers.start(guarded("allowed_connection_types: [STANDARD]", ""));
         String refused = "-ERR 'Authorization Violation'";
 
         assertThat(servers.knock(hub, "'user':'a','pass':'wrong'").linesUntilClosed())
@@ -151,7 +151,7 @@ class LeafProtocolTest {
 
     @Test
     void aSilentPeerIsDroppedBeforeAndAfterItJoins() throws IOException {
-        Millrace hub = servers.hub();
+        Server hub = servers.hub();
         WireClient joined = servers.knock(hub, "");
         heard(joined);
         WireClient silent = servers.closedLater(WireClient.open(leafPort(hub)));
@@ -164,7 +164,7 @@ class LeafProtocolTest {
 
     @Test
     void aLeafThatComesAgainReplacesItselfAndAnotherIsOverTheLimit() throws IOException {
-        Millrace hub = servers.start(guarded("", "limits { max_leafnodes: 1 }"));
+        Server hub = servers.start(guarded("", "limits { max_leafnodes: 1 }"));
         WireClient earlier = servers.knock(hub, USER);
         heard(earlier);
 
@@ -177,7 +177,7 @@ class LeafProtocolTest {
 
     @Test
     void aReloadClosesALeafWhosePermissionsHaveChangedAndNoOther() throws IOException {
-        Millrace hub = servers.start(guarded("", ""));
+        Server hub = servers.start(guarded("", ""));
         WireClient changed = servers.knock(hub, USER);
         WireClient same = servers.knock(hub, "'name':'m','user':'a','pass':'p'");
         heard(changed);
@@ -192,7 +192,7 @@ class LeafProtocolTest {
 
     @Test
     void aLeafThatReadsNothingHoldsPublishersUpOnlyUntilItIsDropped() throws Exception {
-        Millrace hub = servers.hub();
+        Server hub = servers.hub();
         heard(servers.knock(hub, "").send("LS+ flood\r\n"));
         WireClient client = servers.client(hub);
         String payload = "x".repeat(1 << 20);

@@ -12,8 +12,8 @@ import static io.millrace.cluster.leaf.Servers.subjectsUntilEnd;
 import static io.millrace.cluster.leaf.Servers.url;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import io.millrace.testing.Await;
 import io.millrace.testing.WireClient;
 import io.millrace.testing.WireMessage;
@@ -35,8 +35,8 @@ class LeafRoutingTest {
 
     @Test
     void aRequestAndItsReplyCrossWithTheirHeadersAndNothingComesBack() throws IOException {
-        Millrace hub = servers.hub();
-        Millrace leaf = servers.leaf(remote(url("", hub), ""));
+        Server hub = servers.hub();
+        Server leaf = servers.leaf(remote(url("", hub), ""));
         WireClient service = servers.client(hub);
         WireClient caller = servers.client(leaf);
         int served = service.sub(">");
@@ -54,8 +54,8 @@ class LeafRoutingTest {
 
     @Test
     void interestEndsWithItsLastSubscriber() throws IOException {
-        Millrace hub = servers.hub();
-        Millrace leaf = servers.leaf(remote(url("", hub), ""));
+        Server hub = servers.hub();
+        Server leaf = servers.leaf(remote(url("", hub), ""));
         WireClient client = servers.client(hub);
         int first = client.sub("work");
         int second = client.sub("work");
@@ -71,7 +71,7 @@ class LeafRoutingTest {
 
     @Test
     void betweenTwoClustersEachSubscriberAndEachGroupGetsEachMessageOnce() throws IOException {
-        List<Millrace> all = new ArrayList<>(servers.cluster("H", node -> HUB.formatted("")));
+        List<Server> all = new ArrayList<>(servers.cluster("H", node -> HUB.formatted("")));
         all.addAll(servers.cluster("L", node -> remote(url("", all.get(node)), "")));
         all.forEach(server -> awaitLeaves(server, 1));
         List<WireClient> clients = all.stream().map(servers::client).toList();
@@ -114,10 +114,10 @@ class LeafRoutingTest {
 
     @Test
     void aGroupThatIsSpreadOverTheLeavesOfAClusterGetsEachMessageOnce() throws IOException {
-        List<Millrace> hubs = servers.cluster("H", node -> HUB.formatted(""));
+        List<Server> hubs = servers.cluster("H", node -> HUB.formatted(""));
         WireClient publisher = servers.client(hubs.get(0));
         List<WireClient> workers = new ArrayList<>();
-        for (Millrace hub : hubs) {
+        for (Server hub : hubs) {
             WireClient worker = servers.client(servers.leaf(remote(url("", hub), "")));
             worker.sub("job", "g");
             worker.sub("*");
@@ -137,7 +137,7 @@ class LeafRoutingTest {
 
     @Test
     void aLeafMovesToAServerThatItWasOnlyToldOf() throws IOException {
-        List<Millrace> hubs = servers.cluster("H", node -> HUB.formatted(""));
+        List<Server> hubs = servers.cluster("H", node -> HUB.formatted(""));
         String other = "127.0.0.1:" + leafPort(hubs.get(1));
         Await.untilAsserted(() -> assertThat(servers.closedLater(WireClient.open(leafPort(hubs.get(0))))
                         .info())
@@ -151,8 +151,8 @@ class LeafRoutingTest {
 
     @Test
     void aLoopIsFoundAndCut() throws IOException {
-        Millrace first = servers.hub();
-        Millrace second = servers.leaf(HUB.formatted("remotes: [{url: \"" + url("", first) + "\"}]"));
+        Server first = servers.hub();
+        Server second = servers.leaf(HUB.formatted("remotes: [{url: \"" + url("", first) + "\"}]"));
 
         first.config().reload(options(HUB.formatted("remotes: [{url: \"" + url("", second) + "\"}]")));
 
@@ -161,9 +161,9 @@ class LeafRoutingTest {
 
     @Test
     void aReloadAddsAndRemovesRemotesAndLeavesTheOthersConnected() throws IOException {
-        Millrace kept = servers.hub();
-        Millrace dropped = servers.hub();
-        Millrace leaf = servers.start("");
+        Server kept = servers.hub();
+        Server dropped = servers.hub();
+        Server leaf = servers.start("");
         String one = "{url: \"" + url("", kept) + "\"}";
 
         leaf.config().reload(options("leafnodes { remotes: [" + one + ", {url: \"" + url("", dropped) + "\"}] }"));
@@ -178,9 +178,9 @@ class LeafRoutingTest {
 
     @Test
     void anIsolatedLeafHearsOfTheHubsSubscribersButNotOfOtherLeaves() throws IOException {
-        Millrace hub = servers.hub();
-        Millrace isolated = servers.leaf(remote(url("", hub), "request_isolation: true"));
-        Millrace plain = servers.leaf(remote(url("", hub), ""));
+        Server hub = servers.hub();
+        Server isolated = servers.leaf(remote(url("", hub), "request_isolation: true"));
+        Server plain = servers.leaf(remote(url("", hub), ""));
         servers.client(servers.leaf(remote(url("", hub), ""))).sub("of.leaf");
         awaitInterest(plain, "of.leaf");
 
@@ -192,13 +192,13 @@ class LeafRoutingTest {
 
     @Test
     void importsAndMappingsServeALeafAsTheyDoAClient() throws IOException {
-        Millrace hub = servers.start(HUB.formatted("") + """
+        Server hub = servers.start(HUB.formatted("") + """
                 accounts {
                   SHOP { users: [{user: shop, password: p}], mappings { old: new }
                          imports: [{service: {account: BANK, subject: pay}}, {stream: {account: BANK, subject: rates}}] }
                   BANK { users: [{user: bank, password: p}], exports: [{service: pay}, {stream: rates}] }
                 }""");
-        Millrace leaf = servers.leaf(remote(url("shop:p@", hub), ""));
+        Server leaf = servers.leaf(remote(url("shop:p@", hub), ""));
         WireClient bank = servers.client(hub, "bank");
         WireClient shop = servers.client(hub, "shop");
         WireClient till = servers.client(leaf);

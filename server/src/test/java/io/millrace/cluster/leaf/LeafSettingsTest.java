@@ -9,8 +9,8 @@ import static io.millrace.cluster.leaf.Servers.url;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.Millrace;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import io.millrace.testing.TestAuthority;
 import io.millrace.testing.TestCluster;
 import io.millrace.testing.WireClient;
@@ -35,10 +35,10 @@ class LeafSettingsTest {
     void aSecureWebSocketCarriesALeafConnection(@TempDir Path folder) throws Exception {
         TestAuthority authority = new TestAuthority(folder);
         int port = TestCluster.freePort();
-        Millrace hub = servers.start(
+        Server hub = servers.start(
                 HUB.formatted("") + "websocket { listen: \"127.0.0.1:" + port + "\"\n" + authority.block("") + "}");
 
-        Millrace leaf = servers.leaf(remote("wss://127.0.0.1:" + port, authority.block("")));
+        Server leaf = servers.leaf(remote("wss://127.0.0.1:" + port, authority.block("")));
 
         assertCrosses(hub, leaf);
         assertCrosses(leaf, hub);
@@ -46,10 +46,10 @@ class LeafSettingsTest {
 
     @Test
     void aServerThatDialsAsTheHubPassesMessagesBetweenThoseItDialled() throws IOException {
-        Millrace first = servers.hub();
-        Millrace second = servers.hub();
+        Server first = servers.hub();
+        Server second = servers.hub();
 
-        Millrace middle = servers.start("leafnodes { remotes: [{url: \"%s\", hub: true}, {url: \"%s\", hub: true}] }"
+        Server middle = servers.start("leafnodes { remotes: [{url: \"%s\", hub: true}, {url: \"%s\", hub: true}] }"
                 .formatted(url("", first), url("", second)));
 
         awaitLeaves(middle, 2);
@@ -59,7 +59,7 @@ class LeafSettingsTest {
 
     @Test
     void aLeafBelowTheLeastVersionIsRefusedAndOneAboveItJoins() throws IOException {
-        Millrace hub = servers.start(HUB.formatted("min_version: \"2.10.0\""));
+        Server hub = servers.start(HUB.formatted("min_version: \"2.10.0\""));
 
         assertThat(servers.knock(hub, "'name':'old','version':'2.9.25'").linesUntilClosed())
                 .anyMatch(line -> line.contains("minimum version required is \"2.10.0\""));
@@ -68,8 +68,8 @@ class LeafSettingsTest {
 
     @Test
     void aLameDuckKeepsItsLeavesButAcceptsNoMore() throws IOException {
-        Millrace hub = servers.hub();
-        Millrace leaf = servers.leaf(remote(url("", hub), ""));
+        Server hub = servers.hub();
+        Server leaf = servers.leaf(remote(url("", hub), ""));
         WireClient staying = servers.client(hub);
         int seen = staying.sub("late");
         awaitInterest(leaf, "late");
@@ -82,7 +82,7 @@ class LeafSettingsTest {
         assertThat(staying.next(seen).text()).isEqualTo("still");
     }
 
-    private void assertCrosses(Millrace from, Millrace to) {
+    private void assertCrosses(Server from, Server to) {
         WireClient reader = servers.client(to);
         String subject = "to." + to.clientPort();
         int seen = reader.sub(subject);

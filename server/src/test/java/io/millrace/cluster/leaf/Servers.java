@@ -2,10 +2,10 @@ package io.millrace.cluster.leaf;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Shard;
+import io.millrace.server.Server;
 import io.millrace.testing.Await;
 import io.millrace.testing.CapturedLog;
 import io.millrace.testing.ManualClock;
@@ -37,7 +37,7 @@ final class Servers implements AutoCloseable {
         return ServerOptions.parse("listen: \"127.0.0.1:-1\"\n" + config, Map.of());
     }
 
-    static int leafPort(Millrace hub) {
+    static int leafPort(Server hub) {
         return hub.leafNodes().address().getPort();
     }
 
@@ -46,22 +46,22 @@ final class Servers implements AutoCloseable {
                 .formatted(url, more);
     }
 
-    static String url(String login, Millrace hub) {
+    static String url(String login, Server hub) {
         return "nats://" + login + "127.0.0.1:" + leafPort(hub);
     }
 
-    static void awaitLeaves(Millrace server, int count) {
+    static void awaitLeaves(Server server, int count) {
         Await.untilAsserted(() -> assertThat(server.leafNodes().count()).isEqualTo(count));
     }
 
     /** The subjects that the server's leaf connections have asked for. */
-    static List<String> interest(Millrace server) {
+    static List<String> interest(Server server) {
         return Await.result(server.leafNodes().report(true)).stream()
                 .flatMap(each -> each.filters().stream())
                 .toList();
     }
 
-    static void awaitInterest(Millrace server, String... filters) {
+    static void awaitInterest(Server server, String... filters) {
         Await.untilAsserted(() -> assertThat(interest(server)).contains(filters));
     }
 
@@ -82,8 +82,8 @@ final class Servers implements AutoCloseable {
         return !isUnanswered;
     }
 
-    Millrace start(String config) throws IOException {
-        Millrace server = closedLater(Millrace.start(options(config), clock, 2));
+    Server start(String config) throws IOException {
+        Server server = closedLater(Server.start(options(config), clock, 2));
         if (clock instanceof ManualClock manual) {
             shards.addAll(server.shards());
             manual.drive(shards);
@@ -91,14 +91,14 @@ final class Servers implements AutoCloseable {
         return server;
     }
 
-    Millrace hub() throws IOException {
+    Server hub() throws IOException {
         return start(HUB.formatted(""));
     }
 
-    List<Millrace> cluster(String name, IntFunction<String> config) throws IOException {
+    List<Server> cluster(String name, IntFunction<String> config) throws IOException {
         String block = "cluster { name: " + name + ", listen: \"127.0.0.1:-1\", routes: [%s] }\n";
-        Millrace first = start(block.formatted("") + config.apply(0));
-        Millrace second = start(
+        Server first = start(block.formatted("") + config.apply(0));
+        Server second = start(
                 block.formatted("\"nats://127.0.0.1:" + first.mesh().address().getPort() + "\"") + config.apply(1));
         Await.untilAsserted(
                 () -> assertThat(first.mesh().routeCount() + second.mesh().routeCount())
@@ -107,22 +107,22 @@ final class Servers implements AutoCloseable {
     }
 
     /** Returns once it has joined. */
-    Millrace leaf(String config) throws IOException {
-        Millrace leaf = start(config);
+    Server leaf(String config) throws IOException {
+        Server leaf = start(config);
         awaitLeaves(leaf, 1);
         return leaf;
     }
 
-    WireClient client(Millrace server) {
+    WireClient client(Server server) {
         return closedLater(WireClient.connect(server.clientPort()));
     }
 
-    WireClient client(Millrace server, String user) {
+    WireClient client(Server server, String user) {
         return closedLater(WireClient.connect(server.clientPort(), "\"user\":\"" + user + "\",\"pass\":\"p\""));
     }
 
     /** Plays a leaf node by hand. It has read the greeting, and sent a CONNECT with those fields. */
-    WireClient knock(Millrace hub, String fields) {
+    WireClient knock(Server hub, String fields) {
         return closedLater(WireClient.open(leafPort(hub))).send("CONNECT {" + fields.replace('\'', '"') + "}\r\n");
     }
 

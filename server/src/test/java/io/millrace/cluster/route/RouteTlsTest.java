@@ -3,9 +3,9 @@ package io.millrace.cluster.route;
 import static io.millrace.testing.TestAuthority.pem;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import io.millrace.testing.Await;
 import io.millrace.testing.CapturedLog;
 import io.millrace.testing.TestAuthority;
@@ -28,7 +28,7 @@ class RouteTlsTest {
     Path folder;
 
     private final CapturedLog log = new CapturedLog();
-    private final List<Millrace> servers = new ArrayList<>();
+    private final List<Server> servers = new ArrayList<>();
     private TestAuthority authority;
 
     @BeforeEach
@@ -38,7 +38,7 @@ class RouteTlsTest {
 
     @AfterEach
     void stopAll() {
-        servers.forEach(Millrace::close);
+        servers.forEach(Server::close);
         log.close();
     }
 
@@ -78,7 +78,7 @@ class RouteTlsTest {
     @Test
     void aServerWithACertificateOfAnotherAuthorityIsRefused() throws Exception {
         Identity forged = new TestAuthority(folder).issue("EC", "CN=server", TestAuthority.LOOPBACK);
-        Millrace seed = start(-1, authority.block(""), "");
+        Server seed = start(-1, authority.block(""), "");
         Path file = authority.file(pem(forged.certificate()) + forged.pkcs8());
 
         start(-1, routeTo("127.0.0.1", seed) + authority.block(file, file, ""), "");
@@ -89,7 +89,7 @@ class RouteTlsTest {
     @Test
     void aServerWhoseCertificateIsForAnotherHostIsRefused() throws Exception {
         Identity other = authority.issue("EC", "CN=server", new GeneralName(GeneralName.dNSName, "other.example"));
-        Millrace seed = start(-1, authority.block(other, ""), "");
+        Server seed = start(-1, authority.block(other, ""), "");
 
         start(-1, routeTo("127.0.0.1", seed) + authority.block(""), "");
 
@@ -108,14 +108,14 @@ class RouteTlsTest {
         assertThat(servers).allMatch(server -> server.mesh().routeCount() == 0);
     }
 
-    private static String routeTo(String host, Millrace server) {
+    private static String routeTo(String host, Server server) {
         return "routes: [\"nats://" + host + ":" + server.mesh().address().getPort() + "\"]\n";
     }
 
-    private Millrace start(int port, String inside, String outside) throws IOException {
+    private Server start(int port, String inside, String outside) throws IOException {
         String config = "server_name: n%d, listen: \"127.0.0.1:-1\"\ncluster { name: C, port: %d\n%s}\n%s"
                 .formatted(servers.size(), port, inside, outside);
-        Millrace server = Millrace.start(ServerOptions.parse(config, Map.of()), Clock.SYSTEM, 1);
+        Server server = Server.start(ServerOptions.parse(config, Map.of()), Clock.SYSTEM, 1);
         servers.add(server);
         return server;
     }

@@ -2,9 +2,9 @@ package io.millrace.cluster.route;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.Millrace;
 import io.millrace.config.ServerOptions;
 import io.millrace.io.Clock;
+import io.millrace.server.Server;
 import io.millrace.testing.Await;
 import io.millrace.testing.TestCluster;
 import io.millrace.testing.WireClient;
@@ -61,8 +61,8 @@ class TopologyTest {
     void aServerThatDoesNotAdvertiseNeitherListsNorIsListed() throws IOException {
         String config =
                 "port: -1, cluster { name: C, port: -1, no_advertise: true, routes: [\"nats://127.0.0.1:%d\"] }";
-        try (Millrace shy = Millrace.start(
-                ServerOptions.parse(config.formatted(cluster.routePort(0)), Map.of()), Clock.SYSTEM, 1)) {
+        try (Server shy =
+                Server.start(ServerOptions.parse(config.formatted(cluster.routePort(0)), Map.of()), Clock.SYSTEM, 1)) {
             Await.untilAsserted(() -> assertThat(shy.mesh().routeCount()).isEqualTo(3));
             Await.result(shy.mesh().interestKnownEverywhere());
             try (WireClient client = WireClient.connect(shy.clientPort())) {

@@ -1,4 +1,4 @@
-package io.millrace;
+package io.millrace.server;
 
 import io.millrace.account.Accounts;
 import io.millrace.auth.Access;
@@ -48,8 +48,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A running server. Many can share one JVM. Any thread but the server's own shards may call its methods. */
-public final class Millrace implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Millrace.class);
+public final class Server implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Server.class);
     private static final int MAX_DEFAULT_SHARDS = 16;
 
     /** What has been started, latest first, which is the order of stopping. */
@@ -66,8 +66,7 @@ public final class Millrace implements AutoCloseable {
     private final AtomicBoolean closing = new AtomicBoolean();
     private final CompletableFuture<Void> terminated = new CompletableFuture<>();
 
-    private Millrace(ServerOptions options, Clock clock, int shardCount, Deque<AutoCloseable> parts)
-            throws IOException {
+    private Server(ServerOptions options, Clock clock, int shardCount, Deque<AutoCloseable> parts) throws IOException {
         this.parts = parts;
         Timestamp start = Timestamp.of(clock.epochNanos());
         Signer key = options.access().usesJwts() ? Signer.random(KeyKind.SERVER) : null;
@@ -196,18 +195,18 @@ public final class Millrace implements AutoCloseable {
      *
      * @throws IOException with a message for the operator; nothing is left running
      */
-    public static Millrace start(ServerOptions options) throws IOException {
+    public static Server start(ServerOptions options) throws IOException {
         int halfTheCores = Runtime.getRuntime().availableProcessors() / 2;
         return start(options, Clock.SYSTEM, Math.min(MAX_DEFAULT_SHARDS, Math.max(1, halfTheCores)));
     }
 
-    public static Millrace start(ServerOptions options, Clock clock, int shardCount) throws IOException {
+    public static Server start(ServerOptions options, Clock clock, int shardCount) throws IOException {
         if (shardCount < 1) {
             throw new IllegalArgumentException("a server needs at least one shard");
         }
         Deque<AutoCloseable> parts = new ArrayDeque<>();
         try {
-            return new Millrace(options, clock, shardCount, parts);
+            return new Server(options, clock, shardCount, parts);
         } catch (IOException | RuntimeException | Error e) {
             stop(parts);
             throw e;

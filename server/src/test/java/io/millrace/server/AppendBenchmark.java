@@ -1,4 +1,4 @@
-package io.millrace;
+package io.millrace.server;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;

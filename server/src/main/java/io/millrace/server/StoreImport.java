@@ -1,4 +1,4 @@
-package io.millrace;
+package io.millrace.server;
 
 import io.millrace.account.Accounts;
 import io.millrace.config.AccountOptions;

@@ -1,4 +1,4 @@
-package io.millrace;
+package io.millrace.server;
 
 import io.millrace.account.Account;
 import io.millrace.config.JetStreamOptions;

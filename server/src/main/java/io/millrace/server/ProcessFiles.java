@@ -1,4 +1,4 @@
-package io.millrace;
+package io.millrace.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package io.millrace;
+package io.millrace.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,24 +21,24 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-class MillraceTest {
+class ServerTest {
     private static final long PID = ProcessHandle.current().pid();
 
     @TempDir
     Path folder;
 
-    private static Millrace start(String config) throws IOException {
-        return Millrace.start(ServerOptions.parse("port: -1\n" + config, Map.of()), Clock.SYSTEM, 2);
+    private static Server start(String config) throws IOException {
+        return Server.start(ServerOptions.parse("port: -1\n" + config, Map.of()), Clock.SYSTEM, 2);
     }
 
-    private static Connection connect(Millrace server) throws Exception {
+    private static Connection connect(Server server) throws Exception {
         return Nats.connect("nats://127.0.0.1:" + server.clientPort());
     }
 
     @Test
     void twoServersInOneJvmAreSeparate() throws Exception {
-        try (Millrace first = start("server_name: first");
-                Millrace second = start("");
+        try (Server first = start("server_name: first");
+                Server second = start("");
                 Connection toFirst = connect(first);
                 Connection toSecond = connect(second)) {
             Subscription greetings = toFirst.subscribe("greeting");
@@ -59,7 +59,7 @@ class MillraceTest {
     @Test
     void aLameDuckWithoutClientsClosesItself() throws IOException {
         Path pidFile = folder.resolve("pid");
-        try (Millrace server = start("pid_file: '" + pidFile + "'")) {
+        try (Server server = start("pid_file: '" + pidFile + "'")) {
             server.lameDuck();
             server.awaitTermination();
             assertThat(pidFile).doesNotExist();
@@ -68,7 +68,7 @@ class MillraceTest {
 
     @Test
     void thePortsFileNamesTheBoundPortWhileTheServerRuns() throws IOException {
-        try (Millrace server = start("ports_file_dir: '" + folder + "'")) {
+        try (Server server = start("ports_file_dir: '" + folder + "'")) {
             assertThat(folder.resolve("nats-server_" + PID + ".ports"))
                     .hasContent("{\"nats\":[\"nats://127.0.0.1:" + server.clientPort() + "\"]}");
         }
@@ -78,7 +78,7 @@ class MillraceTest {
     @Test
     void aPidFileThatAnotherServerTookOverIsLeftAlone() throws IOException {
         Path pidFile = folder.resolve("pid");
-        Millrace server = start("pid_file: '" + pidFile + "'");
+        Server server = start("pid_file: '" + pidFile + "'");
         assertThat(pidFile).hasContent(Long.toString(PID));
         Files.writeString(pidFile, "another");
         server.close();
@@ -96,7 +96,7 @@ class MillraceTest {
                 .isThrownBy(() -> start("port: " + port + ", pid_file: '" + unwritable + "'"))
                 .withMessageContaining(unwritable.toString());
 
-        try (Millrace server = start("port: " + port)) {
+        try (Server server = start("port: " + port)) {
             assertThat(server.clientPort()).isEqualTo(port);
         }
     }
