@@ -32,6 +32,7 @@ public record Jwt<T>(
         T claims) {
     private static final int MOST_CHARACTERS = 8 << 20;
     private static final String ALGORITHM = "ed25519-nkey";
+    private static final String ALGORITHM_OF_VERSION_ONE = "ed25519";
     /** The last that an {@code int} of years holds with room to spare. */
     private static final long LATEST_SECOND = 1L << 40;
 
@@ -48,7 +49,27 @@ public record Jwt<T>(
             long iat,
             long nbf,
             long exp,
-            @Nullable JsonNode nats) {}
+            String type,
+            String issuerAccount,
+            @Nullable JsonNode tags,
+            @Nullable JsonNode nats) {
+        /** Version 1 has its type, {@code issuer_account} and tags here, and version 2 among the claims. */
+        boolean isOfVersionOne() {
+            return !type.isEmpty();
+        }
+
+        /** The claims as version 2 would give them. */
+        ObjectNode upgraded(ObjectNode claims) {
+            if (type.equals("activation")) {
+                claims.set("kind", claims.get("type"));
+            } else if (type.equals("user")) {
+                // Version 2 reads a limit that is left out as zero.
+                claims.putIfAbsent("subs", claims.numberNode(-1));
+                claims.putIfAbsent("payload", claims.numberNode(-1));
+            }
+            return claims.put("type", type).put("issuer_account", issuerAccount).set("tags", tags);
+        }
+    }
 
     /** Checks the signature, which is too slow for a shard. Throws {@link InvalidJwt}. */
     public static <T> Jwt<T> read(String text, Type<T> type) {
@@ -57,19 +78,26 @@ public record Jwt<T>(
             throw new InvalidJwt("expected 3 chunks");
         } else if (text.length() > MOST_CHARACTERS) {
             throw new InvalidJwt("longer than 8 MiB");
-        } else if (!part(parts[0], Header.class).alg.equalsIgnoreCase(ALGORITHM)) {
-            throw new InvalidJwt("not of version 2, with the algorithm " + ALGORITHM);
+        }
+        String algorithm = part(parts[0], Header.class).alg;
+        if (!algorithm.equalsIgnoreCase(ALGORITHM) && !algorithm.equalsIgnoreCase(ALGORITHM_OF_VERSION_ONE)) {
+            throw new InvalidJwt("its algorithm is not " + ALGORITHM);
         }
         Body body = part(parts[1], Body.class);
         JsonNode nats = body.nats;
+        String signed = parts[0] + "." + parts[1];
+        if (body.isOfVersionOne()) {
+            nats = nats instanceof ObjectNode claims ? body.upgraded(claims) : null;
+            signed = parts[1];
+        }
         if (nats == null
                 || !nats.isObject()
                 || !(type.name.isEmpty() || type.name.equals(nats.path("type").asString("")))) {
             throw new InvalidJwt("not " + type.name + " claim");
         } else if (type.issuers.stream().noneMatch(kind -> kind.isKey(body.iss))) {
             throw new InvalidJwt("its issuer is not a key of kind " + type.issuers);
-        } else if (!new Verifier(body.iss).hasSigned(parts[0] + "." + parts[1], parts[2])) {
-            throw new InvalidJwt("claim failed V2 signature verification");
+        } else if (!new Verifier(body.iss).hasSigned(signed, parts[2])) {
+            throw new InvalidJwt("claim failed V" + (body.isOfVersionOne() ? 1 : 2) + " signature verification");
         }
         try {
             T claims = ClaimsJson.MAPPER.treeToValue(nats, type.claims);
