@@ -7,6 +7,10 @@
 lock=$builds/lock
 scratch=$builds/scratch-$$
 child=
+# An installed copy changes these: the server that the work must not outlive or slow, and how long unused folders stay.
+server_pid=
+priority=
+keep_minutes=10
 
 prepare() {
   { mkdir -p "$builds" && [ -w "$builds" ]; } 2>/dev/null || fail "cannot build, because $builds is not writable"
@@ -28,6 +32,7 @@ take_lock() {
   last_count='' polls_unchanged=0
   until (set -C && echo "$$ 0" >"$lock") 2>/dev/null; do
     sleep 0.2
+    end_with_server
     if is_ready; then return 1; fi
     count=$(cat "$lock" 2>/dev/null) || count=
     if [ "$count" != "$last_count" ]; then
@@ -46,9 +51,14 @@ await_child() {
   while kill -0 "$child" 2>/dev/null; do
     echo "$$ $child $((beats += 1))" 2>/dev/null >"$lock" || :
     sleep 0.1
+    end_with_server
   done
   finished=$child child=
   wait "$finished"
+}
+
+end_with_server() {
+  [ -z "$server_pid" ] || kill -0 "$server_pid" 2>/dev/null || exit 1
 }
 
 clean_up() {
@@ -64,7 +74,7 @@ build_jar() {
   echo 'millrace: building; later starts skip this' >&2
   (cd "$root" && tar cf - mvnw .mvn pom.xml ./*/pom.xml ./*/src/main) | (cd "$scratch" && tar xf -)
   choose_build_of "$scratch"
-  (cd "$scratch" && exec sh ./mvnw --batch-mode --quiet -Dquick -Dmaven.test.skip -pl dist -am package) </dev/null >"$scratch/log" 2>&1 &
+  (cd "$scratch" && exec sh ./mvnw --batch-mode --quiet -Dquick -Djar.only -Dmaven.test.skip -pl dist -am package) </dev/null >"$scratch/log" 2>&1 &
   if ! await_child; then
     cat "$scratch/log" >&2
     fail 'the build failed'
@@ -76,6 +86,7 @@ build_jar() {
 # The server runs without an archive too, so a failure leaves an empty one and is not tried again.
 # shellcheck disable=SC2086 # these are lists of words
 build_archive() {
+  mkdir -p "$build"
   : >"$build/training.log"
   if run_java $aot_flags -version; then
     run_java $aot_flags -XX:AOTMode=record "-XX:AOTConfiguration=$scratch/used" io.millrace.cli.TrainingRun "$scratch" &&
@@ -92,14 +103,14 @@ build_archive() {
 
 run_java() {
   # shellcheck disable=SC2086 # these are lists of words
-  "$java" $gc_flags $jvm_flags -cp "$jar" "$@" </dev/null >>"$build/training.log" 2>&1 &
+  $priority "$java" $gc_flags $jvm_flags ${netty_option:+"$netty_option"} -cp "$jar" "$@" </dev/null >>"$build/training.log" 2>&1 &
   await_child
 }
 
 # Recent folders are spared, since a launcher may be about to mark one.
 remove_unused_builds() {
   for folder in "$builds"/[0-9]* "$builds"/scratch-*; do
-    if [ "$folder" != "$build" ] && [ -n "$(find "$folder" -prune -mmin +10 2>/dev/null)" ] && ! is_in_use "$folder"; then
+    if [ "$folder" != "$build" ] && [ -n "$(find "$folder" -prune -mmin "+$keep_minutes" 2>/dev/null)" ] && ! is_in_use "$folder"; then
       rm -rf "$folder" 2>/dev/null || :
     fi
   done

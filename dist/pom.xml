@@ -11,7 +11,7 @@
 
   <artifactId>millrace-dist</artifactId>
   <name>Millrace distribution</name>
-  <description>The executable jar.</description>
+  <description>The executable jar, and the archive that installs it.</description>
 
   <dependencies>
     <dependency>
@@ -81,4 +81,46 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The launcher, which needs only the jar, builds with -Djar.only. -->
+    <profile>
+      <id>archive</id>
+      <activation>
+        <property>
+          <name>!jar.only</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.7.1</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <descriptors>
+                    <descriptor>src/assembly/archive.xml</descriptor>
+                  </descriptors>
+                  <finalName>millrace-${project.version}</finalName>
+                  <outputDirectory>${project.basedir}/../target</outputDirectory>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                  <overrideUid>0</overrideUid>
+                  <overrideGid>0</overrideGid>
+                  <overrideUserName>root</overrideUserName>
+                  <overrideGroupName>root</overrideGroupName>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

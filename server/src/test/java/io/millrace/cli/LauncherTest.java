@@ -12,12 +12,16 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs bin/millrace in a small checkout, with scripts in place of Maven and the JVM. */
 @DisabledOnOs(OS.WINDOWS)
@@ -195,6 +199,91 @@ class LauncherTest {
         environment.put("JAVA_HOME", folder.toString());
         assertThat(finish(start()))
                 .isEqualTo(new Run(1, List.of("millrace: JAVA_HOME is " + folder + ", which has no bin/java")));
+    }
+
+    @Test
+    void anInstalledCopyStartsAtOnceThroughALinkAndBuildsNothing() throws IOException {
+        Path home = install();
+        launcher = Files.createSymbolicLink(folder.resolve("nats-server"), launcher);
+
+        Run run = finish(start("-js"));
+
+        assertThat(run.jar()).isEqualTo(home.resolve("lib/millrace.jar"));
+        assertThat(run.lines()).endsWith("-js").noneMatch(flag -> flag.startsWith("-XX:SharedArchive"));
+        assertThat(folder.resolve("a jdk/builds")).doesNotExist();
+    }
+
+    @Test
+    void aPreparedCopyUsesItsArchiveUntilTheJarChanges() throws IOException {
+        Path home = install();
+        assertThat(finish(start("prepare"))).isEqualTo(new Run(0, List.of()));
+        assertThat(finish(start()).file("-XX:SharedArchiveFile="))
+                .startsWith(home)
+                .hasContent("classes");
+
+        write(home.resolve("lib/millrace.jar"), "a later release");
+        assertThat(finish(start()).lines()).contains("-jar").noneMatch(flag -> flag.startsWith("-XX:SharedArchive"));
+    }
+
+    @Test
+    void aCopyThatCannotBeWrittenToUsesTheCacheOnlyWhileOthersCannotChangeIt() throws IOException {
+        // A file in the folder's place stops root too, which permissions would not.
+        write(install().resolve("lib/classes"), "");
+        Path cache = Files.createDirectory(folder.resolve("cache"));
+        Files.setPosixFilePermissions(cache, PosixFilePermissions.fromString("rwx------"));
+        environment.put("XDG_CACHE_HOME", cache.toString());
+        finish(start("prepare"));
+        assertThat(finish(start()).file("-XX:SharedArchiveFile=")).startsWith(cache);
+
+        Files.setPosixFilePermissions(cache, PosixFilePermissions.fromString("rwxrwxrwx"));
+        assertThat(finish(start()).lines()).contains("-jar").noneMatch(flag -> flag.startsWith("-XX:SharedArchive"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-sl=term=pid", "--sl term=pid", "-signal=term=pid", "-c a.conf --signal term=pid"})
+    void aSignalNeedsNoJava(String arguments) throws IOException {
+        install();
+        environment.put("JAVA_HOME", "nowhere");
+        Process server = new ProcessBuilder("sleep", "30").start();
+        write(folder.resolve("pid"), server.pid() + "\n");
+
+        assertThat(finish(start(arguments.split(" ", -1)))).isEqualTo(new Run(0, List.of()));
+        assertThat(server.onExit().join().exitValue()).isEqualTo(128 + 15);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"-sl", "-sl=", "-sl stop=none -h", "-sl stop=none 7", "--pass -sl=stop=none"})
+    void anythingButAPlainSignalIsLeftToTheJvm(String arguments) throws IOException {
+        install();
+        assertThat(finish(start(arguments.split(" ", -1))).lines()).contains("-jar");
+    }
+
+    @Test
+    void theWindowsLauncherHasTheSameJvmFlags() throws IOException {
+        assertThat(optionsIn("bin/millrace.cmd", "set \"MILLRACE_FLAGS="))
+                .isNotEmpty()
+                .isEqualTo(optionsIn("bin/millrace", "jvm_flags="));
+    }
+
+    private static List<String> optionsIn(String script, String assignment) throws IOException {
+        return Files.readAllLines(Path.of(script)).stream()
+                .filter(line -> line.startsWith(assignment))
+                .flatMap(line -> Pattern.compile("-[XD][^ '\"]+").matcher(line).results())
+                .map(MatchResult::group)
+                .toList();
+    }
+
+    private Path install() throws IOException {
+        Path home = folder.toRealPath().resolve("an installed copy");
+        for (String script : List.of("bin/millrace", "bin/build.sh", "bin/installed.sh")) {
+            write(home.resolve(script), Files.readString(Path.of(script)));
+        }
+        write(
+                home.resolve("lib/signal.sh"),
+                Files.readString(Path.of("server/src/main/resources/io/millrace/cli/signal.sh")));
+        write(home.resolve("lib/millrace.jar"), "a release");
+        launcher = home.resolve("bin/millrace");
+        return home;
     }
 
     private void editSource(String text) throws IOException {

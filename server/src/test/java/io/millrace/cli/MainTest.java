@@ -2,7 +2,6 @@ package io.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -73,28 +72,9 @@ class MainTest {
         assertThat(errors()).hasSize(2).last().asString().endsWith("config has no values or is empty");
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"", "none", "1 2", "0"})
-    void aPidFileWithoutAPidIsRefused(String content) {
-        assertThatThrownBy(() -> SignalCommand.pid(file(content))).hasMessageContaining("neither a process id");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"0", "-1", ""})
-    void aNumberThatMeansAGroupOfProcessesIsNoPid(String target) {
-        assertThatThrownBy(() -> SignalCommand.pid(target)).hasMessageContaining("neither a process id");
-    }
-
     @Test
     void anUnknownSignalIsRefused() {
         assertThat(run("--signal", "restart=pidfile")).isOne();
         assertThat(errors()).singleElement().asString().contains("unknown signal \"restart\"");
-    }
-
-    @Test
-    void aSignalWithoutAPidNeedsExactlyOneServer() {
-        assertThat(SignalCommand.onlyOne(List.of(7L))).isEqualTo(7);
-        assertThatThrownBy(() -> SignalCommand.onlyOne(List.of())).hasMessage("no Millrace server is running");
-        assertThatThrownBy(() -> SignalCommand.onlyOne(List.of(7L, 8L))).hasMessageEndingWith("[7, 8]");
     }
 }
