@@ -86,7 +86,7 @@ public final class ClusteredJetStream implements Clustering {
         this.infos = new GroupInfos(links, setting.fabric);
         this.meta = new MetaGroup(
                 self(), links, calls, groups, parts.store().shards().get(0), setting.fabric::seeds, parts.random());
-        Assigner assigner = new Assigner(meta, parts.options(), setting.fabric::clusterName, shard::now);
+        Assigner assigner = new Assigner(meta, parts.options(), setting.fabric::clusterName, shard::dataNow);
         Leaders leaders = new Leaders(links, calls, shard);
         Strays strays = new Strays(links.self(), meta, assigner, calls, shard);
         this.hosted = new HostedStreams(parts, meta, groups, calls, infos, leaders, strays);
@@ -158,7 +158,7 @@ public final class ClusteredJetStream implements Clustering {
                 (account, filter) ->
                         !meta.directory().capturing(account, filter).isEmpty(),
                 new ClusterNeighbours(wiring),
-                new ClusterWhereabouts(meta.directory(), parts.store().isNew(), shard.now()));
+                new ClusterWhereabouts(meta.directory(), parts.store().isNew(), shard.dataNow()));
     }
 
     private Route explaining(Route led) {

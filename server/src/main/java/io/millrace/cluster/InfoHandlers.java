@@ -152,7 +152,7 @@ final class InfoHandlers {
                 infos.leaderless(stream),
                 null,
                 List.of(),
-                Timestamp.of(host.shard().now()));
+                Timestamp.of(host.shard().dataNow()));
     }
 
     private StreamInfo withAlternates(StreamName stream, StreamInfo info) {

@@ -22,4 +22,12 @@ public interface Clock {
 
     /** Time that never jumps, for timers. */
     long monotonicNanos();
+
+    /**
+     * How far a test has put the time of streams and consumers ahead of wall time. It never shrinks. Connections and
+     * consensus do not go by it, so a skip of hours breaks neither.
+     */
+    default long skippedNanos() {
+        return 0;
+    }
 }

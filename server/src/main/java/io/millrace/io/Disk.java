@@ -32,6 +32,11 @@ public interface Disk {
     /** Deletes a file, or a folder and all in it. A missing one is no error. */
     void delete(Path path) throws IOException;
 
+    /** Whether its files are thrown away with the process, so that nothing need be done to protect them. */
+    default boolean isScratch() {
+        return false;
+    }
+
     long freeBytes(Path folder);
 
     long totalBytes(Path folder);

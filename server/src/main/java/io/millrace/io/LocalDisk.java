@@ -30,6 +30,25 @@ public final class LocalDisk implements Disk {
     private static final Set<Path> LOCKED_BY_THIS_PROCESS = ConcurrentHashMap.newKeySet();
 
     private final UncachedWrites uncached = new UncachedWrites();
+    private final boolean isScratch;
+
+    public LocalDisk() {
+        this(false);
+    }
+
+    private LocalDisk(boolean isScratch) {
+        this.isScratch = isScratch;
+    }
+
+    /** One that never syncs, for a store that will not outlive the process. */
+    public static LocalDisk scratch() {
+        return new LocalDisk(true);
+    }
+
+    @Override
+    public boolean isScratch() {
+        return isScratch;
+    }
 
     @Override
     public DiskFile read(Path file) throws IOException {
@@ -197,7 +216,9 @@ public final class LocalDisk implements Disk {
         @Override
         public void sync() throws SyncFailedException {
             try {
-                channel.force(false);
+                if (!isScratch) {
+                    channel.force(false);
+                }
             } catch (IOException e) {
                 throw new SyncFailedException("cannot sync " + path + ": " + e.getMessage(), e);
             }

@@ -38,11 +38,13 @@ public abstract class Shard implements Executor {
     private long wakeUpNanos = NO_WAKE_UP;
     private boolean turnOpen;
     private long turnEpochNanos;
+    private long skippedNanos;
 
     protected Shard(int index, Clock clock) {
         this.index = index;
         this.clock = clock;
         this.originNanos = clock.monotonicNanos();
+        this.skippedNanos = clock.skippedNanos();
     }
 
     /** Arranges for {@link #runDueTimers} to run after the delay, in place of any earlier arrangement. */
@@ -63,9 +65,15 @@ public abstract class Shard implements Executor {
     public final long now() {
         if (turnEpochNanos == 0) {
             turnEpochNanos = clock.epochNanos();
+            followSkip();
             openTurn();
         }
         return turnEpochNanos;
+    }
+
+    /** The time of streams and consumers: {@link #now}, and whatever {@link Clock#skippedNanos} adds. */
+    public final long dataNow() {
+        return now() + skippedNanos;
     }
 
     /** Runs the task once, when this turn ends. The caller keeps a flag so as not to ask twice. */
@@ -80,13 +88,19 @@ public abstract class Shard implements Executor {
 
     /** A stopped timer. It may be made on any thread. */
     public final Timer newTimer(Runnable task) {
-        return new Timer(this, task);
+        return new Timer(this, task, false);
+    }
+
+    /** As {@link #newTimer}, for a deadline in the time of {@link #dataNow}. */
+    public final Timer newDataTimer(Runnable task) {
+        return new Timer(this, task, true);
     }
 
     /** Runs the timers that are due. One that is started meanwhile waits until sockets have been polled again. */
     public final void runDueTimers() {
         wakeUpNanos = NO_WAKE_UP;
         turnEpochNanos = 0;
+        followSkip();
         long elapsed = elapsedNanos();
         long startedBefore = timersStarted;
         while (!timers.isEmpty() && timers.first().isDue(elapsed, startedBefore)) {
@@ -112,6 +126,16 @@ public abstract class Shard implements Executor {
 
     final void remove(Timer timer) {
         timers.remove(timer);
+    }
+
+    private void followSkip() {
+        long skip = clock.skippedNanos() - skippedNanos;
+        if (skip > 0) {
+            skippedNanos += skip;
+            for (Timer timer : timers.toArray(new Timer[0])) {
+                timer.skip(skip);
+            }
+        }
     }
 
     private void wakeUpBy(long dueNanos) {

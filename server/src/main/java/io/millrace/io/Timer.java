@@ -12,11 +12,13 @@ public final class Timer {
 
     private final Shard shard;
     private final Runnable task;
+    private final boolean followsSkips;
     private long dueNanos;
     private long order;
     private boolean running;
 
-    Timer(Shard shard, Runnable task) {
+    Timer(Shard shard, Runnable task, boolean followsSkips) {
+        this.followsSkips = followsSkips;
         this.shard = shard;
         this.task = task;
     }
@@ -49,6 +51,15 @@ public final class Timer {
 
     public boolean isRunning() {
         return running;
+    }
+
+    /** For a running timer, when its shard's clock has skipped. */
+    void skip(long nanos) {
+        if (followsSkips) {
+            shard.remove(this);
+            dueNanos -= nanos;
+            shard.add(this);
+        }
     }
 
     long dueNanos() {

@@ -3,8 +3,8 @@ package io.millrace.server;
 import io.millrace.account.Accounts;
 import io.millrace.cluster.ClusteredJetStream;
 import io.millrace.config.JetStreamOptions;
+import io.millrace.io.Disk;
 import io.millrace.io.Futures;
-import io.millrace.io.LocalDisk;
 import io.millrace.io.Shard;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.Json;
@@ -30,6 +30,7 @@ final class LocalJetStream implements AutoCloseable {
     /** Returns once the store is recovered and the API is served. */
     static LocalJetStream start(
             JetStreamOptions options,
+            Disk disk,
             List<? extends Shard> shards,
             Accounts accounts,
             String serverName,
@@ -37,7 +38,7 @@ final class LocalJetStream implements AutoCloseable {
             ClusteredJetStream.@Nullable Setting cluster)
             throws IOException {
         StoreThreads threads = new StoreThreads();
-        StoreSettings settings = threads.settings(options, new LocalDisk(), shards);
+        StoreSettings settings = threads.settings(options, disk, shards);
         LocalJetStream local = null;
         try {
             if (cluster != null || Store.exists(settings)) {

@@ -14,6 +14,8 @@ import io.millrace.config.LiveConfig;
 import io.millrace.config.ServerOptions;
 import io.millrace.config.WebSocketOptions;
 import io.millrace.io.Clock;
+import io.millrace.io.Disk;
+import io.millrace.io.LocalDisk;
 import io.millrace.io.Shard;
 import io.millrace.io.ThreadWorker;
 import io.millrace.jetstream.api.Clustering;
@@ -59,6 +61,7 @@ public final class Server implements AutoCloseable {
     private final Shards shards;
     private final @Nullable Mesh mesh;
     private final @Nullable Clustering clustering;
+    private final @Nullable JetStream service;
     private final ClientListener clients;
     private volatile @Nullable LeafNodes leafNodes;
     private final SystemService system;
@@ -66,7 +69,8 @@ public final class Server implements AutoCloseable {
     private final AtomicBoolean closing = new AtomicBoolean();
     private final CompletableFuture<Void> terminated = new CompletableFuture<>();
 
-    private Server(ServerOptions options, Clock clock, int shardCount, Deque<AutoCloseable> parts) throws IOException {
+    private Server(ServerOptions options, Clock clock, int shardCount, Disk disk, Deque<AutoCloseable> parts)
+            throws IOException {
         this.parts = parts;
         Timestamp start = Timestamp.of(clock.epochNanos());
         Signer key = options.access().usesJwts() ? Signer.random(KeyKind.SERVER) : null;
@@ -99,7 +103,7 @@ public final class Server implements AutoCloseable {
                         new Links(info.name()), new MeshFabric(mesh), options.tags(), Formats.OF_THIS_RELEASE);
         LocalJetStream jetStream = storing == null
                 ? null
-                : started(LocalJetStream.start(storing, shards.all(), accounts, info.name(), id, cluster));
+                : started(LocalJetStream.start(storing, disk, shards.all(), accounts, info.name(), id, cluster));
         clustering = jetStream == null ? null : jetStream.service().clustering();
         if (mesh != null) {
             mesh.start(cluster == null ? null : cluster.links());
@@ -138,7 +142,7 @@ public final class Server implements AutoCloseable {
         ClosedClients closedClients = clients.stats().closed();
         closedClients.keepAtMost(options.client().maxClosedClients());
         config.add(next -> () -> closedClients.keepAtMost(next.client().maxClosedClients()));
-        JetStream service = jetStream == null ? null : jetStream.service();
+        service = jetStream == null ? null : jetStream.service();
         MonitoredServer monitored = new MonitoredServer(
                 info,
                 config,
@@ -201,12 +205,17 @@ public final class Server implements AutoCloseable {
     }
 
     public static Server start(ServerOptions options, Clock clock, int shardCount) throws IOException {
+        return start(options, clock, shardCount, new LocalDisk());
+    }
+
+    /** With {@link LocalDisk#scratch}, it spends no time on syncs or on a reserve of disk space. */
+    public static Server start(ServerOptions options, Clock clock, int shardCount, Disk disk) throws IOException {
         if (shardCount < 1) {
             throw new IllegalArgumentException("a server needs at least one shard");
         }
         Deque<AutoCloseable> parts = new ArrayDeque<>();
         try {
-            return new Server(options, clock, shardCount, parts);
+            return new Server(options, clock, shardCount, disk, parts);
         } catch (IOException | RuntimeException | Error e) {
             stop(parts);
             throw e;
@@ -226,6 +235,11 @@ public final class Server implements AutoCloseable {
     public int webSocketPort() {
         InetSocketAddress bound = clients.webSocketAddress();
         return bound == null ? 0 : bound.getPort();
+    }
+
+    /** Null without JetStream. */
+    public @Nullable JetStream jetStream() {
+        return service;
     }
 
     /** Null for a server that stands alone. */

@@ -6,6 +6,7 @@ import io.millrace.config.AccountOptions.JetStreamLimits;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Clock;
 import io.millrace.io.Futures;
+import io.millrace.io.LocalDisk;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.api.StreamLoad;
 import io.millrace.jetstream.backup.ImportCheck;
@@ -80,7 +81,13 @@ public final class StoreImport {
         }
         try (Shards shards = new Shards(1, Clock.SYSTEM);
                 LocalJetStream local = LocalJetStream.start(
-                        target, shards.all(), accountsOf(readable.keySet(), shards), "import", "", null)) {
+                        target,
+                        new LocalDisk(),
+                        shards.all(),
+                        accountsOf(readable.keySet(), shards),
+                        "import",
+                        "",
+                        null)) {
             refuseTakenNames(local.service(), readable);
             int number = 0;
             for (Path folder : readable.keySet()) {

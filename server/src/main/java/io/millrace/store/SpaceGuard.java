@@ -179,7 +179,7 @@ final class SpaceGuard {
         if (free < reserveBytes / 2) {
             reserveHeld = false;
             syncer.execute(this::releaseReserve);
-        } else if (!reserveHeld && free > marginBytes + 2 * reserveBytes) {
+        } else if (!reserveHeld && !disk.isScratch() && free > marginBytes + 2 * reserveBytes) {
             reserveHeld = true;
             syncer.execute(this::holdReserve);
         }

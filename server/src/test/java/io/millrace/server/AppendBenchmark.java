@@ -73,7 +73,8 @@ public class AppendBenchmark {
                 true,
                 JetStreamOptions.Limits.DEFAULT,
                 null);
-        jetStream = LocalJetStream.start(options, shards.all(), accounts, "benchmark", "BENCHMARK", null);
+        jetStream =
+                LocalJetStream.start(options, new LocalDisk(), shards.all(), accounts, "benchmark", "BENCHMARK", null);
         publisher = new ShardPublisher(account, shards.all().get(0), payloadBytes, messageId);
         publisher.createStream(subjectLimit ? 1 : -1);
     }

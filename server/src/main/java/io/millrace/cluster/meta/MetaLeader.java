@@ -103,7 +103,7 @@ public final class MetaLeader {
 
     private boolean propose(Edit edit, Registry before) {
         Ledger ledger = (Ledger) group.storage().machine();
-        group.directory().epitaphs().proposeDeletions(ledger, edit.deletions, shard.now());
+        group.directory().epitaphs().proposeDeletions(ledger, edit.deletions, shard.dataNow());
         edit.puts.forEach(assignment -> ledger.propose(assignment.id(), Json.write(assignment)));
         boolean changesRegistry = !edit.registry.equals(before);
         if (changesRegistry) {

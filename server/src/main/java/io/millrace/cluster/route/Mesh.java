@@ -25,6 +25,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -131,6 +132,16 @@ public final class Mesh implements AutoCloseable {
     /** Says where this server takes leaf nodes. The watcher is told, on the first shard, where the others do. */
     public void shareLeafUrls(List<String> own, Consumer<List<String>> watcher) {
         context.first().execute(() -> peers.shareLeafUrls(own, watcher));
+    }
+
+    /** For tests of a partition: closes every route and link and refuses new ones, or ends that. */
+    public void setCutOff(boolean cutOff) {
+        context.first().execute(() -> peers.setCutOff(cutOff));
+    }
+
+    /** The names of the servers to which it has a route or a link. */
+    public CompletableFuture<Set<String>> peerNames() {
+        return CompletableFuture.supplyAsync(peers::names, context.first());
     }
 
     public int routeCount() {

@@ -71,6 +71,7 @@ final class Peers {
     private @Nullable Gossip told;
     private long lastRouteId;
     private boolean stopping;
+    private boolean cutOff;
     private volatile Topology topology;
     private volatile List<Route> routes = List.of();
 
@@ -139,7 +140,9 @@ final class Peers {
     /** Why that server cannot join, or null if it can. Empty if it only has to try again. */
     @Nullable
     String objectionTo(Hello hello, boolean forLink) {
-        if (cluster.conflictsWith(hello.cluster())) {
+        if (cutOff) {
+            return "";
+        } else if (cluster.conflictsWith(hello.cluster())) {
             return "cluster name \"" + hello.cluster().text() + "\" does not match \"" + cluster.text() + "\"";
         } else if (forLink && (linkListener == null || !hello.hasLinks())) {
             return "a link needs JetStream at both ends";
@@ -208,6 +211,21 @@ final class Peers {
             peer.wires().forEach(atOnce ? wire -> wire.close("Server Shutdown") : Wire::end);
         }
         return byId.isEmpty() ? CompletableFuture.completedFuture(null) : allGone;
+    }
+
+    /** While it is cut off, it has no connections and lets no handshake finish. */
+    void setCutOff(boolean next) {
+        cutOff = next;
+        if (cutOff) {
+            List.copyOf(byId.values()).forEach(peer -> peer.wires().forEach(wire -> wire.close("Partitioned")));
+        }
+    }
+
+    /** The names of the servers to which it has a route or a link. */
+    Set<String> names() {
+        Set<String> names = new LinkedHashSet<>();
+        byId.values().forEach(peer -> names.add(peer.hello.name()));
+        return names;
     }
 
     private void openLink(Peer peer, Handshake origin) {

@@ -219,7 +219,8 @@ public final class Catalog {
             throw ErrorCode.STREAM_DELETE.exception(trouble);
         }
         // Noted while the deletion is synced. If that fails, the stream is still found and nobody asks.
-        CompletableFuture<Void> noted = store.deletions().deleted(new StreamName(account, handle.name()), shard.now());
+        CompletableFuture<Void> noted =
+                store.deletions().deleted(new StreamName(account, handle.name()), shard.dataNow());
         return handle.inAnyState(Stream::delete).runAfterBothAsync(noted, () -> remove(handle), shard);
     }
 

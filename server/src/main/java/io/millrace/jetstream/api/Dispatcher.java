@@ -113,7 +113,7 @@ public final class Dispatcher {
                     audits,
                     subject,
                     new Slice(),
-                    Slice.of(advisory.render(id, host.shard().now(), host.domain())));
+                    Slice.of(advisory.render(id, host.shard().dataNow(), host.domain())));
         }
     }
 

@@ -156,6 +156,10 @@ public final class Consumer implements ConsumerState.Observer {
         state.reset(nextSequence);
     }
 
+    boolean isMovingDeadLetters() {
+        return mover != null && mover.isMoving();
+    }
+
     boolean isBound() {
         return state.config.isPush() && destination.isAttended();
     }

@@ -82,6 +82,10 @@ final class Expiry {
         }
     }
 
+    boolean isBehind(long nanos) {
+        return !stopped && awaitedNanos <= nanos;
+    }
+
     void stop() {
         stopped = true;
         timer.stop();

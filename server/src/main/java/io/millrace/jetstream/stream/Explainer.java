@@ -218,7 +218,7 @@ public final class Explainer {
             return paced;
         }
         List<Pull> present = pulls.waiting.stream()
-                .filter(pull -> pull.expiresNanos > now
+                .filter(pull -> pull.expiresNanos > stream.realNow()
                         && !pulls.priorities.hasLostPin(pull)
                         && consumer.outlet.hasInterest(pull.reply))
                 .toList();

@@ -97,7 +97,7 @@ public final class Host {
     }
 
     public byte[] render(Advisory advisory) {
-        return advisory.render(Nuid.next(random), shard.now(), domain());
+        return advisory.render(Nuid.next(random), shard.dataNow(), domain());
     }
 
     /** Sends a message from the server at once. */

@@ -114,6 +114,10 @@ final class Mover implements DeadLetters.Observer {
                 letters.dropped());
     }
 
+    boolean isMoving() {
+        return letters.size() > 0 && trouble().isEmpty();
+    }
+
     private String trouble() {
         return refusal.isEmpty() && queue.hasUnfit() ? unfitReason : refusal;
     }

@@ -70,7 +70,7 @@ final class OriginLink implements OriginFeed.Owner {
         this.api = new OriginApi(
                 source, new OriginApi.Reader(stream.name(), host.bus.accountName(), host.domain(), mirrors));
         this.copier = new Copier(stream, source, mirrors);
-        this.timer = stream.newTimer(this::timeUp);
+        this.timer = stream.newRealTimer(this::timeUp);
     }
 
     /** Begins to read. A link that is waiting after a failure tries again at once. */
@@ -104,7 +104,7 @@ final class OriginLink implements OriginFeed.Owner {
     }
 
     SourceInfo info() {
-        long active = heardNanos == 0 ? -1 : Math.max(1, stream.now() - heardNanos);
+        long active = heardNanos == 0 ? -1 : Math.max(1, stream.realNow() - heardNanos);
         return SourceInfo.of(source, lag, mirrors ? 0 : copier.position(), active, error);
     }
 
@@ -205,7 +205,7 @@ final class OriginLink implements OriginFeed.Owner {
 
     @Override
     public void heard(long newLag, boolean advanced) {
-        heardNanos = stream.now();
+        heardNanos = stream.realNow();
         lag = newLag;
         if (advanced) {
             retryNanos = 0;
@@ -230,8 +230,8 @@ final class OriginLink implements OriginFeed.Owner {
     }
 
     private void report(ApiError reason) {
-        if (!reason.equals(error) && (loggedNanos == 0 || stream.now() - loggedNanos > LOG_PAUSE_NANOS)) {
-            loggedNanos = stream.now();
+        if (!reason.equals(error) && (loggedNanos == 0 || stream.realNow() - loggedNanos > LOG_PAUSE_NANOS)) {
+            loggedNanos = stream.realNow();
             LOG.warn(
                     "Stream '{}' cannot copy from '{}', and keeps trying: {}",
                     stream.name(),
@@ -242,7 +242,7 @@ final class OriginLink implements OriginFeed.Owner {
     }
 
     private void timeUp() {
-        long silentNanos = stream.now() - heardNanos;
+        long silentNanos = stream.realNow() - heardNanos;
         if (inbox != null) {
             broke(setupFailed("the origin does not answer"));
         } else if (feed != null && silentNanos >= 0 && silentNanos < SILENCE_NANOS) {

@@ -52,7 +52,7 @@ final class PullQueue implements Destination {
         this.consumer = consumer;
         this.stream = stream;
         this.slots = stream.storage().newHeapSlots();
-        this.timer = stream.newTimer(this::tick);
+        this.timer = stream.newRealTimer(this::tick);
         this.priorities = new Priorities(consumer, stream);
     }
 
@@ -76,7 +76,7 @@ final class PullQueue implements Destination {
         if (refuses(reply, request, priorities.fault(request, isBare))) {
             return;
         }
-        long now = stream.now();
+        long now = stream.realNow();
         Pull pull = new Pull(reply.copy(), request, now);
         waiting.add(pull);
         latestBatch = owedTo(pull);
@@ -176,7 +176,7 @@ final class PullQueue implements Destination {
     public @Nullable Slice choose() {
         for (int turn = waiting.size(); turn > 0; turn--) {
             Pull pull = waiting.getFirst();
-            if (pull.expiresNanos <= stream.now()) {
+            if (pull.expiresNanos <= stream.realNow()) {
                 end(408, "Request Timeout");
                 // Those that were passed over may have stood behind this one.
                 turn = waiting.size() + 1;
@@ -225,7 +225,7 @@ final class PullQueue implements Destination {
             dropFirst();
         } else {
             if (pull.heartbeatNanos != Pull.NEVER) {
-                pull.putOffHeartbeat(stream.now());
+                pull.putOffHeartbeat(stream.realNow());
             }
             if (!priorities.keepsTurn(pull)) {
                 rotate();
@@ -270,7 +270,7 @@ final class PullQueue implements Destination {
     }
 
     private void tick() {
-        long now = stream.now();
+        long now = stream.realNow();
         for (int turn = waiting.size(); turn > 0; turn--) {
             Pull pull = waiting.getFirst();
             if (pull.expiresNanos <= now) {

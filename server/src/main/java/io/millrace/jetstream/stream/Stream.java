@@ -102,7 +102,7 @@ public final class Stream {
         StreamStorage storage = host.newStorage(store, config);
         StreamMachine machine = new StreamMachine(storage, host);
         storage.attach(machine);
-        machine.begin(config, host.shard.now());
+        machine.begin(config, host.shard.dataNow());
         Stream stream = new Stream(machine, host);
         stream.start();
         stream.announceCreation();
@@ -150,6 +150,11 @@ public final class Stream {
     /** What its {@link Siting} says of its origin may have changed. */
     public void reconsiderOrigin() {
         guard(origins::answerForOrigin);
+    }
+
+    /** Whether expiries, schedules or dead letters that fell due by then are still being worked off. */
+    public boolean isBehind(long dataNanos) {
+        return expiry.isBehind(dataNanos) || consumers.all().stream().anyMatch(Consumer::isMovingDeadLetters);
     }
 
     public boolean isClosed() {
@@ -436,7 +441,7 @@ public final class Stream {
     }
 
     long now() {
-        return host.shard.now();
+        return host.shard.dataNow();
     }
 
     boolean guard(Runnable work) {
@@ -444,6 +449,15 @@ public final class Stream {
     }
 
     Timer newTimer(Runnable task) {
+        return host.shard.newDataTimer(() -> guard(task));
+    }
+
+    /** For a wait that a peer measures too, and so must not skip when a test moves {@link #now}. */
+    long realNow() {
+        return host.shard.now();
+    }
+
+    Timer newRealTimer(Runnable task) {
         return host.shard.newTimer(() -> guard(task));
     }
 

@@ -63,7 +63,7 @@ public final class StreamLoader implements MessageSink {
         StreamStorage storage = host.newStorage(store, config);
         StreamMachine machine = new StreamMachine(storage, host);
         storage.attach(machine);
-        machine.configure(config.with(StreamLoader::keepEverything), host.shard.now());
+        machine.configure(config.with(StreamLoader::keepEverything), host.shard.dataNow());
         return new Stream(machine, host);
     }
 
