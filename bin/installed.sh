@@ -95,5 +95,15 @@ record_beside_server() {
     sleep 0.1
     end_with_server
   done
-  prepare
+  if has_memory_to_spare; then prepare; fi
+}
+
+# A second JVM must not get the server killed, so a limit below 1 GB, which has ten digits, rules it out.
+has_memory_to_spare() {
+  group=$(sed -n 's/^0:://p' /proc/self/cgroup) || :
+  for file in memory.max "$group/memory.max" memory/memory.limit_in_bytes; do
+    read -r limit <"/sys/fs/cgroup/$file" || continue
+    case $limit in max | ??????????*) ;; *) return 1 ;; esac
+  done
+  return 0
 }

@@ -1,12 +1,12 @@
 # Generated from the help texts by CompletionTest.
 complete -c millrace -n '__fish_seen_subcommand_from store' -l account -l config -l count -l from -l help -l json -l sd -l store_dir -l stream -l subject -o account -o c -o config -o count -o from -o h -o json -o sd -o store_dir -o stream -o subject
-complete -c millrace -n '__fish_seen_subcommand_from store; and __fish_is_nth_token 2' -a 'ls verify repair dump'
+complete -c millrace -n '__fish_seen_subcommand_from store; and __fish_is_nth_token 2' -f -a 'ls verify repair dump'
 complete -c millrace -n '__fish_seen_subcommand_from import' -l account -l config -l help -l into -l store_dir -l stream -o c -o h -o sd
 complete -c millrace -n '__fish_seen_subcommand_from migrate' -l drain -l from -l from-creds -l from-nkey -l from-tlsca -l from-tlscert -l from-tlsfirst -l from-tlskey -l help -l replicas -l stream -l to -l to-creds -l to-nkey -l to-tlsca -l to-tlscert -l to-tlsfirst -l to-tlskey -o h
-complete -c millrace -n '__fish_seen_subcommand_from migrate; and __fish_is_nth_token 2' -a 'plan start status finish abort'
+complete -c millrace -n '__fish_seen_subcommand_from migrate; and __fish_is_nth_token 2' -f -a 'plan start status finish abort'
 complete -c millrace -n '__fish_seen_subcommand_from redrive' -l consumer -l creds -l dry-run -l help -l js-domain -l limit -l newer-than -l nkey -l no-journal -l older-than -l password -l reason -l resend -l seq -l server -l stream -l subject -l tlsca -l tlscert -l tlsfirst -l tlskey -l token -l user -o h -o s
 complete -c millrace -n '__fish_seen_subcommand_from explain' -l creds -l help -l js-domain -l json -l nkey -l password -l server -l tlsca -l tlscert -l tlsfirst -l tlskey -l token -l user -o h -o s
 complete -c millrace -n '__fish_seen_subcommand_from doctor' -l config -l creds -l help -l js-domain -l json -l nkey -l password -l server -l store_dir -l tlsca -l tlscert -l tlsfirst -l tlskey -l token -l user -o c -o h -o s -o sd
 complete -c millrace -n 'not __fish_seen_subcommand_from store import migrate redrive explain doctor' -l addr -l auth -l client_advertise -l cluster -l cluster_advertise -l cluster_listen -l cluster_name -l config -l connect_retries -l debug -l help -l http_port -l https_port -l jetstream -l log -l log_size_limit -l logtime -l logtime_utc -l max_traced_msg_len -l name -l net -l no_advertise -l pass -l pid -l port -l ports_file_dir -l routes -l server_name -l signal -l store_dir -l tls -l tlscacert -l tlscert -l tlskey -l tlsverify -l trace -l user -l version -o D -o DV -o DVV -o P -o T -o V -o VV -o a -o c -o h -o js -o l -o m -o ms -o n -o p -o sd -o sl -o t -o v
-complete -c millrace -n '__fish_is_nth_token 1' -a 'store import migrate redrive explain doctor'
+complete -c millrace -n '__fish_is_nth_token 1' -f -a 'store import migrate redrive explain doctor'
 complete -c millrace -o sl -l signal -x -a 'stop quit term ldm reopen reload'

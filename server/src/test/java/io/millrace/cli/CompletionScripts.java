@@ -105,7 +105,7 @@ final class CompletionScripts {
             return lines;
         }
         String place = isServer ? "__fish_is_nth_token 1" : condition + "; and __fish_is_nth_token 2";
-        return lines + "complete -c millrace -n '%s' -a '%s'\n".formatted(place, command.words());
+        return lines + "complete -c millrace -n '%s' -f -a '%s'\n".formatted(place, command.words());
     }
 
     private String cases() {
