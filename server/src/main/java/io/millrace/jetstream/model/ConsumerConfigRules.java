@@ -98,7 +98,9 @@ public final class ConsumerConfigRules {
         // Only a pause request changes the pause.
         ConsumerConfig next =
                 withPause(current.isDurable() ? config : expiringIfEphemeral(config), current.pauseUntil());
-        CONSUMER_ALREADY_EXISTS.throwIf(action == ConsumerAction.CREATE && !next.equals(current));
+        // An ephemeral consumer's default expiry counts as a difference, which clients rely on to find a name taken.
+        CONSUMER_ALREADY_EXISTS.throwIf(action == ConsumerAction.CREATE
+                && !withPause(config, current.pauseUntil()).equals(current));
         if (sharesWorkQueue(next, stream)) {
             takesItsOwnWork(next, others);
         }

@@ -45,6 +45,10 @@ public final class StreamConfigRules {
             Topology topology) {
         STREAM_NAME_CONTAINS_PATH_SEPARATORS.throwIf(ConfigText.hasPathSeparator(requested.name()));
         STREAM_INVALID_CONFIG.throwIf(requested.sealed(), "stream configuration for create can not be sealed");
+        // An update may leave it on, as when a mirror is promoted.
+        STREAM_INVALID_CONFIG.throwIf(
+                requested.mirror() == null && requested.mirrorDirect(),
+                "stream has no mirror but does have mirror direct");
         StreamConfig config = normalize(requested, pedantic, limits, streams);
         topology.checkReplicas(config.numReplicas());
         return config;
@@ -59,7 +63,13 @@ public final class StreamConfigRules {
     /** The config of a stream that was stored elsewhere, which may be sealed. */
     public static StreamConfig forRestore(
             StreamConfig saved, Limits limits, Function<String, @Nullable StreamConfig> streams, Topology topology) {
-        StreamConfig config = forCreate(saved.with(c -> c.sealed = false), false, limits, streams, topology);
+        boolean idleMirrorDirect = saved.mirror() == null && saved.mirrorDirect();
+        StreamConfig asNew = saved.with(c -> {
+            c.sealed = false;
+            c.mirrorDirect &= !idleMirrorDirect;
+        });
+        StreamConfig config =
+                forCreate(asNew, false, limits, streams, topology).with(c -> c.mirrorDirect |= idleMirrorDirect);
         return saved.sealed() ? config.with(c -> c.sealed = true).with(StreamConfigRules::seal) : config;
     }
 
@@ -68,8 +78,6 @@ public final class StreamConfigRules {
             StreamConfig requested, boolean pedantic, Limits limits, Function<String, @Nullable StreamConfig> streams) {
         return requested.with(c -> {
             c.metadata = ApiLevel.metadata(c);
-            STREAM_INVALID_CONFIG.throwIf(
-                    c.mirror == null && c.mirrorDirect, "stream has no mirror but does have mirror direct");
             text(c);
             options(c);
             replicas(c);

@@ -135,6 +135,16 @@ class ConsumerConfigRulesTest {
     }
 
     @Test
+    void anEphemeralConsumerCanBeCreatedAgainOnlyWithItsExpirySpeltOut() {
+        ConsumerConfig current = create("{\"durable_name\":null}");
+
+        assertThat(outcome(() -> update(current, "{\"durable_name\":null}", ConsumerAction.CREATE)))
+                .isEqualTo("10148 consumer already exists");
+        assertThat(update(current, "{\"durable_name\":null,\"inactive_threshold\":5000000000}", ConsumerAction.CREATE))
+                .isEqualTo(current);
+    }
+
+    @Test
     void onlyAPauseRequestChangesThePause() {
         ConsumerConfig paused =
                 ConsumerConfigRules.forPause(create("{}"), Timestamp.parse("2030-01-01T01:00:00+01:00"));
