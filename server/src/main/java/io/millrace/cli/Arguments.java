@@ -68,6 +68,10 @@ final class Arguments {
 
     /** The config file, if there is one, with the flags over it. */
     ServerOptions toOptions(Map<String, String> environment) {
+        return toSettings(environment).toOptions();
+    }
+
+    Settings toSettings(Map<String, String> environment) {
         Settings settings = new Settings(environment);
         String file = value(Flag.CONFIG);
         if (file != null && !settings.readFile(Path.of(file)) && isOn(Flag.TEST)) {
@@ -81,7 +85,7 @@ final class Arguments {
                 }
             }
         }
-        return settings.toOptions();
+        return settings;
     }
 
     private static OptionSpec option(Flag flag) {

@@ -2,6 +2,7 @@ package io.millrace.cli;
 
 import io.millrace.config.ConfigException;
 import io.millrace.config.ServerOptions;
+import io.millrace.net.HeldPort;
 import io.millrace.net.Tls;
 import io.millrace.server.Version;
 import java.io.IOException;
@@ -75,6 +76,12 @@ public final class Main {
     }
 
     private int runFlags(String... args) throws IOException {
+        try (HeldPort port = new HeldPort()) {
+            return runFlags(args, port);
+        }
+    }
+
+    private int runFlags(String[] args, HeldPort port) throws IOException {
         Preloading preloading = new Preloading();
         ServeCommand serve;
         try (preloading) {
@@ -93,7 +100,7 @@ public final class Main {
             if (arguments.isOn(Flag.TEST)) {
                 return check(arguments);
             }
-            serve = new ServeCommand(arguments, environment);
+            serve = new ServeCommand(arguments, environment, preloading, port);
             serve.prepare();
         }
         return serve.run();

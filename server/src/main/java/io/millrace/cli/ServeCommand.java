@@ -1,7 +1,10 @@
 package io.millrace.cli;
 
 import io.millrace.config.ConfigException;
+import io.millrace.config.PlannedPort;
 import io.millrace.config.ServerOptions;
+import io.millrace.config.Settings;
+import io.millrace.net.HeldPort;
 import io.millrace.server.Server;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,13 +36,22 @@ final class ServeCommand {
     private final ServerOptions options;
     private final boolean jvmSparesUsr2;
     private final Log log;
+    private final HeldPort port;
     private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
     private boolean lameDuck;
 
-    ServeCommand(Arguments arguments, Map<String, String> environment) {
+    /** The port is the caller's to close, should the start fail. */
+    ServeCommand(Arguments arguments, Map<String, String> environment, Preloading netty, HeldPort port) {
+        this.port = port;
         this.source = () -> arguments.toOptions(environment);
         this.configFile = arguments.value(Flag.CONFIG);
-        this.options = source.get();
+        Settings settings = arguments.toSettings(environment);
+        PlannedPort planned = PlannedPort.aheadOfJwts(settings);
+        if (planned != null) {
+            netty.close();
+            port.open(planned);
+        }
+        this.options = settings.toOptions();
         this.log = (Log) LoggerFactory.getILoggerFactory();
         this.jvmSparesUsr2 = environment.containsKey("_JAVA_SR_SIGNUM");
     }
@@ -73,10 +85,11 @@ final class ServeCommand {
     }
 
     Server start() throws IOException {
+        port.open(PlannedPort.of(options));
         if (configFile != null) {
             LOG.info("Using configuration file: {}", configFile);
         }
-        Server server = Server.start(options);
+        Server server = Server.start(options, port);
         if (configFile != null) {
             server.config().readFrom(source);
         }

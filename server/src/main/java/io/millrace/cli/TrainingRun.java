@@ -1,5 +1,6 @@
 package io.millrace.cli;
 
+import io.millrace.net.HeldPort;
 import io.millrace.server.Server;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -26,12 +27,13 @@ public final class TrainingRun {
     /** The one argument is the scratch folder. */
     public static void main(String[] args) throws IOException {
         Main.configureLibraries();
-        new Preloading().close();
+        Preloading netty = new Preloading();
+        netty.close();
         Path folder = Path.of(args[0]);
         Path config = Files.writeString(folder.resolve("training.conf"), CONFIG);
         Arguments arguments = new Arguments("-c", config.toString(), "-js", "-sd", folder + "/store");
-        train(new ServeCommand(arguments, Main.environment()));
-        train(new ServeCommand(arguments, Main.environment()));
+        train(new ServeCommand(arguments, Main.environment(), netty, new HeldPort()));
+        train(new ServeCommand(arguments, Main.environment(), netty, new HeldPort()));
     }
 
     private static void train(ServeCommand command) throws IOException {

@@ -32,7 +32,7 @@ final class ServerOptionsReader {
         TlsOptions tls = TlsOptionsReader.forClients(settings);
         boolean allowNonTls = settings.bool(Key.ALLOW_NON_TLS, false);
         boolean guarded = access.isGuarded() || (tls != null && tls.isGuarded() && !allowNonTls);
-        ClientOptions client = client(guarded ? "0.0.0.0" : ClientOptions.LOOPBACK);
+        ClientOptions client = client(guarded);
         checkPayloadFits(client);
         checkLameDuck(client);
         LeafOptions leaf =
@@ -56,7 +56,7 @@ final class ServerOptionsReader {
                 log(client.trace()),
                 settings.path(Key.PID_FILE),
                 settings.path(Key.PORTS_FILE_DIR),
-                settings.notices());
+                List.copyOf(new LinkedHashSet<>(settings.notices()))); // PlannedPort may have read some already
     }
 
     private @Nullable String serverName() {
@@ -92,7 +92,8 @@ final class ServerOptionsReader {
         return Collections.unmodifiableMap(metadata);
     }
 
-    private ClientOptions client(String defaultHost) {
+    ClientOptions client(boolean guarded) {
+        String defaultHost = guarded ? "0.0.0.0" : ClientOptions.LOOPBACK;
         String host = settings.host(Key.HOST, settings.environmentVariable("MILLRACE_HOST"));
         int port = settings.port(Key.PORT);
         return new ClientOptions(

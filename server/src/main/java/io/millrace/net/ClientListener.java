@@ -13,6 +13,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
+import io.netty.channel.ServerChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.NetUtil;
 import io.netty.util.internal.PlatformDependent;
@@ -75,7 +76,8 @@ public final class ClientListener implements AutoCloseable {
             Gate gate,
             Topology topology,
             Shards shards,
-            MemoryLimits memory)
+            MemoryLimits memory,
+            HeldPort held)
             throws IOException {
         ClientOptions options = config.options().client();
         WebSocketOptions webSocket = config.options().webSocket();
@@ -97,7 +99,7 @@ public final class ClientListener implements AutoCloseable {
         makeHomes(memory);
         // The doors have asked first, so they have the new rules by then.
         gate.onReview(() -> tellEachClient(ClientConnection::review));
-        address = listen(options.host(), options.port(), this::serve);
+        address = listen(options, held);
         LOG.info("Listening for client connections on {}", NetUtil.toSocketAddressString(options.host(), port()));
         if (doors.get(0).tls() != null) {
             LOG.info("TLS {} for client connections", doors.get(0).allowsPlain() ? "available" : "required");
@@ -108,9 +110,15 @@ public final class ClientListener implements AutoCloseable {
 
     /** Starts to accept clients into their accounts, and logs where. */
     public static ClientListener bind(
-            LiveConfig config, ServerInfo server, Accounts accounts, Gate gate, Topology topology, Shards shards)
+            LiveConfig config,
+            ServerInfo server,
+            Accounts accounts,
+            Gate gate,
+            Topology topology,
+            Shards shards,
+            HeldPort held)
             throws IOException {
-        return new ClientListener(config, server, accounts, gate, topology, shards, MemoryLimits.ofThisJvm());
+        return new ClientListener(config, server, accounts, gate, topology, shards, MemoryLimits.ofThisJvm(), held);
     }
 
     public InetSocketAddress address() {
@@ -245,9 +253,19 @@ public final class ClientListener implements AutoCloseable {
         return bound;
     }
 
+    private InetSocketAddress listen(ClientOptions options, HeldPort held) throws IOException {
+        ServerChannel listening = held.take();
+        return listening == null
+                ? listen(options.host(), options.port(), this::serve)
+                : keep(Listening.adopt(bootstrap(this::serve), listening));
+    }
+
     private InetSocketAddress listen(String host, int port, BiConsumer<SocketChannel, ClientShard> taker)
             throws IOException {
-        Channel acceptor = Listening.bind(bootstrap(taker), host, port);
+        return keep(Listening.bind(bootstrap(taker).channelFactory(shards.serverChannels()), host, port));
+    }
+
+    private InetSocketAddress keep(Channel acceptor) {
         acceptors.add(acceptor);
         return (InetSocketAddress) acceptor.localAddress();
     }
@@ -274,7 +292,6 @@ public final class ClientListener implements AutoCloseable {
     private ServerBootstrap bootstrap(BiConsumer<SocketChannel, ClientShard> taker) {
         return new ServerBootstrap()
                 .group(shards.all().get(0).eventLoop(), shards.group())
-                .channelFactory(shards.serverChannels())
                 .childOption(ChannelOption.TCP_NODELAY, true)
                 // A client that has stopped sending is still answered, and one that has stopped reading is still heard.
                 .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)

@@ -30,6 +30,7 @@ import io.millrace.monitor.SystemService;
 import io.millrace.monitor.Tally;
 import io.millrace.net.ClientListener;
 import io.millrace.net.ClosedClients;
+import io.millrace.net.HeldPort;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
 import io.millrace.net.Topology;
@@ -69,7 +70,8 @@ public final class Server implements AutoCloseable {
     private final AtomicBoolean closing = new AtomicBoolean();
     private final CompletableFuture<Void> terminated = new CompletableFuture<>();
 
-    private Server(ServerOptions options, Clock clock, int shardCount, Disk disk, Deque<AutoCloseable> parts)
+    private Server(
+            ServerOptions options, Clock clock, int shardCount, Disk disk, HeldPort held, Deque<AutoCloseable> parts)
             throws IOException {
         this.parts = parts;
         Timestamp start = Timestamp.of(clock.epochNanos());
@@ -110,7 +112,7 @@ public final class Server implements AutoCloseable {
         }
         // Clients are served from here on, so whatever they need is started above.
         Topology topology = mesh == null ? Topology.ALONE : mesh.topology();
-        clients = started(ClientListener.bind(config, info, accounts, access.gate(), topology, shards));
+        clients = started(ClientListener.bind(config, info, accounts, access.gate(), topology, shards, held));
         config.addFirst(clients::prepareTls);
         config.add(next -> () -> clients.reload(next.client()));
         if (mesh != null) {
@@ -200,8 +202,14 @@ public final class Server implements AutoCloseable {
      * @throws IOException with a message for the operator; nothing is left running
      */
     public static Server start(ServerOptions options) throws IOException {
+        return start(options, new HeldPort());
+    }
+
+    /** Takes the client port over if it is held, which must then be the one that the options name. */
+    public static Server start(ServerOptions options, HeldPort held) throws IOException {
         int halfTheCores = Runtime.getRuntime().availableProcessors() / 2;
-        return start(options, Clock.SYSTEM, Math.min(MAX_DEFAULT_SHARDS, Math.max(1, halfTheCores)));
+        return start(
+                options, Clock.SYSTEM, Math.min(MAX_DEFAULT_SHARDS, Math.max(1, halfTheCores)), new LocalDisk(), held);
     }
 
     public static Server start(ServerOptions options, Clock clock, int shardCount) throws IOException {
@@ -210,12 +218,17 @@ public final class Server implements AutoCloseable {
 
     /** With {@link LocalDisk#scratch}, it spends no time on syncs or on a reserve of disk space. */
     public static Server start(ServerOptions options, Clock clock, int shardCount, Disk disk) throws IOException {
+        return start(options, clock, shardCount, disk, new HeldPort());
+    }
+
+    private static Server start(ServerOptions options, Clock clock, int shardCount, Disk disk, HeldPort held)
+            throws IOException {
         if (shardCount < 1) {
             throw new IllegalArgumentException("a server needs at least one shard");
         }
         Deque<AutoCloseable> parts = new ArrayDeque<>();
         try {
-            return new Server(options, clock, shardCount, disk, parts);
+            return new Server(options, clock, shardCount, disk, held, parts);
         } catch (IOException | RuntimeException | Error e) {
             stop(parts);
             throw e;

@@ -17,6 +17,7 @@ import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.net.ClientListener;
+import io.millrace.net.HeldPort;
 import io.millrace.net.ServerInfo;
 import io.millrace.net.Shards;
 import io.millrace.net.Topology;
@@ -109,7 +110,7 @@ class HealthTest {
         jetStream.start().join();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "test", true, null, 1);
         ClientListener clients = ClientListener.bind(
-                new LiveConfig(options, Clock.SYSTEM), info, accounts, gate, Topology.ALONE, shards);
+                new LiveConfig(options, Clock.SYSTEM), info, accounts, gate, Topology.ALONE, shards, new HeldPort());
         server = new MonitoredServer(
                 info,
                 new LiveConfig(options, Clock.SYSTEM),

@@ -37,7 +37,14 @@ final class CoreServer implements AutoCloseable {
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "core", false, null, 5);
         try {
             listener = new ClientListener(
-                    new LiveConfig(options, clock), info, accounts, gate, Topology.ALONE, shards, memory);
+                    new LiveConfig(options, clock),
+                    info,
+                    accounts,
+                    gate,
+                    Topology.ALONE,
+                    shards,
+                    memory,
+                    new HeldPort());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
