@@ -28,6 +28,7 @@ class LayeringTest {
             "io.millrace.cluster.route..",
             "io.millrace.jetstream.api..",
             "io.millrace.cluster..",
+            "io.millrace.console..",
             "io.millrace.monitor..",
             "io.millrace.server..",
             "io.millrace",

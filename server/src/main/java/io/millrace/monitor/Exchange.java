@@ -6,8 +6,10 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpUtil;
 import java.time.Duration;
 import org.slf4j.Logger;
@@ -20,11 +22,14 @@ final class Exchange extends SimpleChannelInboundHandler<HttpRequest> {
     private static final Duration DEADLINE = Duration.ofSeconds(30);
 
     private final Pages pages;
+    private final Runnable disown;
     private final Timer deadline;
     private boolean isAnswering;
     private boolean isLast;
 
-    Exchange(Channel channel, Shard shard, Pages pages) {
+    /** {@code disown} tells the listener that the connection has become a client's. */
+    Exchange(Channel channel, Shard shard, Pages pages, Runnable disown) {
+        this.disown = disown;
         this.pages = pages;
         this.deadline = shard.newTimer(channel::close);
     }
@@ -53,7 +58,29 @@ final class Exchange extends SimpleChannelInboundHandler<HttpRequest> {
                 || !HttpUtil.isKeepAlive(request)) {
             endAfterThis(context);
         }
-        pages.answer(request).thenAcceptAsync(response -> send(context, response), context.executor());
+        pages.answer(request, (SocketChannel) context.channel())
+                .thenAcceptAsync(
+                        response -> {
+                            if (response.isPresent()) {
+                                send(context, response.get());
+                            } else {
+                                handToConsole(context, request);
+                            }
+                        },
+                        context.executor());
+    }
+
+    private void handToConsole(ChannelHandlerContext context, HttpRequest upgrade) {
+        SocketChannel channel = (SocketChannel) context.channel();
+        if (isLast || !channel.isActive()) {
+            context.close();
+            return;
+        }
+        deadline.stop();
+        disown.run();
+        channel.config().setAutoRead(false);
+        channel.pipeline().remove(this).remove(HttpServerCodec.class);
+        pages.console().connect(upgrade, channel);
     }
 
     private void endAfterThis(ChannelHandlerContext context) {

@@ -12,6 +12,7 @@ import io.millrace.net.Shards;
 import io.millrace.net.Tls;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.handler.codec.http.HttpDecoderConfig;
@@ -117,7 +118,12 @@ public final class HttpMonitor implements AutoCloseable {
             oldestFirst.iterator().next().close();
         }
         oldestFirst.add(channel);
-        channel.closeFuture().addListener(closed -> oldestFirst.remove(channel));
+        ChannelFutureListener forget = closed -> oldestFirst.remove(channel);
+        channel.closeFuture().addListener(forget);
+        Runnable disown = () -> {
+            channel.closeFuture().removeListener(forget);
+            oldestFirst.remove(channel);
+        };
         Tls now = tls;
         if (now != null) {
             channel.pipeline().addLast(now.serverHandler(channel.alloc()));
@@ -125,6 +131,6 @@ public final class HttpMonitor implements AutoCloseable {
         HttpDecoderConfig limits = new HttpDecoderConfig()
                 .setMaxInitialLineLength(MAX_REQUEST_LINE_BYTES)
                 .setMaxHeaderSize(MAX_HEADER_BYTES);
-        channel.pipeline().addLast(new HttpServerCodec(limits), new Exchange(channel, shard, pages));
+        channel.pipeline().addLast(new HttpServerCodec(limits), new Exchange(channel, shard, pages, disown));
     }
 }

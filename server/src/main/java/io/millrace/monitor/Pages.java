@@ -11,16 +11,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.console.Console;
 import io.millrace.io.Futures;
 import io.millrace.jetstream.model.Json;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,31 +34,48 @@ final class Pages {
 
     private final MonitoredServer server;
     private final String basePath;
+    private @Nullable Console console;
 
     Pages(MonitoredServer server, String basePath) {
         this.server = server;
         this.basePath = basePath;
     }
 
-    /** It never fails. */
-    CompletableFuture<FullHttpResponse> answer(HttpRequest request) {
+    /** It never fails. There is no response to a request for a WebSocket that the console will take. */
+    CompletableFuture<Optional<FullHttpResponse>> answer(HttpRequest request, SocketChannel channel) {
         if (request.decoderResult().isFailure()) {
-            return completedFuture(text(BAD_REQUEST, "400 Bad Request"));
+            return completedFuture(Optional.of(text(BAD_REQUEST, "400 Bad Request")));
         }
         return completedFuture(new QueryStringDecoder(request.uri()))
-                .thenCompose(this::page)
-                .exceptionally(Pages::failed);
+                .thenCompose(target -> route(target, request, channel))
+                .exceptionally(failure -> Optional.of(failed(failure)));
     }
 
-    private CompletableFuture<FullHttpResponse> page(QueryStringDecoder target) {
+    /** Made at its first use, so that a start loads none of its classes. */
+    Console console() {
+        if (console == null) {
+            console = new Console(server.config(), server.clients());
+        }
+        return console;
+    }
+
+    private CompletableFuture<Optional<FullHttpResponse>> route(
+            QueryStringDecoder target, HttpRequest request, SocketChannel channel) {
         String path;
         Query query;
         try {
             path = target.path();
             query = new Query(target.parameters());
         } catch (IllegalArgumentException badEscape) {
-            return completedFuture(text(BAD_REQUEST, "400 Bad Request"));
+            return completedFuture(Optional.of(text(BAD_REQUEST, "400 Bad Request")));
         }
+        String ui = basePath + "/ui";
+        return path.equals(ui) || path.startsWith(ui + "/")
+                ? completedFuture(Optional.ofNullable(console().answer(path.substring(ui.length()), request, channel)))
+                : page(path, query).thenApply(Optional::of);
+    }
+
+    private CompletableFuture<FullHttpResponse> page(String path, Query query) {
         if (path.equals(basePath) || path.equals(basePath + "/")) {
             return completedFuture(index(path));
         }
@@ -79,7 +100,10 @@ final class Pages {
         String page = Endpoint.ALL.stream()
                 .map(each -> "<li><a href=\"" + folder + each.name() + "\">" + each.name() + "</a>: " + each.summary())
                 .collect(joining(
-                        "\n", "<!doctype html>\n<title>Millrace</title>\n<h1>Millrace</h1>\n<ul>\n", "\n</ul>\n"));
+                        "\n",
+                        "<!doctype html>\n<title>Millrace</title>\n<h1>Millrace</h1>\n<ul>\n<li><a href=\"" + folder
+                                + "ui\">ui</a>: the console\n",
+                        "\n</ul>\n"));
         return response(OK, "text/html; charset=utf-8", page.getBytes(UTF_8));
     }
 

@@ -90,6 +90,7 @@ public final class ClientListener implements AutoCloseable {
                 new AtomicReference<>(options),
                 accounts,
                 doors.get(0),
+                doors.get(0).gate(),
                 new InfoLine(json, server, options, accounts, topology),
                 json,
                 new ClientStats(),
@@ -153,6 +154,10 @@ public final class ClientListener implements AutoCloseable {
         if (webSockets != null) {
             webSockets.passLeavesTo(taker);
         }
+    }
+
+    public SideDoor sideDoor() {
+        return new SideDoor(context, List.copyOf(homes.values()), lastClientId, lameDuckBegun);
     }
 
     /** Tells the clients that take news. It waits for nothing, so a shard may call it. */

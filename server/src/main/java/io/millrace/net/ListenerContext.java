@@ -13,18 +13,20 @@ record ListenerContext(
         AtomicReference<ClientOptions> inForce,
         Accounts accounts,
         Door door,
+        Gate gate,
         InfoLine info,
         JsonFactory json,
         ClientStats stats,
         AtomicLong subscriptionRoom,
         Tracer tracer) {
-    Gate gate() {
-        return door.gate();
+    /** For a connection with rules of entry of its own. */
+    ListenerContext behind(Gate other) {
+        return new ListenerContext(inForce, accounts, door, other, info, json, stats, subscriptionRoom, tracer);
     }
 
     /** For another port of the same server. */
     ListenerContext through(Door other) {
-        return new ListenerContext(inForce, accounts, other, info, json, stats, subscriptionRoom, tracer);
+        return new ListenerContext(inForce, accounts, other, other.gate(), info, json, stats, subscriptionRoom, tracer);
     }
 
     ClientOptions options() {
