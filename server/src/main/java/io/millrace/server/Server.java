@@ -36,6 +36,7 @@ import io.millrace.net.Shards;
 import io.millrace.net.Topology;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -54,6 +55,7 @@ import org.slf4j.LoggerFactory;
 public final class Server implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Server.class);
     private static final int MAX_DEFAULT_SHARDS = 16;
+    private static final Duration JOINING_PATIENCE = Duration.ofMillis(500);
 
     /** What has been started, latest first, which is the order of stopping. */
     private final Deque<AutoCloseable> parts;
@@ -109,10 +111,15 @@ public final class Server implements AutoCloseable {
         clustering = jetStream == null ? null : jetStream.service().clustering();
         if (mesh != null) {
             mesh.start(cluster == null ? null : cluster.links());
+            // Whoever finds the client port open takes this server for a part of its cluster.
+            mesh.awaitJoining(JOINING_PATIENCE);
         }
         // Clients are served from here on, so whatever they need is started above.
         Topology topology = mesh == null ? Topology.ALONE : mesh.topology();
         clients = started(ClientListener.bind(config, info, accounts, access.gate(), topology, shards, held));
+        if (mesh != null) {
+            mesh.advertise(clients.urls(), clients.webSocketUrls());
+        }
         config.addFirst(clients::prepareTls);
         config.add(next -> () -> clients.reload(next.client()));
         if (mesh != null) {
@@ -120,7 +127,6 @@ public final class Server implements AutoCloseable {
             config.add(next -> () -> routes.reload(Objects.requireNonNull(next.cluster())));
             config.add(next -> routes.prepareTls(Objects.requireNonNull(next.cluster())));
             mesh.watchTopology(clients::announce);
-            mesh.advertise(clients.urls(), clients.webSocketUrls());
         }
         if (jetStream != null) {
             // It stops before the clients do, so that they get their last acks and hear why their pulls end.

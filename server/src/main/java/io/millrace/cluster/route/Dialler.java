@@ -106,6 +106,10 @@ final class Dialler {
             }
         }
 
+        boolean isBeingTried() {
+            return lookingUp || addresses.values().stream().anyMatch(address -> address.dialling);
+        }
+
         private boolean hasAddressDue() {
             return addresses.isEmpty() || addresses.values().stream().anyMatch(Address::isDue);
         }
@@ -292,6 +296,11 @@ final class Dialler {
                 target.attend();
             }
         }
+    }
+
+    /** Whether a lookup, a connect or a handshake is under way. */
+    boolean isBusy() {
+        return Stream.concat(seeds.stream(), discovered.values().stream()).anyMatch(Target::isBeingTried);
     }
 
     void stop() {

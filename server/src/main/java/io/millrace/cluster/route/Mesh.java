@@ -23,6 +23,7 @@ import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -39,6 +40,8 @@ public final class Mesh implements AutoCloseable {
 
     /** How long a close waits for peers to take what they are owed. */
     private static final long FAREWELL_MILLIS = 500;
+
+    private static final Duration JOINING_POLL = Duration.ofMillis(2);
 
     private final MeshContext context;
     private final Peers peers;
@@ -81,6 +84,22 @@ public final class Mesh implements AutoCloseable {
             listening.config().setAutoRead(true);
             dialler.tick();
         });
+    }
+
+    /** Waits for the routes to the servers that are up. One that neither answers nor refuses uses up the patience. */
+    public void awaitJoining(Duration patience) {
+        CompletableFuture<Void> joined = new CompletableFuture<>();
+        context.first().execute(() -> completeOnceJoined(joined));
+        joined.completeOnTimeout(null, patience.toMillis(), MILLISECONDS).join();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void completeOnceJoined(CompletableFuture<Void> joined) {
+        if (!dialler.isBusy() && peers.hasHeardAll()) {
+            joined.complete(null);
+        } else if (!joined.isDone()) {
+            context.after(JOINING_POLL, () -> completeOnceJoined(joined));
+        }
     }
 
     /** Of the route listener, once started. */

@@ -137,6 +137,11 @@ final class Peers {
         return peer != null && peer.link == null && peer.hello.hasLinks() && linkListener != null;
     }
 
+    /** Whether each route has said where its server takes clients, and whom it knows. */
+    boolean hasHeardAll() {
+        return byId.values().stream().allMatch(peer -> peer.route == null || peer.gossip != null);
+    }
+
     /** Why that server cannot join, or null if it can. Empty if it only has to try again. */
     @Nullable
     String objectionTo(Hello hello, boolean forLink) {
