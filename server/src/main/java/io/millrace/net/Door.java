@@ -94,7 +94,7 @@ final class Door implements AutoCloseable {
 
     private @Nullable Tls load(ServerOptions options) throws IOException {
         TlsOptions block = tlsIn(options);
-        return block == null ? null : new Tls(block);
+        return block == null ? null : Tls.forListener(block);
     }
 
     private @Nullable TlsOptions tlsIn(ServerOptions options) {

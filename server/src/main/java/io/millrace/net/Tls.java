@@ -41,18 +41,35 @@ public final class Tls {
     private static final List<String> TLS_13_SUITES =
             List.of("TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256");
 
-    private record Loaded(TlsOptions options, @Nullable SslContext server, SslContext client) {}
+    /** Netty passes the key through a store in memory. The default type would spend 0.1 s and more on encrypting it. */
+    private static final String KEY_STORE_TYPE = "JKS";
 
+    private record Loaded(
+            TlsOptions options,
+            @Nullable SslContext server,
+            @Nullable SslContext client) {}
+
+    private final boolean dials;
     private volatile Loaded loaded;
 
     /** Reads the files, so never call it on a shard. A failure names the file and the cause. */
     public Tls(TlsOptions options) throws IOException {
-        loaded = load(options);
+        this(options, true);
+    }
+
+    private Tls(TlsOptions options, boolean dials) throws IOException {
+        this.dials = dials;
+        loaded = load(options, dials);
+    }
+
+    /** As the constructor, but it cannot dial, and so need not read the system's authorities for that. */
+    public static Tls forListener(TlsOptions options) throws IOException {
+        return new Tls(options, false);
     }
 
     /** Reads the files again and changes nothing. The result makes the change, for the handshakes that follow it. */
     public Runnable prepareReload(TlsOptions next) throws IOException {
-        Loaded fresh = load(next);
+        Loaded fresh = load(next, dials);
         return () -> loaded = fresh;
     }
 
@@ -62,13 +79,13 @@ public final class Tls {
         WebSocketOptions webSocket = options.webSocket();
         if (options.leaf() != null) {
             for (TlsOptions block : options.leaf().tlsBlocks()) {
-                var unused = load(block);
+                var unused = load(block, true);
             }
         }
         for (TlsOptions block : Arrays.asList(
                 options.tls(), cluster == null ? null : cluster.tls(), webSocket == null ? null : webSocket.tls())) {
             if (block != null) {
-                var unused = load(block);
+                var unused = load(block, true);
             }
         }
     }
@@ -89,6 +106,9 @@ public final class Tls {
     /** For a connection that was dialled. The peer's certificate must be for that name or address. */
     public SslHandler clientHandler(ByteBufAllocator allocator, String host, int port) {
         Loaded now = loaded;
+        if (now.client == null) {
+            throw new IllegalStateException("a listener's tls block cannot dial");
+        }
         return bounded(now.client.newHandler(allocator, host, port), now.options);
     }
 
@@ -110,7 +130,7 @@ public final class Tls {
         return handler;
     }
 
-    private static Loaded load(TlsOptions options) throws IOException {
+    private static Loaded load(TlsOptions options, boolean dials) throws IOException {
         Path certFile = options.certFile();
         Path keyFile = options.keyFile();
         Path caFile = options.caFile();
@@ -131,7 +151,12 @@ public final class Tls {
         PrivateKey key = PemFiles.keyOf(chain.get(0), keyFile);
         SslContextBuilder server = configure(SslContextBuilder.forServer(key, chain), engine, options, authorities)
                 .clientAuth(options.verify() ? ClientAuth.REQUIRE : ClientAuth.NONE);
-        return new Loaded(options, build(server, options), build(client.keyManager(key, chain), options));
+        if (!options.verify()) {
+            // It asks for no certificate. Without this, Netty would read all the system's authorities.
+            server.trustManager(List.<X509Certificate>of());
+        }
+        return new Loaded(
+                options, build(server, options), dials ? build(client.keyManager(key, chain), options) : null);
     }
 
     /** BoringSSL is much the faster, but as Netty drives it, it takes no Ed25519 certificates. */
@@ -147,6 +172,7 @@ public final class Tls {
         suites.addAll(options.cipherSuites());
         boolean onlyTls13 = options.onlyTls13() || suites.size() == TLS_13_SUITES.size();
         builder.sslProvider(engine)
+                .keyStoreType(KEY_STORE_TYPE)
                 .protocols(onlyTls13 ? List.of("TLSv1.3") : List.of("TLSv1.3", "TLSv1.2"))
                 .ciphers(suites)
                 .option(OpenSslContextOption.USE_TASKS, false);

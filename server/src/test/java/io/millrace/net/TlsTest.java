@@ -6,7 +6,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.millrace.cli.Main;
 import io.millrace.testing.Await;
+import io.millrace.testing.ChildJvm;
 import io.millrace.testing.ManualClock;
 import io.millrace.testing.Refusals;
 import io.millrace.testing.TestAuthority;
@@ -33,6 +35,7 @@ import java.security.PrivateKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
@@ -96,6 +99,19 @@ class TlsTest {
         assertRefused(certificate, certificate, certificate + " holds no private key");
         assertRefused(certificate, otherKey, otherKey + " does not match the certificate");
         assertRefused(certificate, cut, cut + " as PEM");
+    }
+
+    @Test
+    void aListenerThatAsksForNoCertificateDoesNotReadTheSystemsAuthorities() throws Exception {
+        Identity own = authority.issue("EC", "CN=server", LOOPBACK);
+        Path config = authority.file("listen: 127.0.0.1:-1, tls { cert_file: '%s', key_file: '%s' }"
+                .formatted(authority.file(pem(own.certificate())), authority.file(own.pkcs8())));
+        String unreadable = "-Djavax.net.ssl.trustStore=" + authority.file("not a trust store");
+
+        try (ChildJvm child =
+                new ChildJvm(Map.of("JAVA_TOOL_OPTIONS", unreadable), Main.class, "-c", config.toString())) {
+            assertThat(child.awaitClientPort()).isPositive();
+        }
     }
 
     @Test

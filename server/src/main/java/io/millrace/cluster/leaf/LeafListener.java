@@ -51,7 +51,7 @@ final class LeafListener {
         this.context = context;
         this.access = access;
         LeafOptions.Listener options = Objects.requireNonNull(context.leaf().listener());
-        tls = options.tls() == null ? null : new Tls(options.tls());
+        tls = options.tls() == null ? null : Tls.forListener(options.tls());
         gate = new Gate(entry(options), options.timeout());
         acceptor = Listening.bind(bootstrap(), options.host(), options.port());
         address = (InetSocketAddress) acceptor.localAddress();
