@@ -85,7 +85,9 @@ final class ServeCommand {
     }
 
     Server start() throws IOException {
-        port.open(PlannedPort.of(options));
+        if (PlannedPort.opensEarly(options)) {
+            port.open(PlannedPort.of(options));
+        }
         if (configFile != null) {
             LOG.info("Using configuration file: {}", configFile);
         }

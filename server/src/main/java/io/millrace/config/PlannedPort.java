@@ -14,6 +14,15 @@ public record PlannedPort(String host, int port, @Nullable Path store) {
     }
 
     /**
+     * Whether the port should open ahead of the server. Not if joining a cluster is all that the start has to do: that
+     * is soon done, and an open port then means that the other servers know of this one.
+     */
+    public static boolean opensEarly(ServerOptions options) {
+        ClusterOptions cluster = options.cluster();
+        return cluster == null || cluster.routes().isEmpty() || options.jetStream() != null || options.tls() != null;
+    }
+
+    /**
      * Reading the options of operator mode verifies JWTs, which takes as long as the rest of a start. This does without
      * them, and is null for any other config. A sentinel lets anyone in, and so changes the default host.
      */

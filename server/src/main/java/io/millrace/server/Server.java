@@ -111,7 +111,7 @@ public final class Server implements AutoCloseable {
         clustering = jetStream == null ? null : jetStream.service().clustering();
         if (mesh != null) {
             mesh.start(cluster == null ? null : cluster.links());
-            // Whoever finds the client port open takes this server for a part of its cluster.
+            // The first client takes this server for a part of its cluster.
             mesh.awaitJoining(JOINING_PATIENCE);
         }
         // Clients are served from here on, so whatever they need is started above.
