@@ -59,7 +59,7 @@ function frame(section, names) {
       : !session.access.refusal && section !== 'login' && button(loginHref(), 'Log in'));
   const listsFromMonitor = session.source !== session.account && !names.length && ['streams', 'consumers', 'buckets'].includes(section);
   document.querySelector('#banner').replaceChildren(...listsFromMonitor ? [
-    needsLogin("This is only what this server holds. Messages and the whole cluster take a user of the streams' account."),
+    needsLogin("This is only what this server holds, without contents. A user of the account sees more."),
     view.once(() => accountChoice(section)),
   ] : []);
 }

@@ -35,8 +35,16 @@ export async function consumerTable(consumers, query, whenEmpty, showsStream) {
     {title: 'Lag', number: true, sort: 'num_pending', cell: info => sparkline(lag(info))},
     {title: 'Unacknowledged', number: true, sort: 'num_ack_pending', cell: info => count(info.num_ack_pending)},
     {title: 'Deliveries/s', number: true, cell: info => sparkline(deliveries(info))},
-    {title: 'State', cell: ({why}) => why ? badge(TONES[why.cause] ?? 'warn', why.cause.replaceAll('_', ' ')) : dim('–')},
+    {title: 'State', cell: state},
   ].filter(Boolean), rows, whenEmpty, sort), pager];
+}
+
+function state(info) {
+  const cause = info.why?.cause;
+  if (!cause) return dim('–');
+  // A busy worker is often caught between two pulls.
+  if (cause === 'no_pull_requests' && deliveries(info).at(-1)?.[1] > 0) return badge('good', 'between pulls');
+  return badge(TONES[cause] ?? 'warn', cause.replaceAll('_', ' '));
 }
 
 /** The system account has a connection, but no consumers to ask about. */
@@ -73,7 +81,7 @@ function summary(info) {
     figures({
       'Lag: not yet delivered': count(info.num_pending), 'Unacknowledged': count(info.num_ack_pending),
       'Redelivered': count(info.num_redelivered), 'Waiting pulls': count(info.num_waiting),
-      'Last ack': ago(info.ack_floor.last_active),
+      'Last delivery': ago(info.delivered.last_active),
     }),
     el('div', {class: 'charts'},
       chart('Lag', {undelivered: lag(info), unacknowledged: levels(key('unacked', info), info.ts, info.num_ack_pending)}),

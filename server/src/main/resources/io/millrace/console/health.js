@@ -7,10 +7,11 @@ import {needsLogin} from './login.js';
 import {accountsHere, report} from './monitor.js';
 import {session} from './session.js';
 import {replicaBadge, streamLink} from './streams.js';
-import {figures, table} from './widgets.js';
+import {figures, paged, table} from './widgets.js';
 
 export function healthView(view) {
-  view.show(el('h1', null, 'Health'), view.live(thisServer), view.live(session.account ? checkup : lossesHere));
+  view.show(el('h1', null, 'Health'), view.live(session.account ? checkup : lossesHere),
+    el('h2', null, 'This server'), view.live(thisServer));
 }
 
 async function thisServer() {
@@ -22,7 +23,7 @@ async function thisServer() {
     problems.length
       ? note('bad', el('strong', null, `${count(problems.length)} problem(s) on this server`),
         problems.slice(0, 20).map(problem => el('p', null, problem.error)))
-      : note('good', el('strong', null, 'This server passes its health probe. '), dim(data(varz.server_name))),
+      : el('p', null, badge('good', 'ok'), ' ', data(varz.server_name), ' passes its health probe.'),
     figures({
       'Uptime': varz.uptime, 'Connections': count(varz.connections), 'Slow consumers': count(varz.slow_consumers),
       'On disk': bytes(stats?.storage), 'In memory': bytes(stats?.memory),
@@ -77,8 +78,18 @@ async function checkup() {
     ...all('limits').filter(({used, most}) => most > 0 && used >= 0.9 * most).map(each => finding('warn', 'near limit',
       each.stream || each.account || each.server, `${count(each.used)} of ${count(each.most)} (${each.setting})`)),
   ];
+  const {items, pager} = paged(findings);
   const omitted = servers.reduce((sum, each) => sum + each.omitted, 0);
+  const offline = meta?.replicas?.filter(peer => peer.offline).length;
+  const concerns = [
+    meta && !meta.leader && 'no metadata leader',
+    offline > 0 && `${offline} server(s) offline`,
+    all('losses').length > 0 && 'lost data',
+    findings.length > 0 && `${count(findings.length)} finding(s)`,
+  ].filter(Boolean);
   return [
+    concerns.length > 0 && note('bad', el('strong', null, 'Needs attention: '), `${concerns.join(', ')}.`),
+    !concerns.length && !unanswered && note('good', el('strong', null, 'The servers report no trouble.')),
     unanswered > 0 && note('warn', `${unanswered} server(s) did not answer, so what follows may be incomplete.`),
     omitted > 0 && note('warn', `The servers left out ${count(omitted)} entries of their reports.`),
     meta && cluster(meta, servers, true),
@@ -88,7 +99,8 @@ async function checkup() {
       {title: 'Finding', cell: each => badge(each.tone, each.what)},
       {title: 'About', cell: each => each.about},
       {title: 'Detail', cell: each => each.detail},
-    ], findings, 'No stream is offline, without a leader, behind or near a limit.'),
+    ], items, 'No stream is offline, without a leader, behind or near a limit.'),
+    pager,
     el('p', null, dim('For fixes and further checks, run: millrace doctor')),
   ];
 }

@@ -24,10 +24,9 @@ export function messagesView(view, stream) {
   };
   view.show(heading,
     el('form', {class: 'bar', submit},
-      el('input', {type: 'search', name: 'subject', value: view.query.subject, 'aria-label': 'Subject filter',
-        placeholder: 'Subject filter, such as orders.*.eu'}),
-      el('input', {type: 'number', min: 1, name: 'from', value: view.query.from, 'aria-label': 'From sequence',
-        placeholder: 'From sequence'}),
+      el('label', null, 'Subject',
+        el('input', {type: 'search', name: 'subject', value: view.query.subject, placeholder: 'Any, or a filter such as orders.*.eu'})),
+      el('label', null, 'From sequence', el('input', {type: 'number', min: 1, name: 'from', value: view.query.from})),
       el('button', {class: 'primary'}, 'Show')),
     view.once(() => page(stream, view.query)));
 }

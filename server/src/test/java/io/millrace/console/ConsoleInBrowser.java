@@ -4,7 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.io.Clock;
+import io.millrace.jwt.KeyKind;
+import io.millrace.jwt.Signer;
+import io.millrace.testing.Jwts;
 import io.millrace.testing.TestServer;
+import java.nio.file.Files;
 import io.nats.client.Connection;
 import io.nats.client.NKey;
 import io.nats.client.api.KeyValueConfiguration;
@@ -153,6 +157,23 @@ class ConsoleInBrowser {
         browser.click("//option[contains(., 'NKey')]");
         browser.type("[name=key]", new String(key.getSeed()) + ENTER);
         browser.awaitText("the secret");
+    }
+
+    @Test
+    void aCredsFileLogsInToItsAccount(@TempDir Path folder) throws Exception {
+        Jwts jwts = new Jwts();
+        Signer account = Signer.random(KeyKind.ACCOUNT);
+        NKey key = NKey.createUser(new SecureRandom());
+        String user = jwts.issue(account, new String(key.getPublicKey()), "user", "", "'subs':-1,'payload':-1,'data':-1");
+        Path creds = Files.writeString(folder.resolve("user.creds"), user + "\n\n" + new String(key.getSeed()));
+        String config = HTTP + "jetstream: false\n" + jwts.config("MEMORY", jwts.account(account, ""));
+        try (TestServer operated = TestServer.start(folder, 1, Clock.SYSTEM, config)) {
+            browser.open("http://localhost:" + operated.millrace().monitorPort() + "/nats/ui/#/login");
+            browser.click("//option[contains(., 'NKey')]");
+            browser.type("[name=file]", creds.toString());
+            browser.click("//button[. = 'Log in']");
+            browser.awaitText("account " + account.publicKey(), "Log out");
+        }
     }
 
     private void visit(String view) {
