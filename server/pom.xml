@@ -11,7 +11,7 @@
 
   <artifactId>millrace-server</artifactId>
   <name>Millrace server</name>
-  <description>The server and its command line.</description>
+  <description>Internal: the server and its command line. Applications depend on io.millrace:millrace.</description>
 
   <properties>
     <jmh.version>1.37</jmh.version>
@@ -80,7 +80,6 @@
     <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
-      <version>1.5.7-28</version>
     </dependency>
     <!-- Snappy for backups, at several times the speed of Netty's. -->
     <dependency>
@@ -114,12 +113,10 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
-      <version>2.0.20</version>
     </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
-      <version>1.0.1</version>
     </dependency>
 
     <dependency>

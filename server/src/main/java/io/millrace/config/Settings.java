@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,12 +44,33 @@ public final class Settings {
 
     /** Sets a key from the command line. The text is taken as it is, without quotes, escapes or variables. */
     public void override(Key key, String text, String flag) {
+        override(key, text, flag, "command line");
+    }
+
+    /** The same, from elsewhere. An error names the source and the option. */
+    public void override(Key key, String text, String option, String source) {
         Node value = key == Key.ROUTES
                 ? new Node.Array(Arrays.stream(text.split(","))
                         .<Node>map(url -> new Scalar(url, false))
                         .toList())
                 : new Scalar(text, false);
-        set(key, new Setting(flag, value, Position.of("command line")));
+        set(key, new Setting(option, value, Position.of(source)));
+    }
+
+    /** Replaces the defaults of a process that has the machine to itself. The store is asked for only if needed. */
+    public void defaultToEmbedded(Supplier<Path> store) {
+        if (text(Key.HOST) == null) {
+            override(Key.HOST, ClientOptions.LOOPBACK, "host", "default");
+        }
+        if (port(Key.PORT) == 0) {
+            override(Key.PORT, Integer.toString(ANY_FREE_PORT), "port", "default");
+        }
+        if (get(Key.JETSTREAM_ENABLED) == null) {
+            override(Key.JETSTREAM_ENABLED, "true", "jetstream", "default");
+        }
+        if (bool(Key.JETSTREAM_ENABLED, true) && path(Key.STORE_DIR) == null) {
+            override(Key.STORE_DIR, store.get().toString(), "store_dir", "default");
+        }
     }
 
     public ServerOptions toOptions() {

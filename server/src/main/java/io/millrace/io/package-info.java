@@ -1,4 +1,5 @@
 /** Clock, disk, shards and bytes: what a simulation replaces, and what every layer shares. */
+@Internal
 @NullMarked
 package io.millrace.io;
 

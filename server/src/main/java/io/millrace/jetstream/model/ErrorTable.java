@@ -45,7 +45,7 @@ final class ErrorTable {
                         .add(new Row(key.length > 1 ? key[1].strip() : "", cells[1].strip(), cells[2].strip()));
             }
         }
-        return table;
+        return Map.copyOf(table);
     }
 
     private static String text() {
