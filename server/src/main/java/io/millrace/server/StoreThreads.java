@@ -25,7 +25,8 @@ final class StoreThreads implements AutoCloseable {
                 syncer,
                 reader,
                 new SecureRandom()::nextLong,
-                StoreSettings.Sizes.standard());
+                StoreSettings.Sizes.standard(),
+                null);
     }
 
     /** Runs the task on a thread that is idle during a start. */

@@ -4,8 +4,10 @@ import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Disk;
 import io.millrace.io.Shard;
 import io.millrace.io.Worker;
+import io.millrace.store.tier.Tiering;
 import java.util.List;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a store runs on. A simulation replaces all of it.
@@ -15,6 +17,7 @@ import java.util.function.LongSupplier;
  * @param syncer takes checkpoints and deletes files
  * @param reader brings cold pages in
  * @param random unpredictable, and safe for any thread
+ * @param tiering absent without an {@code object_store}
  */
 public record StoreSettings(
         JetStreamOptions options,
@@ -25,7 +28,8 @@ public record StoreSettings(
         Worker syncer,
         Worker reader,
         LongSupplier random,
-        Sizes sizes) {
+        Sizes sizes,
+        @Nullable Tiering tiering) {
 
     /**
      * The sizes of things, which tests shrink so that little data crosses every boundary.

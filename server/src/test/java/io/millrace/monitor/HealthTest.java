@@ -105,7 +105,8 @@ class HealthTest {
                 workers.get(2),
                 workers.get(3),
                 new Random(1)::nextLong,
-                StoreSettings.Sizes.standard());
+                StoreSettings.Sizes.standard(),
+                null);
         JetStream jetStream = new JetStream(settings, accounts, "test", "TEST");
         jetStream.start().join();
         ServerInfo info = new ServerInfo(ServerInfo.newId(), "test", true, null, 1);

@@ -126,7 +126,7 @@ public final class SimServer {
                 JetStreamOptions.Limits.DEFAULT,
                 encryption);
         StoreSettings settings = new StoreSettings(
-                options, disk, shards, worker(), worker(), worker(), worker(), random.split()::nextLong, sizes);
+                options, disk, shards, worker(), worker(), worker(), worker(), random.split()::nextLong, sizes, null);
         jetStream = new JetStream(settings, accounts, name, name.toUpperCase(Locale.ROOT));
         return jetStream;
     }
