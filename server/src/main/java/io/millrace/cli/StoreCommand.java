@@ -59,7 +59,7 @@ final class StoreCommand {
     @Option(
             names = {"-c", "--config", "-config"},
             paramLabel = "<file>",
-            description = "A config file, for the store's folder and key")
+            description = "A config file, for the store's folder, key and bucket")
     private @Nullable String config;
 
     @Option(

@@ -24,7 +24,8 @@ public record JetStreamOptions(
         @Nullable String uniqueTag,
         boolean strict,
         Limits limits,
-        @Nullable Encryption encryption) {
+        @Nullable Encryption encryption,
+        @Nullable ObjectStoreOptions objectStore) {
 
     /**
      * Server-wide ceilings on what streams and consumers may ask for. Zero means no limit.

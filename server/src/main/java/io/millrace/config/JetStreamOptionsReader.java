@@ -36,7 +36,8 @@ final class JetStreamOptionsReader {
                 uniqueTag(),
                 settings.bool(Key.STRICT, true),
                 limits(),
-                encryption());
+                encryption(),
+                new ObjectStoreOptionsReader(settings).read());
     }
 
     private Path storeDir() {

@@ -260,6 +260,12 @@ public enum Key {
     PREVIOUS_ENCRYPTION_KEY(Section.JETSTREAM, "prev_key prev_ek prev_encryption_key"),
     CIPHER(Section.JETSTREAM, "cipher"),
 
+    OBJECT_STORE(Section.JETSTREAM, "object_store"),
+    BUCKET(Section.OBJECT_STORE, "bucket"),
+    BUCKET_PREFIX(Section.OBJECT_STORE, "prefix"),
+    BUCKET_ENDPOINT(Section.OBJECT_STORE, "endpoint"),
+    BUCKET_REGION(Section.OBJECT_STORE, "region"),
+
     LIMITS(Section.JETSTREAM, "limits"),
     MAX_ACK_PENDING(Section.LIMITS, "max_ack_pending"),
     MAX_HA_ASSETS(Section.LIMITS, "max_ha_assets"),
@@ -293,7 +299,8 @@ public enum Key {
     /** Judged by the name alone, so that it holds for unsupported keys and for variables too. */
     static boolean holdsSecret(String name) {
         return name.toLowerCase(Locale.ROOT)
-                .matches(".*(pass|token|secret|seed|sentinel|resolver|routes|remotes|url|users|accounts|key|ek$).*");
+                .matches(
+                        ".*(pass|token|secret|seed|sentinel|resolver|routes|remotes|url|endpoint|users|accounts|key|ek$).*");
     }
 
     Section section() {

@@ -54,6 +54,7 @@ enum Section {
             max_outstanding_catchup max_buffered_size max_buffered_msgs request_queue_limit info_queue_limit
             meta_compact meta_compact_size meta_compact_sync max_concurrent_io
             """),
+    OBJECT_STORE("in jetstream's object_store block", "", ""),
     LIMITS("in jetstream's limits block", "", ""),
     BATCH("in jetstream's limits.batch block", "", ""),
     FEATURE_FLAGS(

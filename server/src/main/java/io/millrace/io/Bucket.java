@@ -26,7 +26,7 @@ public interface Bucket extends AutoCloseable {
     /** The next page of the keys that begin with {@code folder} and sort after {@code after}; empty only at the end. */
     List<String> list(String folder, String after) throws BucketException;
 
-    /** Makes the calls that are under way fail. */
+    /** Makes the calls that are under way fail, and all later ones. It does no harm to call this twice. */
     @Override
     void close();
 

@@ -37,7 +37,7 @@ final class LocalJetStream implements AutoCloseable {
             String serverId,
             ClusteredJetStream.@Nullable Setting cluster)
             throws IOException {
-        StoreThreads threads = new StoreThreads();
+        StoreThreads threads = new StoreThreads(BucketProvider.bucketOf(options));
         StoreSettings settings = threads.settings(options, disk, shards);
         LocalJetStream local = null;
         try {
@@ -77,6 +77,7 @@ final class LocalJetStream implements AutoCloseable {
         }
         closed = true;
         try {
+            threads.closeBucket();
             jetStream.close().join();
         } finally {
             threads.close();

@@ -2,10 +2,12 @@ package io.millrace.server;
 
 import io.millrace.account.Account;
 import io.millrace.config.JetStreamOptions;
+import io.millrace.io.Bucket;
 import io.millrace.io.Clock;
 import io.millrace.io.Disk;
 import io.millrace.io.Futures;
 import io.millrace.io.LocalDisk;
+import io.millrace.io.ReadOnlyBucket;
 import io.millrace.io.ReadOnlyDisk;
 import io.millrace.jetstream.api.StoppedStreams;
 import io.millrace.net.Shards;
@@ -24,7 +26,7 @@ public final class OfflineStore {
     /** What was asked, and the damage met on the way. */
     public record Result<T>(T value, List<Findings.Finding> findings) {}
 
-    /** With {@code repair} the store is mended and saved; without, no file changes. */
+    /** With {@code repair} the store is mended and saved; without, no file or object changes. */
     public static <T> Result<T> with(
             JetStreamOptions options, boolean repair, Function<StoppedStreams, CompletableFuture<T>> work)
             throws IOException {
@@ -40,8 +42,10 @@ public final class OfflineStore {
     private static <T> Result<T> on(
             Disk disk, JetStreamOptions options, boolean repair, Function<StoppedStreams, CompletableFuture<T>> work)
             throws IOException {
+        Bucket bucket = BucketProvider.bucketOf(options);
         try (Shards shards = new Shards(1, Clock.SYSTEM);
-                StoreThreads threads = new StoreThreads()) {
+                StoreThreads threads =
+                        new StoreThreads(bucket == null || repair ? bucket : new ReadOnlyBucket(bucket))) {
             StoppedStreams streams = new StoppedStreams(
                     threads.settings(options, disk, shards.all()), new Account(Account.GLOBAL, shards.mailboxes()));
             try {
@@ -50,6 +54,7 @@ public final class OfflineStore {
                         .join();
                 return new Result<>(value, streams.findings());
             } finally {
+                threads.closeBucket();
                 streams.close().join();
             }
         } catch (StoreException | CompletionException e) {

@@ -128,6 +128,7 @@ class ServerOptionsTest {
                         null,
                         true,
                         Limits.DEFAULT,
+                        null,
                         null));
     }
 
@@ -178,7 +179,8 @@ class ServerOptionsTest {
                                 0,
                                 10,
                                 new Batch(new Inflight(7, 8), new Inflight(7, 8), 9, ofMinutes(1))),
-                        new Encryption("new-secret", "old-secret", Cipher.AES)));
+                        new Encryption("new-secret", "old-secret", Cipher.AES),
+                        null));
         assertThat(options.toString()).doesNotContain("secret");
     }
 

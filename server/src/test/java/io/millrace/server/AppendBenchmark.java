@@ -72,6 +72,7 @@ public class AppendBenchmark {
                 null,
                 true,
                 JetStreamOptions.Limits.DEFAULT,
+                null,
                 null);
         jetStream =
                 LocalJetStream.start(options, new LocalDisk(), shards.all(), accounts, "benchmark", "BENCHMARK", null);

@@ -124,7 +124,8 @@ public final class SimServer {
                 null,
                 true,
                 JetStreamOptions.Limits.DEFAULT,
-                encryption);
+                encryption,
+                null);
         StoreSettings settings = new StoreSettings(
                 options, disk, shards, worker(), worker(), worker(), worker(), random.split()::nextLong, sizes, null);
         jetStream = new JetStream(settings, accounts, name, name.toUpperCase(Locale.ROOT));
