@@ -41,8 +41,13 @@ final class Compaction {
         this.last = sources.get(sources.size() - 1).lastSequence();
     }
 
-    long position() {
-        return position;
+    boolean copies(Segment segment) {
+        return sources.contains(segment);
+    }
+
+    /** Brings in what the next step has to wait for. */
+    void warmUp(Runnable then) {
+        messages.warm(position, then);
     }
 
     Next step() {
@@ -55,10 +60,11 @@ final class Compaction {
                 finish();
                 return Next.DONE;
             }
-            if (!messages.isWarm(position)) {
-                return Next.WARM_UP;
+            boolean bare = messages.isTiered(position);
+            if ((!bare || isRebuildingIndex()) && !messages.isWarm(position)) {
+                return bare && messages.bucketTrouble() != null ? giveUp() : Next.WARM_UP;
             }
-            copied += copy(position);
+            copied += bare ? copyEntry(position) : copy(position);
         }
         return Next.YIELD;
     }
@@ -71,13 +77,37 @@ final class Compaction {
         onDone.run();
     }
 
+    /** The index of a bare segment is made anew from the bucket. An erasure must not wait for that to come back. */
+    private boolean isRebuildingIndex() {
+        return !erasing && sources.stream().anyMatch(Segment::needsRewrite);
+    }
+
+    private Next giveUp() {
+        abandon();
+        return Next.DONE;
+    }
+
+    private int copyEntry(long sequence) {
+        IndexPage page = messages.chain.pageOf(sequence);
+        int entry = page == null ? -1 : page.entryOf(sequence);
+        if (page == null || entry < 0) {
+            storage.damage.examine(sequence);
+            return 0;
+        }
+        if (output == null) {
+            output = messages.chain.newBuilder(sequence, true);
+        }
+        output.addEntry(sequence, page.timeNanos(entry), page.size(entry), page.subject(entry), page.backLink(entry));
+        return RecordView.HEADER_BYTES;
+    }
+
     private int copy(long sequence) {
         IndexPage page = messages.read(sequence, record) ? messages.chain.pageOf(sequence) : null;
         if (page == null) {
             return 0;
         }
         if (output == null) {
-            output = messages.chain.newBuilder(sequence);
+            output = messages.chain.newBuilder(sequence, false);
         }
         int entry = page.entryOf(sequence);
         int at = output.add(sequence, record.timeNanos(), record.size(), page.subject(entry), page.backLink(entry));
@@ -109,6 +139,7 @@ final class Compaction {
             messages.chain.replace(remaining, merged);
         }
         storage.checkpointSoon();
+        storage.segmentsReplaced();
         onDone.run();
     }
 }

@@ -2,6 +2,7 @@ package io.millrace.store;
 
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
+import io.millrace.store.segment.Segment;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,10 @@ final class CompactionQueue {
 
     boolean isCompacting(StreamStorage storage) {
         return current != null && current.storage.equals(storage);
+    }
+
+    boolean isCopying(Segment segment) {
+        return current != null && current.copies(segment);
     }
 
     /** For a stream whose segments are about to be replaced. */
@@ -62,7 +67,7 @@ final class CompactionQueue {
             case WAIT_FOR_DISK -> step.restart(DISK_WAIT_NANOS);
             case WARM_UP -> {
                 paused = true;
-                compaction.storage.messages().warm(compaction.position(), this::resume);
+                compaction.warmUp(this::resume);
             }
             case DONE -> {
                 current = null;

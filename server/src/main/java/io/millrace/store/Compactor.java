@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class Compactor {
     private static final long CHECK_DELAY_NANOS = Duration.ofSeconds(2).toNanos();
     private static final int SMALL_SEGMENTS_TO_MERGE = 8;
+    private static final int RECORD_BYTES_PER_INDEX_BYTE = 32;
 
     final List<MessagePin> pins = new ArrayList<>(0);
 
@@ -98,7 +99,12 @@ final class Compactor {
         }
     }
 
-    private boolean isPinned() {
+    /** Whether a pin may want removed messages of the segment, which a parcel made since would lack. */
+    boolean keepsRemovedOf(Segment segment) {
+        return segment.liveBytes() < segment.recordBytes() && isPinned();
+    }
+
+    boolean isPinned() {
         return pins.stream().anyMatch(MessagePin::holds);
     }
 
@@ -160,16 +166,17 @@ final class Compactor {
         int smallRun = 0;
         for (int i = 0; i < all.size(); i++) {
             Segment segment = all.get(i);
-            live += segment.liveBytes();
+            live += onDisk(segment, segment.liveBytes());
             if (!isMovable(segment)) {
                 smallRun = 0;
                 continue;
             }
-            smallRun = isSmall(segment) ? smallRun + 1 : 0;
+            boolean continuesRun = i > 0 && all.get(i - 1).isBare() == segment.isBare();
+            smallRun = isSmall(segment) ? (continuesRun ? smallRun : 0) + 1 : 0;
             if (segment.needsRewrite() || smallRun == SMALL_SEGMENTS_TO_MERGE) {
                 return around(i);
             }
-            dead += segment.recordBytes() - segment.liveBytes();
+            dead += onDisk(segment, segment.recordBytes() - segment.liveBytes());
             if (sparsest < 0 || density(segment) < density(all.get(sparsest))) {
                 sparsest = i;
             }
@@ -184,27 +191,35 @@ final class Compactor {
         long room = chain.segmentBytes() - all.get(centre).liveBytes();
         int from = centre;
         int to = centre + 1;
-        while (from > 0 && isWorthJoining(all.get(from - 1), room)) {
+        while (from > 0 && isWorthJoining(all.get(from - 1), all.get(centre), room)) {
             room -= all.get(--from).liveBytes();
         }
-        while (to < all.size() && isWorthJoining(all.get(to), room)) {
+        while (to < all.size() && isWorthJoining(all.get(to), all.get(centre), room)) {
             room -= all.get(to++).liveBytes();
         }
         return List.copyOf(all.subList(from, to));
     }
 
-    private boolean isWorthJoining(Segment segment, long room) {
+    private boolean isWorthJoining(Segment segment, Segment centre, long room) {
         return isMovable(segment)
+                && segment.isBare() == centre.isBare()
                 && segment.liveBytes() <= room
                 && (segment.liveBytes() < chain.segmentBytes() / 16 || (!busy && density(segment) < 0.5));
     }
 
     private boolean isMovable(Segment segment) {
-        return !segment.isDamaged() && !(busy && chain.isTail(segment));
+        boolean awaitsBucket =
+                segment.isBare() && segment.needsRewrite() && storage.messages().bucketTrouble() != null;
+        return !segment.isDamaged() && !awaitsBucket && !(busy && chain.isTail(segment));
     }
 
     private boolean isSmall(Segment segment) {
         return segment.recordBytes() < chain.segmentBytes() / 16 && !chain.isTail(segment);
+    }
+
+    /** About what that much of a segment's records take on disk. */
+    private static long onDisk(Segment segment, long recordBytes) {
+        return segment.isBare() ? recordBytes / RECORD_BYTES_PER_INDEX_BYTE : recordBytes;
     }
 
     private static double density(Segment segment) {

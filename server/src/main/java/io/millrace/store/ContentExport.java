@@ -2,8 +2,11 @@ package io.millrace.store;
 
 import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
+import io.millrace.store.index.SubjectTable;
 import io.millrace.store.record.RecordView;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
@@ -17,6 +20,9 @@ public final class ContentExport {
     static final int MESSAGE = 2;
     static final int CUT = 3;
     static final int END = 4;
+    static final int PARCELS = 5;
+    /** Stands for a message that a parcel holds: its index entry, with the name of its subject. */
+    static final int TIERED = 6;
 
     private static final int PIECE_BYTES = 4 << 20;
 
@@ -26,6 +32,8 @@ public final class ContentExport {
     private final MessageStore messages;
     private final RecordView record = new RecordView();
     private final ArrayDeque<CheckpointWriter.Section> unsent = new ArrayDeque<>();
+    private final ByteSink entry = new ByteSink(64);
+    private final Slice view = new Slice();
     private final int pieceBytes;
     private long after;
     private boolean captured;
@@ -61,8 +69,8 @@ public final class ContentExport {
             return;
         }
         long sequence = messages.next(after + 1);
-        if (sequence != 0 && !messages.isWarm(sequence)) {
-            messages.warm(sequence, () -> storage.guard(() -> read(then)));
+        if (sequence != 0 && !isAtHand(sequence)) {
+            messages.warmFiles(sequence, () -> storage.guard(() -> read(then)));
         } else {
             read(then);
         }
@@ -71,22 +79,38 @@ public final class ContentExport {
     private void read(Consumer<ByteSink> then) {
         ByteSink out = new ByteSink((int) Math.min(pieceBytes, messages.bytes()) + SLACK_BYTES);
         for (long sequence = messages.next(after + 1); sequence != 0; sequence = messages.next(sequence + 1)) {
-            if (out.size() >= pieceBytes || (!out.isEmpty() && !messages.isWarm(sequence))) {
+            if (out.size() >= pieceBytes || (!out.isEmpty() && !isAtHand(sequence))) {
                 then.accept(out);
                 return;
             }
-            if (!messages.read(sequence, record)) {
-                // This replica is hollow now, and has nothing to give.
+            if (sequence <= messages.parcels.through() && putEntry(sequence, out)) {
+                after = sequence;
+            } else if (messages.read(sequence, record)) {
+                out.putByte(MESSAGE).putSized(record.bytes());
+                after = sequence;
+            } else if (storage.isHollow()) {
                 return;
             }
-            out.putByte(MESSAGE).putSized(record.bytes());
-            after = sequence;
         }
         ReplicaLog log = storage.replica();
         log.flush();
         if (log.condition() == ReplicaLog.Condition.WHOLE && !storage.isStopped()) {
             then.accept(putUnsent(putCut(out, log)));
         }
+    }
+
+    private boolean isAtHand(long sequence) {
+        return sequence <= messages.parcels.through() || messages.isWarm(sequence);
+    }
+
+    private boolean putEntry(long sequence, ByteSink out) {
+        int subject = messages.subjectOf(sequence);
+        if (subject != SubjectTable.NONE) {
+            entry.clear().putVarint(sequence).putVarint(messages.timeOf(sequence));
+            entry.putVarint(messages.sizeOf(sequence)).put(messages.subjects.name(subject, view));
+            out.putByte(TIERED).putSized(entry.viewIn(view));
+        }
+        return subject != SubjectTable.NONE;
     }
 
     private ByteSink putCut(ByteSink out, ReplicaLog log) {
@@ -112,7 +136,14 @@ public final class ContentExport {
     private ByteSink putLive(ByteSink out) {
         ByteSink live = new ByteSink(256);
         messages.live.copy().save(live.putVarint(storage.replica().erasures()), true);
-        return out.putByte(LIVE).putSized(live.viewIn(new Slice()));
+        out.putByte(LIVE).putSized(live.viewIn(new Slice()));
+        List<ByteSink> sections = new ArrayList<>();
+        messages.parcels.copyTo(() -> {
+            sections.add(new ByteSink(256));
+            return sections.get(sections.size() - 1);
+        });
+        sections.forEach(section -> out.putByte(PARCELS).putSized(section.viewIn(view)));
+        return out;
     }
 
     private ByteSink putUnsent(ByteSink out) {

@@ -68,7 +68,11 @@ public final class ContentImport {
                     erasures = live.getVarint();
                     wanted = new SequenceSet();
                     wanted.restore(live);
+                    messages.parcels.reset(0);
+                    storage.checkpoints.rewriteNext();
                 }
+                case ContentExport.PARCELS -> messages.parcels.restore(new ByteSource(part));
+                case ContentExport.TIERED -> appendTiered(new ByteSource(part));
                 case ContentExport.CUT -> cut = new ByteSource(part);
                 case ContentExport.END -> ended = true;
                 default -> sections.add(new Section(type, new Slice().wrap(part)));
@@ -92,10 +96,23 @@ public final class ContentImport {
         }
     }
 
+    private void appendTiered(ByteSource in) {
+        long sequence = in.getVarint();
+        long timeNanos = in.getVarint();
+        int size = in.getVarintAsInt();
+        messages.appendTiered(sequence, timeNanos, in.getRest(new Slice()), size);
+        log.trust(sequence);
+    }
+
+    /** Whether its own copy is of no use: it is damaged, or bare where the group has no parcel. */
+    private boolean isFlawed(Segment segment) {
+        return segment.isDamaged() || (segment.isBare() && segment.lastSequence() > messages.parcels.through());
+    }
+
     private long firstFlaw() {
         long flaw = Math.min(log.trustedThrough(), messages.lastSequence()) + 1;
         for (Segment segment : messages.chain.all()) {
-            flaw = segment.isDamaged() ? Math.min(flaw, segment.firstSequence()) : flaw;
+            flaw = isFlawed(segment) ? Math.min(flaw, segment.firstSequence()) : flaw;
         }
         long missing = firstMissing();
         return missing == 0 ? flaw : Math.min(flaw, missing);
@@ -134,7 +151,7 @@ public final class ContentImport {
         log.caughtUpOnErasures(erasures);
         dropUnwanted();
         Position position = Position.read(in);
-        boolean isDamaged = messages.chain.all().stream().anyMatch(Segment::isDamaged);
+        boolean isDamaged = messages.chain.all().stream().anyMatch(this::isFlawed);
         if (messages.count() != wanted.size() || isDamaged || position.index() < log.committed()) {
             return false;
         }
@@ -147,6 +164,9 @@ public final class ContentImport {
         sections.forEach(section -> storage.machine().restore(section.type, new ByteSource(section.body)));
         log.filled(position, applied, appliedTerm);
         storage.checkpoints.rewriteNext();
+        if (messages.parcels.folder() != 0) {
+            storage.stripper().startOver();
+        }
         if (hasDroppedErased) {
             var unused = storage.home.scrubJournal();
         }

@@ -53,6 +53,10 @@ public final class Damage {
     /** Checks every message of the segment in which this one could not be read, and gives up those that are bad. */
     void examine(long sequence) {
         MessageStore messages = storage.messages();
+        if (messages.isTiered(sequence)) {
+            storage.tieredReads().examine(sequence);
+            return;
+        }
         Segment segment = messages.chain.segmentOf(sequence);
         SequenceSet bad = new SequenceSet();
         if (segment == null) {
@@ -120,27 +124,44 @@ public final class Damage {
             // From here on nothing that it logs reaches the other replicas, so they keep these messages.
             storage.replica().damaged();
         } else if (!sequences.isEmpty()) {
-            storage.home.findings.loss(
-                    storage.name(),
-                    "lost " + sequences.size() + " message(s), sequences " + describe(sequences) + ": " + cause);
+            report(sequences, cause);
         }
         sequences.save(storage.log().command(StoreCommand.LOSE).putVarint(bytes), true);
-        apply(sequences, bytes);
+        apply(sequences, bytes, true);
         storage.checkpointSoon();
     }
 
-    void replayLoss(ByteSource in) {
+    /** As {@link #lose}, for messages that the bucket has lost, and which no other replica has either. */
+    void loseEverywhere(SequenceSet sequences, long bytes, String cause) {
+        sequences.save(storage.log().command(StoreCommand.LOSE_TIERED).putVarint(bytes), true);
+        apply(sequences, bytes, false);
+        storage.checkpointSoon();
+        if (storage.isReplicated()) {
+            // A leader that has been replaced unawares may miss an object that its successor has rightly deleted.
+            storage.log().afterCommit(() -> report(sequences, cause));
+        } else {
+            report(sequences, cause);
+        }
+    }
+
+    private void report(SequenceSet sequences, String cause) {
+        storage.home.findings.loss(
+                storage.name(),
+                "lost " + sequences.size() + " message(s), sequences " + describe(sequences) + ": " + cause);
+    }
+
+    void replayLoss(ByteSource in, boolean fromSegments) {
         long bytes = in.getVarint();
         SequenceSet sequences = new SequenceSet();
         sequences.restore(in);
-        apply(sequences, bytes);
+        apply(sequences, bytes, fromSegments);
     }
 
-    private void apply(SequenceSet sequences, long bytes) {
+    private void apply(SequenceSet sequences, long bytes, boolean fromSegments) {
         MessageStore messages = storage.messages();
         lostBytes += bytes;
         sequences.forEach(sequence -> {
-            Segment segment = messages.contains(sequence) ? messages.chain.segmentOf(sequence) : null;
+            Segment segment = fromSegments && messages.contains(sequence) ? messages.chain.segmentOf(sequence) : null;
             if (segment != null) {
                 segment.setDamaged(true);
                 // A good copy that is put back would lack whatever was added since.
@@ -189,6 +210,7 @@ public final class Damage {
                 subjects.remove(id);
             }
         }
+        messages.countTieredBytes();
         storage.changed();
         storage.machine().reindexed();
     }
@@ -208,14 +230,15 @@ public final class Damage {
 
     /** Takes in the lost messages that the damaged segment's file now holds intact, as after a restore from backup. */
     void revive(Segment segment) {
-        if (segment.hasUnwrittenPages() || storage.isReplicated()) {
+        if (segment.hasUnwrittenPages() || segment.isBare() || storage.isReplicated()) {
             return;
         }
         MessageStore messages = storage.messages();
         SequenceSet found = new SequenceSet();
         messages.reader.scan(segment, (record, storedAt, storedLength) -> {
             long sequence = record.sequence();
-            if (sequence >= messages.trimmedBelow && lost.remove(sequence)) {
+            // One that comes back behind the parcels would be in none of them.
+            if (sequence >= messages.trimmedBelow && sequence > messages.parcels.through() && lost.remove(sequence)) {
                 found.add(sequence);
                 lostBytes = Math.max(0, lostBytes - RecordSize.accounted(record.size(), false));
                 include(messages.subjects.intern(record.subject()), sequence, record.size(), segment);

@@ -42,6 +42,7 @@ final class Erasures {
         return !storage.isInCluster()
                 && segment != null
                 && !segment.isPacked()
+                && !segment.isBare()
                 && !segment.isDamaged()
                 && !segment.needsRewrite();
     }

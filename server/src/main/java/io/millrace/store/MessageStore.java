@@ -1,5 +1,6 @@
 package io.millrace.store;
 
+import io.millrace.io.BucketException;
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Slice;
@@ -13,7 +14,9 @@ import io.millrace.store.segment.SegmentBuilder;
 import io.millrace.store.segment.SegmentChain;
 import io.millrace.store.segment.SegmentReader;
 import io.millrace.store.segment.Warmer;
+import io.millrace.store.tier.Parcels;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +33,7 @@ public final class MessageStore {
     final SubjectTable subjects;
     final SegmentChain chain;
     final SegmentReader reader;
+    final Parcels parcels;
     final SubjectWalk walk = new SubjectWalk(this);
 
     /** Back links at or below this may jump over revived messages. */
@@ -48,6 +52,8 @@ public final class MessageStore {
     private long lastTimeNanos;
     private long bytes;
     private long chargedHeapBytes;
+    /** Of {@link #bytes}, about how many are only in the bucket, and so not counted against the disk. */
+    private long tieredBytes;
 
     MessageStore(
             StreamStorage storage, SubjectTable subjects, SegmentChain chain, SegmentReader reader, Warmer warmer) {
@@ -56,6 +62,7 @@ public final class MessageStore {
         this.chain = chain;
         this.reader = reader;
         this.warmer = warmer;
+        this.parcels = new Parcels(live, () -> storage.log().command(StoreCommand.PARCELS));
         this.inMemory = storage.isInMemory();
         this.accounted = inMemory ? storage.home.memoryMeter : storage.home.fileMeter;
         this.heap = storage.home.heapMeter;
@@ -145,16 +152,37 @@ public final class MessageStore {
         }
         int length = RecordView.lengthOf(subject, headers, payload);
         int size = RecordSize.of(length, !headers.isEmpty());
-        int backLink = others == 0 ? 0 : (int) Math.min(sequence - subjects.last(id), Integer.MAX_VALUE);
-        SegmentBuilder tail = chain.tailFor(sequence);
-        int at = tail.add(sequence, timeNanos, size, id, backLink);
+        SegmentBuilder tail = chain.tailFor(sequence, false);
+        int at = tail.add(sequence, timeNanos, size, id, backLinkOf(sequence, id, others));
         RecordView.write(tail.records(), at, sequence, timeNanos, subject, headers, payload, storage.salt);
         storage.log().message(sequence, tail, at, length);
-        subjects.set(id, others + 1, subjects.floor(id), sequence, size);
-        admit(sequence, size, tail.segment());
+        appended(sequence, timeNanos, id, others, size, tail.segment());
+        if (sequence == tail.segment().firstSequence()) {
+            storage.segmentBegan();
+        }
+        return id;
+    }
+
+    /** Takes in a message whose record is in the bucket, without logging it. */
+    void appendTiered(long sequence, long timeNanos, Slice subject, int size) {
+        int id = subjects.intern(subject);
+        long others = subjects.count(id);
+        SegmentBuilder tail = chain.tailFor(sequence, true);
+        tail.addEntry(sequence, timeNanos, size, id, backLinkOf(sequence, id, others));
+        appended(sequence, timeNanos, id, others, size, tail.segment());
+        tieredBytes += RecordSize.length(size);
+        accounted.add(-RecordSize.length(size));
+    }
+
+    private int backLinkOf(long sequence, int subject, long others) {
+        return others == 0 ? 0 : (int) Math.min(sequence - subjects.last(subject), Integer.MAX_VALUE);
+    }
+
+    private void appended(long sequence, long timeNanos, int subject, long others, int size, Segment segment) {
+        subjects.set(subject, others + 1, subjects.floor(subject), sequence, size);
+        admit(sequence, size, segment);
         lastSequence = sequence;
         lastTimeNanos = timeNanos;
-        return id;
     }
 
     /** Uses up the sequences through that one without messages, and logs it. */
@@ -273,6 +301,7 @@ public final class MessageStore {
         live.clear();
         subjects.clear();
         first = 0;
+        setTieredBytes(0);
         charge(-bytes);
     }
 
@@ -286,7 +315,10 @@ public final class MessageStore {
         storage.wasCleared();
     }
 
-    /** Points {@code view} at a message. Returns false if there is none, or it proves damaged and is now lost. */
+    /**
+     * Points {@code view} at a message. Returns false if there is none, or it proves damaged and is now lost. If it is
+     * not {@link #isWarm warm} this waits for the disk or even the bucket, and throws if that cannot be reached.
+     */
     public boolean read(long sequence, RecordView view) {
         if (!contains(sequence)) {
             return false;
@@ -299,6 +331,9 @@ public final class MessageStore {
     }
 
     boolean tryRead(long sequence, RecordView view) {
+        if (isTiered(sequence)) {
+            return storage.tieredReads().read(sequence, view);
+        }
         IndexPage page = chain.pageOf(sequence);
         int entry = page == null ? -1 : page.entryOf(sequence);
         return page != null && entry >= 0 && reader.read(page, entry, view);
@@ -309,6 +344,9 @@ public final class MessageStore {
         if (inMemory) {
             return true;
         }
+        if (isTiered(sequence)) {
+            return storage.tieredReads().isAtHand(sequence);
+        }
         IndexPage page = chain.loadedPageOf(sequence);
         if (page != null) {
             return warmer.isWarm(page, sequence);
@@ -317,8 +355,54 @@ public final class MessageStore {
         return segment == null || warmer.isWarm(segment, segment.pageOf(sequence));
     }
 
-    /** Has a worker bring in the part of the disk that holds a cold sequence, then runs {@code then} on the shard. */
+    /** Whether the message's record is only in the bucket. */
+    public boolean isTiered(long sequence) {
+        return chain.isBareAt(sequence);
+    }
+
+    /** About how many of its bytes are only in the bucket. */
+    public long tieredBytes() {
+        return tieredBytes;
+    }
+
+    /** What it has in the bucket. */
+    public Parcels parcels() {
+        return parcels;
+    }
+
+    /** Why messages in the bucket could not be read at the last try, if they could not. */
+    public @Nullable BucketException bucketTrouble() {
+        return parcels.folder() == 0 ? null : storage.tieredReads().trouble();
+    }
+
+    /** Whether so many wait for the bucket that a request which would have to should be refused. */
+    public boolean isBucketCrowded() {
+        return storage.home.partCache != null && storage.home.partCache.isCrowded();
+    }
+
+    /**
+     * Has a worker bring in a cold message, then runs {@code then} on the shard. If the bucket fails, that is after a
+     * pause, and the message is still cold. So it may be if much else was fetched meanwhile: ask again.
+     */
     public void warm(long sequence, Runnable then) {
+        if (isTiered(sequence)) {
+            storage.tieredReads().warm(sequence, then);
+        } else {
+            warmFiles(sequence, then);
+        }
+    }
+
+    /** As {@link #warm}, for a caller who gives up if the bucket fails: {@code then} hears of that at once. */
+    public void fetch(long sequence, Consumer<@Nullable BucketException> then) {
+        if (isTiered(sequence)) {
+            storage.tieredReads().fetch(sequence, then);
+        } else {
+            warmFiles(sequence, () -> then.accept(null));
+        }
+    }
+
+    /** Brings in what the disk has of a message, which for one in the bucket is its index page. */
+    void warmFiles(long sequence, Runnable then) {
         Segment segment = chain.segmentOf(sequence);
         if (segment == null) {
             storage.home.shard().execute(then);
@@ -387,9 +471,26 @@ public final class MessageStore {
         if (segment != null) {
             segment.addLiveBytes(-RecordSize.length(size));
             charge(-accountedBytes(size));
+            if (segment.isBare()) {
+                setTieredBytes(Math.max(0, tieredBytes - RecordSize.length(size)));
+            }
         }
+        parcels.freed(sequence, RecordSize.length(size));
         storage.compactor.freed(RecordSize.length(size));
         storage.machine().removed(sequence, subject);
+    }
+
+    /** For when segments have become bare, or their figures were made anew. */
+    void countTieredBytes() {
+        setTieredBytes(chain.all().stream()
+                .filter(Segment::isBare)
+                .mapToLong(Segment::liveBytes)
+                .sum());
+    }
+
+    private void setTieredBytes(long next) {
+        accounted.add(tieredBytes - next);
+        tieredBytes = next;
     }
 
     /** Takes its bytes out of the earlier tally, and keeps this one told of them. */

@@ -57,7 +57,7 @@ final class Scrubber {
         if (position == 0) {
             nextStream();
         } else {
-            messages.warm(position, () -> {
+            messages.warmFiles(position, () -> {
                 if (!stopped && !storage.attempt(() -> checkPage(storage))) {
                     nextStream();
                 }
@@ -78,6 +78,11 @@ final class Scrubber {
             storage.home.io.closeFiles(segment);
             segment.evict(page);
             for (long next = messages.next(position); next != 0 && next < limit; next = messages.next(next + 1)) {
+                if (segment.isBare()) {
+                    // The bucket looks after its own bytes, and charges for reading them.
+                    var unused = messages.chain.pageOf(next);
+                    break;
+                }
                 messages.read(next, record);
             }
             segment.evict(page);

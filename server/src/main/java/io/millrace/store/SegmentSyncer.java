@@ -59,7 +59,7 @@ final class SegmentSyncer {
         }
         boolean complete = true;
         for (Segment segment : segments) {
-            try (DiskFile file = disk.read(folder.file(segment, false))) {
+            try (DiskFile file = disk.read(folder.file(segment, segment.isBare()))) {
                 file.sync();
             } catch (NoSuchFileException e) {
                 complete = false;

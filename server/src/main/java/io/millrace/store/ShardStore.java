@@ -4,6 +4,9 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.Encryption;
 import io.millrace.io.Shard;
 import io.millrace.store.segment.SegmentIo;
+import io.millrace.store.tier.PartCache;
+import io.millrace.store.tier.Tiering;
+import io.millrace.store.tier.UploadSlots;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -13,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The part of the store that belongs to one shard: its streams, and what they share. */
 public final class ShardStore {
@@ -39,6 +44,8 @@ public final class ShardStore {
     final LogTail.Budget tails;
     final Rollbacks rollbacks;
     final JournalBypass bypass;
+    final Sweeper sweeper;
+    final @Nullable PartCache partCache;
     /** Takes what is logged while nothing is to be written. */
     final ByteSink nowhere = new ByteSink(256);
 
@@ -62,6 +69,11 @@ public final class ShardStore {
         this.findings = store.findings();
         int shards = settings.shards().size();
         this.io = new SegmentIo(store.segmentIo, shard, shards, settings.sizes().cacheBytes(), settings.random());
+        this.sweeper = store.sweeper;
+        Tiering tiering = settings.tiering();
+        this.partCache = tiering == null
+                ? null
+                : new PartCache(shard, tiering, settings.sizes().partCacheBytes(shards), partBytes());
         this.bypass = new JournalBypass(store);
         this.lane = new JournalLane(shard, bypass::accept, space::journalWorks);
         this.tails = new LogTail.Budget(settings.sizes().logTailBytes() / shards);
@@ -119,6 +131,18 @@ public final class ShardStore {
             fileStreams.put(id, storage);
         }
         return storage;
+    }
+
+    /** How much of an object is fetched for one message. */
+    int partBytes() {
+        return settings.sizes().segmentBytes() / 16;
+    }
+
+    @Nullable
+    Uploader newUploader(StreamStorage storage, BooleanSupplier mayLog) {
+        Tiering tiering = settings.tiering();
+        UploadSlots slots = store.uploadSlots;
+        return tiering == null || slots == null ? null : new Uploader(storage, tiering, slots, mayLog);
     }
 
     void forget(StreamStorage storage) {

@@ -10,6 +10,8 @@ import io.millrace.journal.Epoch;
 import io.millrace.journal.Journal;
 import io.millrace.journal.JournalFolder;
 import io.millrace.store.segment.SegmentIo;
+import io.millrace.store.tier.Tiering;
+import io.millrace.store.tier.UploadSlots;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -38,6 +40,8 @@ public final class Store {
     final Quota heapQuota;
 
     final Semaphore heapSlots;
+    final Sweeper sweeper;
+    final @Nullable UploadSlots uploadSlots;
 
     volatile Function<StreamStorage, StateMachine> owners = storage -> {
         throw new IllegalStateException("the store has not been recovered");
@@ -67,6 +71,12 @@ public final class Store {
         this.space = new SpaceGuard(layout, settings.reader(), settings.syncer(), this::unwrittenBytes);
         this.segmentIo =
                 new SegmentIo.Shared(settings.disk(), encryption, settings.writer(), settings.reader(), space::failed);
+        Tiering tiering = settings.tiering();
+        this.sweeper = new Sweeper(layout, tiering);
+        this.uploadSlots = tiering == null
+                ? null
+                : new UploadSlots(
+                        tiering.worker().sideBySide(), settings.sizes().uploads());
         int count = settings.shards().size();
         long heapShare = settings.sizes().growingHeapBytes() * 4 / 5;
         this.heapQuota = new Quota(count, settings.sizes().growingHeapBytes());
@@ -173,6 +183,7 @@ public final class Store {
     void start(boolean journalHasRecords) {
         CheckpointRounds rounds = running().rounds;
         rounds.start();
+        sweeper.start();
         space.start(() -> {
             var unused = rounds.thorough();
             onFull.run();
@@ -239,6 +250,7 @@ public final class Store {
 
     /** Commits what has been logged, checkpoints everything, empties the journal and unlocks. It never fails. */
     public CompletableFuture<Void> close() {
+        sweeper.close();
         Running open = running;
         CompletableFuture<Void> saved = open == null || !open.rounds.isStarted()
                 ? onEveryShard(ShardStore::stop).thenCompose(stopped -> closeJournal(open))

@@ -10,6 +10,9 @@ final class StoreCommand {
     static final int VOTE = 6;
     static final int ENTRY = 7;
     static final int PLACE = 8;
+    static final int PARCELS = 9;
+    /** As {@link #LOSE}, for messages that the bucket has lost and no segment is to blame for. */
+    static final int LOSE_TIERED = 10;
 
     /** The sections of a checkpoint that have the same bodies as {@link #REPLICA} and {@link #ENTRY}. */
     static final int REPLICA_SECTION = 8;

@@ -5,6 +5,7 @@ import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Encryption;
 import io.millrace.io.Slice;
+import io.millrace.io.StreamCiphers;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.util.List;

@@ -39,6 +39,11 @@ record StoreLayout(Disk disk, Path root) {
         return root.resolve("parked");
     }
 
+    /** Marks of the bucket's folders that are to be emptied. */
+    Path sweeps() {
+        return root.resolve("sweeps");
+    }
+
     /** Space held back for when something else fills the disk. */
     Path reserve() {
         return root.resolve("reserve");

@@ -58,6 +58,16 @@ public record StoreSettings(
             return Math.min(heapBytes / 8, 12L * journalFileBytes);
         }
 
+        /** For each shard, what it may hold of objects in the bucket. */
+        long partCacheBytes(int shards) {
+            return Math.max(segmentBytes / 2, Math.min(heapBytes / 12 / shards, 8L * segmentBytes));
+        }
+
+        /** How many objects may be on their way to the bucket, each on the heap. */
+        int uploads() {
+            return (int) Math.max(1, Math.min(heapBytes / 16 / segmentBytes, 4));
+        }
+
         public static Sizes standard() {
             long heapBytes = Runtime.getRuntime().maxMemory();
             return new Sizes(16 << 20, 16 << 20, 512 << 10, heapBytes, Math.min(heapBytes / 5, 400L << 20), 100_000);

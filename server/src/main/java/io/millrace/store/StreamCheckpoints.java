@@ -23,6 +23,7 @@ final class StreamCheckpoints {
     private static final int SUBJECTS = 5;
     private static final int LOST = 6;
     private static final int POSITION = 7;
+    private static final int PARCELS = 10;
     /** Increments may outgrow the last whole checkpoint by this much before a new whole one is written. */
     private static final long INCREMENT_SLACK_BYTES = 32 * 1024;
 
@@ -193,6 +194,7 @@ final class StreamCheckpoints {
         }
         messages.subjects.save(() -> out.section(SUBJECTS), out.isWhole());
         storage.damage.save(out.section(LOST), out.isWhole());
+        messages.parcels.save(() -> out.section(PARCELS), out.isWhole());
         if (storage.isInCluster()) {
             storage.replica().save(out);
         }
@@ -213,7 +215,9 @@ final class StreamCheckpoints {
                 storage.home.layout.setAside(storage.folder.file(segment, false));
             }
             disk.delete(storage.folder.file(segment, false));
-            disk.delete(storage.folder.file(segment, true));
+            if (!segment.isStripped()) {
+                disk.delete(storage.folder.file(segment, true));
+            }
         }
         if (!segments.isEmpty()) {
             disk.syncFolder(storage.folder.path());
@@ -287,6 +291,7 @@ final class StreamCheckpoints {
             case SEGMENTS -> messages.chain.restore(in);
             case NO_SUBJECTS -> messages.subjects.clear();
             case SUBJECTS -> messages.subjects.restore(in);
+            case PARCELS -> messages.parcels.restore(in);
             case LOST -> storage.damage.restore(in);
             case StoreCommand.REPLICA_SECTION -> storage.replica().restoreHead(in);
             case StoreCommand.ENTRY_SECTION -> storage.replica().restoreEntry(in, false);

@@ -115,6 +115,10 @@ public final class StreamLog {
         return uncommitted.isEmpty() ? Long.MAX_VALUE : uncommitted.firstLong();
     }
 
+    boolean isLeading() {
+        return replication != null;
+    }
+
     /** False for a leader that may have been replaced, and so may not know of the latest acks. */
     public boolean mayDeliver() {
         Replication leading = replication;

@@ -87,7 +87,11 @@ final class StreamRecovery {
         Set<Path> named = new HashSet<>();
         for (Segment segment : messages.chain.all()) {
             Path data = storage.folder.file(segment, false);
-            named.addAll(List.of(data, storage.folder.file(segment, true)));
+            named.add(storage.folder.file(segment, true));
+            if (segment.isBare()) {
+                continue;
+            }
+            named.add(data);
             long size = disk.size(data);
             if (size < segment.dataLength()) {
                 shortSegments.add(segment);
@@ -164,6 +168,9 @@ final class StreamRecovery {
         int type = isMessage ? 0 : Records.commandType(array, at);
         hasRecords = true;
         deleted |= type == StoreCommand.DELETE;
+        if (type == StoreCommand.DELETE && Records.commandBody(array, at).hasMore()) {
+            storage.folderToSweep = Records.commandBody(array, at).getLong();
+        }
         based |= type == StoreCommand.CREATE;
         if (storage.isReplicated() && !indexIsExact) {
             // It may be one of the leader's records from inside an entry. The next stream record tells what is lost.
@@ -305,6 +312,8 @@ final class StreamRecovery {
         }
         storage.reviveSegments();
         storage.compactor.checkSoon();
+        messages.countTieredBytes();
+        storage.segmentsReplaced();
         if (!leftovers.isEmpty()) {
             removeLeftovers();
         }

@@ -1,5 +1,6 @@
 package io.millrace.store;
 
+import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
@@ -20,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +45,8 @@ public final class StreamStorage {
     final SegmentSyncer syncer;
     /** The last sequence according to the manifest, which is all there is to go by for a stream that will not open. */
     long listedSequence;
+    /** For a deleted stream, its folder in the bucket if the objects go with it. */
+    long folderToSweep;
 
     private final boolean inMemory;
     private final StreamLog log;
@@ -55,6 +59,9 @@ public final class StreamStorage {
     private @Nullable ReplicaLog replica;
     private @Nullable Erasures erasures;
     private @Nullable Flood flood;
+    private @Nullable TieredReads tieredReads;
+    private @Nullable Stripper stripper;
+    private @Nullable Uploader uploader;
     private @Nullable CompletableFuture<StreamStorage> successor;
     private boolean recovering = true;
     private boolean stopped;
@@ -71,7 +78,12 @@ public final class StreamStorage {
         this.log = new StreamLog(this);
         this.writer = new SegmentWriter(home.io, folder);
         SubjectTable subjects = new SubjectTable(home.settings.random().getAsLong());
-        SegmentReader reader = new SegmentReader(home.io, folder, subjects, damage::pageRebuilt);
+        SegmentReader reader = new SegmentReader(
+                home.io,
+                folder,
+                subjects,
+                (from, limit, visitor) -> tieredReads().forEach(from, limit, visitor),
+                damage::pageRebuilt);
         int segmentBytes = Math.min(home.settings.sizes().segmentBytes(), home.space.largestSegmentBytes());
         SegmentChain chain = inMemory
                 ? new SegmentChain(home.io, reader, null, salt, Math.min(MEMORY_SEGMENT_BYTES, segmentBytes))
@@ -205,7 +217,12 @@ public final class StreamStorage {
         switch (type) {
             case StoreCommand.CREATE -> rename(body.getSizedText());
             case StoreCommand.SKIP -> messages.skipThrough(body.getVarint(), body.hasMore() ? body.getVarint() : 0);
-            case StoreCommand.LOSE -> damage.replayLoss(body);
+            case StoreCommand.LOSE -> damage.replayLoss(body, true);
+            case StoreCommand.LOSE_TIERED -> damage.replayLoss(body, false);
+            case StoreCommand.PARCELS -> {
+                messages.parcels.replay(body);
+                segmentsReplaced();
+            }
             case StoreCommand.REPLICA -> replica().restoreHead(body);
             case StoreCommand.VOTE -> replica().restoreVote(body);
             case StoreCommand.ENTRY -> replica().restoreEntry(body, true);
@@ -336,7 +353,66 @@ public final class StreamStorage {
         if (erasures == null) {
             erasures = new Erasures(this);
         }
-        return erasures.erase(sequence, inCheckpoints);
+        return CompletableFuture.allOf(eraseFromBucket(sequence), erasures.erase(sequence, inCheckpoints));
+    }
+
+    private CompletableFuture<Void> eraseFromBucket(long sequence) {
+        if (uploader != null) {
+            return uploader.erase(sequence);
+        }
+        boolean isOwnToLog = !isReplicated() || log.isLeading();
+        if (!isOwnToLog || messages.parcels.holding(sequence) == null || home.settings.tiering() != null) {
+            return CompletableFuture.completedFuture(null);
+        }
+        messages.parcels.taint(sequence);
+        return CompletableFuture.failedFuture(
+                new IOException("they are in a bucket, and this server has no jetstream.object_store"));
+    }
+
+    /**
+     * For whoever leads the stream, to close when that ends. Null if it can have nothing in a bucket.
+     *
+     * @param mayLog whether every replica knows the commands of parcels
+     */
+    public @Nullable Uploader openUploader(BooleanSupplier mayLog) {
+        uploader = inMemory ? null : home.newUploader(this, mayLog);
+        return uploader;
+    }
+
+    void uploaderClosed(Uploader closed) {
+        uploader = closed.equals(uploader) ? null : uploader;
+    }
+
+    TieredReads tieredReads() {
+        if (tieredReads == null) {
+            tieredReads = new TieredReads(this);
+        }
+        return tieredReads;
+    }
+
+    Stripper stripper() {
+        if (stripper == null) {
+            stripper = new Stripper(this);
+        }
+        return stripper;
+    }
+
+    void segmentBegan() {
+        if (uploader != null) {
+            uploader.segmentBegan();
+        }
+    }
+
+    /** The segments or the parcels have changed, so a data file may have become needless. */
+    void segmentsReplaced() {
+        if (messages.parcels.folder() != 0) {
+            stripper().checkSoon();
+        }
+    }
+
+    /** Completes, on the shard, when every sealed segment is in its files. */
+    CompletableFuture<Void> flushSegments() {
+        return writer.flush();
     }
 
     /** As {@link #erase}, for a replica that applies its leader's erasure, perhaps during recovery. */
@@ -351,8 +427,16 @@ public final class StreamStorage {
                 .restart(recovering ? CHECKPOINT_DELAY_NANOS : 0);
     }
 
-    /** Completes, on the shard, when the deletion is durable. The files go afterwards. */
+    /** Completes, on the shard, when the deletion is durable. The files and the objects in the bucket go afterwards. */
     public CompletableFuture<Void> delete() {
+        long known = messages.parcels.folder();
+        // A stream that will not open cannot say, but the first to upload names the folder after itself.
+        folderToSweep = known == 0 && failure != null && home.settings.tiering() != null ? id() : known;
+        return deleteCopy();
+    }
+
+    /** As {@link #delete}, for a stream that lives on elsewhere and keeps its objects. */
+    public CompletableFuture<Void> deleteCopy() {
         CompletableFuture<Void> logged = new CompletableFuture<>();
         stop();
         if (replica != null) {
@@ -363,7 +447,10 @@ public final class StreamStorage {
         messages.forgetAll();
         log.replicateTo(null);
         log.setJournaling(!inMemory);
-        log.local(StoreCommand.DELETE);
+        ByteSink command = log.local(StoreCommand.DELETE);
+        if (folderToSweep != 0) {
+            command.putLong(folderToSweep);
+        }
         if (inMemory) {
             logged.complete(null);
         } else {
@@ -414,7 +501,12 @@ public final class StreamStorage {
     /** With a sync interval the deletion may be committed and not yet durable, and the manifest still lists it. */
     private CompletableFuture<Void> removeFolder() {
         return home.syncJournal()
-                .thenCompose(synced -> Blocking.run(home.settings.syncer(), () -> home.layout.remove(folder.path())));
+                .thenCompose(synced -> Blocking.run(home.settings.syncer(), () -> {
+                    if (folderToSweep != 0) {
+                        home.sweeper.add(folderToSweep);
+                    }
+                    home.layout.remove(folder.path());
+                }));
     }
 
     /** Completes, on the shard, when the journal is no longer needed for what this stream has logged so far. */
@@ -473,9 +565,13 @@ public final class StreamStorage {
     /** Without a first checkpoint, losing the journal would leave segments that nothing explains. */
     void holdsMessages() {
         if (checkpoints.generation() == 0) {
-            checkpointSoon();
-            checkpointTimer.startWithin(CHECKPOINT_DELAY_NANOS / 10);
+            checkpointVerySoon();
         }
+    }
+
+    void checkpointVerySoon() {
+        checkpointSoon();
+        checkpointTimer.startWithin(CHECKPOINT_DELAY_NANOS / 10);
     }
 
     void changed() {

@@ -7,10 +7,12 @@ import io.millrace.account.Accounts;
 import io.millrace.account.Mailboxes;
 import io.millrace.config.AccountOptions;
 import io.millrace.config.JetStreamOptions;
+import io.millrace.io.Bucket;
 import io.millrace.io.Shard;
 import io.millrace.io.Worker;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.store.StoreSettings;
+import io.millrace.store.tier.Tiering;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -39,6 +41,7 @@ public final class SimServer {
     private Duration syncInterval = Duration.ZERO;
     private JetStreamOptions.Encryption encryption;
     private List<Integer> workerMillis = List.of(1, 10, 100);
+    private Bucket bucket;
     private int starts;
     private SimProcess process;
     private List<Shard> shards;
@@ -71,6 +74,7 @@ public final class SimServer {
         return new SimServer(other, otherDisk)
                 .withSizes(sizes)
                 .withKey(encryption)
+                .withBucket(bucket)
                 .withSyncInterval(syncInterval);
     }
 
@@ -81,6 +85,11 @@ public final class SimServer {
 
     public SimServer withKey(JetStreamOptions.Encryption next) {
         encryption = next;
+        return this;
+    }
+
+    public SimServer withBucket(Bucket next) {
+        bucket = next;
         return this;
     }
 
@@ -127,7 +136,16 @@ public final class SimServer {
                 encryption,
                 null);
         StoreSettings settings = new StoreSettings(
-                options, disk, shards, worker(), worker(), worker(), worker(), random.split()::nextLong, sizes, null);
+                options,
+                disk,
+                shards,
+                worker(),
+                worker(),
+                worker(),
+                worker(),
+                random.split()::nextLong,
+                sizes,
+                bucket == null ? null : new Tiering(bucket, worker()));
         jetStream = new JetStream(settings, accounts, name, name.toUpperCase(Locale.ROOT));
         return jetStream;
     }

@@ -392,8 +392,10 @@ public final class HostedStreams {
     @SuppressWarnings("CollectionUndefinedEquality") // by identity
     private void remove(@Nullable HostedStream hosted, Service.Ending ending) {
         if (hosted != null && forget(hosted)) {
-            CompletableFuture<Void> removal =
-                    Futures.begin(hosted.shard(), () -> hosted.end(ending).thenCompose(Strays::delete));
+            CompletableFuture<Void> removal = Futures.begin(
+                    hosted.shard(),
+                    () -> hosted.end(ending)
+                            .thenCompose(storage -> Strays.delete(storage, ending == Service.Ending.DELETION)));
             removals.add(removal);
             var unused = removal.whenCompleteAsync((done, failure) -> removals.remove(removal), shard);
         }

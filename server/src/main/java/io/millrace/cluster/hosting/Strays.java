@@ -88,7 +88,7 @@ public final class Strays {
                 .thenCompose(meta::reach)
                 .whenComplete((done, failure) -> {
                     if (failure != null && !isUndecided(failure) && unclaimed.remove(storage)) {
-                        deleteOnItsShard(storage);
+                        deleteOnItsShard(storage, true);
                     }
                 });
     }
@@ -108,7 +108,8 @@ public final class Strays {
     void dropDebris(long id) {
         List<StreamStorage> dropped = debris.remove(id);
         if (dropped != null) {
-            dropped.forEach(Strays::deleteOnItsShard);
+            boolean isDeleted = meta.directory().wasDeleted(id);
+            dropped.forEach(storage -> deleteOnItsShard(storage, isDeleted));
         }
     }
 
@@ -159,7 +160,7 @@ public final class Strays {
             if (storage.isInCluster()
                     && meta.directory().wasDeleted(storage.replica().group())) {
                 unclaimed.remove(storage);
-                deleteOnItsShard(storage);
+                deleteOnItsShard(storage, true);
             } else if (storage.failure() == null) {
                 offer(offerOf(storage));
             }
@@ -217,12 +218,13 @@ public final class Strays {
         return (StreamMachine) storage.machine();
     }
 
-    private static void deleteOnItsShard(StreamStorage storage) {
-        var unused = Futures.begin(storage.home().shard(), () -> delete(storage));
+    private static void deleteOnItsShard(StreamStorage storage, boolean everywhere) {
+        var unused = Futures.begin(storage.home().shard(), () -> delete(storage, everywhere));
     }
 
-    static CompletableFuture<Void> delete(StreamStorage storage) {
+    /** Unless the stream is deleted {@code everywhere}, its objects in the bucket are still the other copies'. */
+    static CompletableFuture<Void> delete(StreamStorage storage, boolean everywhere) {
         storage.machine().release();
-        return storage.delete();
+        return everywhere ? storage.delete() : storage.deleteCopy();
     }
 }

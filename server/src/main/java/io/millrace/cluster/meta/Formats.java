@@ -10,7 +10,7 @@ public record Formats(int oldest, int newest) {
     /** From this one on, assignments and calls name an account. An earlier release would take them all for {@code $G}'s. */
     public static final int ACCOUNTS = 2;
 
-    /** From this one on, logs may hold the commands of dead letters, of order by key, and of what was deleted. */
+    /** From this one on, logs may hold the commands of dead letters, of order by key, of deletions and of parcels. */
     public static final int CONSUMER_OPTIONS = 3;
 
     public static final Formats OF_THIS_RELEASE = new Formats(OLDEST, CONSUMER_OPTIONS);

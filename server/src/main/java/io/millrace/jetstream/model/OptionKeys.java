@@ -6,8 +6,10 @@ import java.util.Map;
 
 /** The {@code millrace.*} keys that the metadata of a stream or of a consumer may have. */
 record OptionKeys(String owner, ErrorCode refusal, List<String> keys) {
-    static final OptionKeys STREAM =
-            new OptionKeys("stream", ErrorCode.STREAM_INVALID_CONFIG, List.of(StreamConfig.READS_KEY));
+    static final OptionKeys STREAM = new OptionKeys(
+            "stream",
+            ErrorCode.STREAM_INVALID_CONFIG,
+            List.of(StreamConfig.READS_KEY, TierOptions.BYTES_KEY, TierOptions.AGE_KEY));
     static final OptionKeys CONSUMER = new OptionKeys(
             "consumer",
             ErrorCode.CONSUMER_CREATE,

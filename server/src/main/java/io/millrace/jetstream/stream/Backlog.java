@@ -1,5 +1,6 @@
 package io.millrace.jetstream.stream;
 
+import io.millrace.store.Lookahead;
 import io.millrace.store.MatchCursor;
 import io.millrace.store.MessageStore;
 import io.millrace.store.Selection;
@@ -13,6 +14,7 @@ final class Backlog {
     private final ConsumerState state;
     private final StreamMachine machine;
     private final MessageStore messages;
+    private final Lookahead lookahead;
     private Selection selection;
     private MatchCursor cursor;
     private long count = UNKNOWN;
@@ -26,6 +28,7 @@ final class Backlog {
         this.state = state;
         this.machine = machine;
         this.messages = machine.messages;
+        this.lookahead = new Lookahead(machine.storage, this::wantedFrom);
         this.selection = machine.retention.select(state.config.filters());
         this.cursor = new MatchCursor(messages, selection, true);
     }
@@ -59,6 +62,22 @@ final class Backlog {
         }
         lasts = null;
         return cursor.next(Math.max(state.cursor(), state.lastPerSubjectUpTo) + 1);
+    }
+
+    /** The consumer is about to read that message, and will go on from there. */
+    void readAhead(long sequence) {
+        lookahead.at(sequence);
+    }
+
+    private long wantedFrom(long from) {
+        if (lasts != null) {
+            int found = Arrays.binarySearch(lasts, from);
+            int index = found >= 0 ? found : -found - 1;
+            if (index < lasts.length) {
+                return lasts[index];
+            }
+        }
+        return selection.next(Math.max(from, state.lastPerSubjectUpTo + 1));
     }
 
     /** How far delivery has come, counting the messages that it has passed over. */

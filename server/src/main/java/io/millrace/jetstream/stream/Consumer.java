@@ -330,6 +330,9 @@ public final class Consumer implements ConsumerState.Observer {
             stream.machine.consumers.wakeAtCommit(state);
             return 0;
         }
+        if (sequence > state.deliveredSequence) {
+            backlog.readAhead(sequence);
+        }
         if (!messages.isWarm(sequence)) {
             warming = true;
             messages.warm(sequence, () -> {

@@ -101,6 +101,20 @@ final class DuplicateWindow {
         }
     }
 
+    /** The same for a message whose record is not at hand. It searches the whole window. */
+    void conceal(long sequence) {
+        for (int i = 0; i < chunks.size(); i++) {
+            Chunk chunk = chunks.get(i);
+            for (int at = i == 0 ? head : 0; at < chunk.filled; at += entryLength(scratch.length())) {
+                Slice id = idAt(chunk.array, at);
+                if (Bytes.getLong(chunk.array, at) == sequence) {
+                    conceal(id.copy(), sequence);
+                    return;
+                }
+            }
+        }
+    }
+
     void add(Slice id, long sequence, long timeNanos) {
         if (windowNanos <= 0 || sequence == BLANK) {
             return;

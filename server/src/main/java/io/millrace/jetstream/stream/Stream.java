@@ -13,6 +13,7 @@ import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.model.StreamState;
+import io.millrace.jetstream.model.TierOptions;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.origin.StreamIdentity;
 import io.millrace.protocol.Headers;
@@ -21,7 +22,9 @@ import io.millrace.protocol.Trace;
 import io.millrace.store.MessageStore;
 import io.millrace.store.ShardStore;
 import io.millrace.store.StreamStorage;
+import io.millrace.store.Uploader;
 import io.millrace.store.record.RecordView;
+import io.millrace.store.tier.LocalLimits;
 import io.millrace.subject.Subjects;
 import java.util.HashMap;
 import java.util.List;
@@ -73,6 +76,7 @@ public final class Stream {
     private final Map<String, Bus.Registration> captured = new HashMap<>(2);
     private @Nullable DirectGets directGets;
     private @Nullable Arrival arrival;
+    private @Nullable Uploader uploader;
     private List<Bus.Registration> ackBarriers = List.of();
     private long routedWhileCongested;
     private boolean closed;
@@ -240,6 +244,7 @@ public final class Stream {
     private void configured() {
         ingest.configure(config());
         expiry.configure();
+        configureTier();
         if (config().allowDirect() && directGets == null) {
             directGets = new DirectGets(this, name);
         } else if (!config().allowDirect()) {
@@ -249,6 +254,19 @@ public final class Stream {
         if (config().isArriving()) {
             arrival = arrival != null ? arrival : new Arrival(this);
             arrival.configure();
+        }
+    }
+
+    private void configureTier() {
+        TierOptions options = TierOptions.of(config().metadata());
+        if (uploader == null
+                && (!options.equals(TierOptions.NONE) || !messages.parcels().isEmpty())) {
+            uploader = storage.openUploader(this::mayLogConsumerOptions);
+        }
+        if (uploader != null) {
+            uploader.keepLocal(new LocalLimits(
+                    options.localBytes().orElse(LocalLimits.UNLIMITED),
+                    options.localAgeNanos().orElse(LocalLimits.UNLIMITED)));
         }
     }
 
@@ -417,6 +435,9 @@ public final class Stream {
         ackBarriers.forEach(Bus.Registration::cancel);
         origins.stop();
         expiry.stop();
+        if (uploader != null) {
+            uploader.close();
+        }
         ingest.stop();
         return consumers.close(reason);
     }

@@ -186,6 +186,13 @@ public final class StreamMachine implements StateMachine {
             log.command(Command.ERASE).putVarint(sequence);
             storage.replica().countErasure();
         }
+        if (messages.isTiered(sequence)) {
+            duplicates.conceal(sequence);
+            if (sequence == messages.lastSequence()) {
+                lastMessageId.clear();
+            }
+            return true;
+        }
         Slice id = new Slice();
         if (!messages.read(sequence, record)) {
             return true;

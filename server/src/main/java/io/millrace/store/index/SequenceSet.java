@@ -162,19 +162,50 @@ public final class SequenceSet {
         }
     }
 
+    /** A copy of the members from one sequence through another. */
+    public SequenceSet between(long first, long last) {
+        SequenceSet part = new SequenceSet();
+        int found = indexOf(first >>> CHUNK_SHIFT);
+        for (int index = found >= 0 ? found : -found - 1; index < end && keys[index] <= last >>> CHUNK_SHIFT; index++) {
+            part.addCopyOf(keys[index], chunks[index]);
+        }
+        for (long outside = part.next(1); outside != 0 && outside < first; outside = part.next(outside + 1)) {
+            part.remove(outside);
+        }
+        for (long outside = part.next(last + 1); outside != 0; outside = part.next(outside + 1)) {
+            part.remove(outside);
+        }
+        return part;
+    }
+
+    public boolean hasSameMembers(SequenceSet other) {
+        for (int index = head; index < end && size == other.size; index++) {
+            int otherIndex = other.indexOf(keys[index]);
+            for (int word = 0; word < WORDS; word++) {
+                if (chunks[index].word(word) != (otherIndex < 0 ? 0 : other.chunks[otherIndex].word(word))) {
+                    return false;
+                }
+            }
+        }
+        return size == other.size;
+    }
+
     public SequenceSet copy() {
         SequenceSet copy = new SequenceSet();
         for (int index = head; index < end; index++) {
-            if (chunks[index].count > 0) {
-                long[] bits = chunks[index].bits;
-                Chunk chunk = new Chunk();
-                chunk.bits = bits == null ? null : bits.clone();
-                chunk.count = chunks[index].count;
-                copy.insert(copy.end, keys[index], chunk);
-            }
+            copy.addCopyOf(keys[index], chunks[index]);
         }
-        copy.size = size;
         return copy;
+    }
+
+    private void addCopyOf(long key, Chunk original) {
+        if (original.count > 0) {
+            Chunk chunk = new Chunk();
+            chunk.bits = original.bits == null ? null : original.bits.clone();
+            chunk.count = original.count;
+            insert(end, key, chunk);
+            size += chunk.count;
+        }
     }
 
     /** Writes the set; unless {@code whole}, in terms of what the previous call wrote. */

@@ -49,6 +49,11 @@ public final class Records {
         Bytes.putInt(array, at, Bytes.crc32c(array, at + LENGTH_AT, length - LENGTH_AT) ^ salt);
     }
 
+    /** Makes a record that is intact under one salt intact under another. */
+    public static void resalt(byte[] array, int at, int from, int to) {
+        Bytes.putInt(array, at, Bytes.getInt(array, at) ^ from ^ to);
+    }
+
     public static int kind(byte[] array, int at) {
         return Bytes.getInt(array, at + LENGTH_AT) >>> KIND_SHIFT;
     }

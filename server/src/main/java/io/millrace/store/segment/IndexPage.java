@@ -154,6 +154,19 @@ public final class IndexPage extends Cache.Entry {
         count++;
     }
 
+    /** Adds a record that is in the bucket. All of them count as one block, which takes no room. */
+    void addBare(long sequence, long timeNanos, int size, int subject, int backLink) {
+        if (blocks.isEmpty()) {
+            blocks.add(new Block(pool, 0));
+        }
+        add(sequence, timeNanos, size, subject, backLink);
+    }
+
+    /** For a page of a bare segment. */
+    boolean isLargerThan(int recordBytes) {
+        return count > 0 && blocks.get(0).length > recordBytes;
+    }
+
     /** Whether the message's record is in memory. */
     boolean hasRecord(long sequence) {
         int entry = entryOf(sequence);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A data file of records in ascending sequence, and the file of their index pages. Only an erasure changes bytes once
  * they are written.
- * This object is all that the heap must hold of it: a directory with one row per page.
+ * A bare segment has only the index, and its records are in the bucket. This object is all that the heap must hold of it: a directory with one row per page.
  */
 public final class Segment {
     public static final String DATA_SUFFIX = ".seg";
@@ -22,11 +22,13 @@ public final class Segment {
     private static final int PACKED = 1;
     private static final int DAMAGED = 2;
     private static final int INDEX_DISTRUSTED = 4;
+    private static final int BARE = 8;
 
     /** Random, so that no name or nonce is ever used twice. */
     final long id;
 
     final long firstSequence;
+    final boolean bare;
     boolean packed;
     long lastSequence;
     /** The bytes of all its records, before compression. */
@@ -49,8 +51,14 @@ public final class Segment {
     private boolean indexDistrusted;
     private boolean needsRewrite;
     private boolean discarded;
+    private boolean stripped;
 
     Segment(long id, long firstSequence, boolean packed) {
+        this(id, firstSequence, packed, false);
+    }
+
+    Segment(long id, long firstSequence, boolean packed, boolean bare) {
+        this.bare = bare;
         this.id = id;
         this.firstSequence = firstSequence;
         this.packed = packed;
@@ -62,8 +70,13 @@ public final class Segment {
     }
 
     public static String nameOf(long firstSequence, long id) {
-        String digits = Long.toString(firstSequence);
-        return "0".repeat(19 - digits.length()) + digits + "-" + HexFormat.of().toHexDigits(id);
+        return digitsOf(firstSequence) + "-" + HexFormat.of().toHexDigits(id);
+    }
+
+    /** A sequence as text that sorts as the number does. */
+    public static String digitsOf(long sequence) {
+        String digits = Long.toString(sequence);
+        return "0".repeat(19 - digits.length()) + digits;
     }
 
     /** The random id in a file's name. */
@@ -108,6 +121,29 @@ public final class Segment {
         return dataLength;
     }
 
+    public boolean isBare() {
+        return bare;
+    }
+
+    /** Whether a bare segment has taken its place, and its index file. */
+    public boolean isStripped() {
+        return stripped;
+    }
+
+    /** The bare segment that is to take its place. */
+    Segment strip() {
+        Segment next = new Segment(id, firstSequence, false, true);
+        next.lastSequence = lastSequence;
+        next.recordBytes = recordBytes;
+        next.liveBytes = liveBytes;
+        next.indexLength = indexLength;
+        for (int page = 0; page < pageCount; page++) {
+            next.addPage(pageFirstSequences[page], 0, pageIndexPositions[page]);
+        }
+        stripped = true;
+        return next;
+    }
+
     public boolean isPacked() {
         return packed;
     }
@@ -126,7 +162,7 @@ public final class Segment {
         return needsRewrite || indexDistrusted;
     }
 
-    void markForRewrite() {
+    public void markForRewrite() {
         needsRewrite = true;
     }
 
@@ -143,11 +179,15 @@ public final class Segment {
         return discarded;
     }
 
-    /** Says whether the data file has bytes that no checkpoint has synced, which the caller now takes on. */
+    /** Says whether the data file, or if it is bare the index, has bytes that no checkpoint has synced or taken on. */
     public boolean claimSync() {
-        boolean unsynced = Math.max(claimedLength, syncedLength) != dataLength;
-        claimedLength = dataLength;
+        boolean unsynced = Math.max(claimedLength, syncedLength) != durableLength();
+        claimedLength = durableLength();
         return unsynced;
+    }
+
+    private int durableLength() {
+        return bare ? indexLength : dataLength;
     }
 
     public void syncAgain() {
@@ -263,7 +303,10 @@ public final class Segment {
     /** Writes its figures, and the directory rows that the previous call did not, or all. */
     void save(ByteSink out, boolean whole) {
         out.putLong(id).putVarint(firstSequence);
-        out.putByte((packed ? PACKED : 0) | (damaged ? DAMAGED : 0) | (indexDistrusted ? INDEX_DISTRUSTED : 0));
+        out.putByte((packed ? PACKED : 0)
+                | (damaged ? DAMAGED : 0)
+                | (indexDistrusted ? INDEX_DISTRUSTED : 0)
+                | (bare ? BARE : 0));
         out.putVarint(lastSequence - firstSequence).putVarint(recordBytes).putVarint(liveBytes);
         out.putVarint(dataLength).putVarint(indexLength);
         int from = whole ? 0 : savedPages;
@@ -280,14 +323,18 @@ public final class Segment {
         long firstSequence = in.getVarint();
         int flags = in.getByte();
         Segment earlier = known.apply(id);
-        Segment segment = earlier != null ? earlier : new Segment(id, firstSequence, (flags & PACKED) != 0);
+        boolean bare = (flags & BARE) != 0;
+        Segment segment = earlier != null && earlier.bare == bare
+                ? earlier
+                : new Segment(id, firstSequence, (flags & PACKED) != 0, bare);
         segment.damaged = (flags & DAMAGED) != 0;
         segment.indexDistrusted = (flags & INDEX_DISTRUSTED) != 0;
         segment.lastSequence = firstSequence + in.getVarint();
         segment.recordBytes = in.getVarint();
         segment.liveBytes = in.getVarint();
-        segment.dataLength = segment.claimedLength = in.getVarintAsInt();
+        segment.dataLength = in.getVarintAsInt();
         segment.indexLength = in.getVarintAsInt();
+        segment.claimedLength = segment.durableLength();
         segment.pageCount = in.getVarintAsInt();
         segment.savedPages = in.getVarintAsInt();
         while (segment.pageCount < segment.savedPages) {

@@ -58,6 +58,18 @@ public final class SegmentBuilder {
         return at;
     }
 
+    /** For a bare segment: indexes a record that is in the bucket. */
+    public void addEntry(long sequence, long timeNanos, int size, int subject, int backLink) {
+        if (page != null
+                && (page.count() >= PAGE_ENTRIES || page.isLargerThan(PAGE_BYTES) || !page.canHold(sequence))) {
+            closePage();
+        }
+        IndexPage target = page != null ? page : openPage(sequence);
+        target.addBare(sequence, timeNanos, size, subject, backLink);
+        segment.lastSequence = sequence;
+        segment.recordBytes += RecordSize.length(size);
+    }
+
     public byte[] records() {
         return records;
     }

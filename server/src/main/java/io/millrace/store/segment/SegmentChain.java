@@ -24,6 +24,10 @@ public final class SegmentChain {
     private @Nullable SegmentBuilder tail;
     private @Nullable IndexPage recentPage;
     private boolean packs;
+    /** No bare segment reaches beyond this sequence. */
+    private long bareThrough;
+
+    private @Nullable Segment recentBare;
 
     /** Without a writer, the segments live in memory. */
     public SegmentChain(
@@ -51,20 +55,46 @@ public final class SegmentChain {
         }
     }
 
-    /** The builder that takes the next message. */
-    public SegmentBuilder tailFor(long sequence) {
+    public boolean isPacking() {
+        return packs;
+    }
+
+    /** The builder that takes the next message, or only its index entry. */
+    public SegmentBuilder tailFor(long sequence, boolean bare) {
         SegmentBuilder builder = tail;
-        if (builder == null || builder.isFull(segmentBytes)) {
+        bareThrough = bare ? sequence : bareThrough;
+        if (builder == null || builder.isFull(segmentBytes) || builder.segment().bare != bare) {
             sealTail();
-            builder = tail = newBuilder(sequence);
+            builder = tail = newBuilder(sequence, bare);
             segments.add(builder.segment());
         }
         return builder;
     }
 
     /** A builder of a segment that is not in the chain. */
-    public SegmentBuilder newBuilder(long firstSequence) {
-        return new SegmentBuilder(io, new Segment(io.random.getAsLong(), firstSequence, packs), writer, salt);
+    public SegmentBuilder newBuilder(long firstSequence, boolean bare) {
+        return new SegmentBuilder(
+                io, new Segment(io.random.getAsLong(), firstSequence, packs && !bare, bare), writer, salt);
+    }
+
+    /** Whether the sequence is in the range of a bare segment. */
+    public boolean isBareAt(long sequence) {
+        if (sequence > bareThrough) {
+            return false;
+        }
+        Segment segment = recentBare;
+        if (segment == null || sequence < segment.firstSequence || sequence > segment.lastSequence) {
+            segment = segmentOf(sequence);
+            recentBare = segment != null && segment.bare ? segment : null;
+        }
+        return recentBare != null;
+    }
+
+    /** Puts a bare segment in place of one that is sealed and written. */
+    public void strip(Segment segment) {
+        segments.set(segments.lastIndexOf(segment), segment.strip());
+        bareThrough = Math.max(bareThrough, segment.lastSequence);
+        discard(segment);
     }
 
     public boolean isTail(Segment segment) {
@@ -157,6 +187,7 @@ public final class SegmentChain {
             sealTail();
         }
         recentPage = null;
+        recentBare = null;
         segment.discard();
         if (writer != null) {
             io.closeFiles(segment);
@@ -189,6 +220,7 @@ public final class SegmentChain {
     public void adopt(Collection<Segment> found) {
         segments.clear();
         segments.addAll(found);
+        findBare();
     }
 
     public void restore(ByteSource in) {
@@ -198,5 +230,11 @@ public final class SegmentChain {
         while (in.hasMore()) {
             segments.add(Segment.restore(in, known::get));
         }
+        findBare();
+    }
+
+    private void findBare() {
+        recentBare = null;
+        segments.forEach(segment -> bareThrough = segment.bare ? segment.lastSequence : bareThrough);
     }
 }

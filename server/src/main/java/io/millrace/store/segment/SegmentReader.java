@@ -1,11 +1,14 @@
 package io.millrace.store.segment;
 
 import io.millrace.io.ByteSource;
+import io.millrace.io.Disk;
+import io.millrace.io.DiskFile;
 import io.millrace.store.index.SubjectTable;
 import io.millrace.store.record.RecordSize;
 import io.millrace.store.record.RecordView;
 import io.millrace.store.record.Records;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +20,14 @@ public final class SegmentReader {
 
     private static final int SECTOR_BYTES = 4096;
 
+    /** The records that bare segments stand for. */
+    public interface TieredRecords {
+        /** Visits the intact live messages from one sequence up to another, and waits for the bucket if it must. */
+        void forEach(long from, long limit, Consumer<RecordView> visitor);
+    }
+
     private final SegmentIo io;
+    private final TieredRecords tiered;
     private final SegmentFolder folder;
     private final SubjectTable subjects;
     private final Consumer<IndexPage> onRebuilt;
@@ -27,7 +37,13 @@ public final class SegmentReader {
     private boolean isLastBlockSpent;
 
     /** {@code onRebuilt} hears of each page that had to be made from the records, and may lack some entries. */
-    public SegmentReader(SegmentIo io, SegmentFolder folder, SubjectTable subjects, Consumer<IndexPage> onRebuilt) {
+    public SegmentReader(
+            SegmentIo io,
+            SegmentFolder folder,
+            SubjectTable subjects,
+            TieredRecords tiered,
+            Consumer<IndexPage> onRebuilt) {
+        this.tiered = tiered;
         this.io = io;
         this.folder = folder;
         this.subjects = subjects;
@@ -37,7 +53,9 @@ public final class SegmentReader {
 
     IndexPage load(Segment segment, int number) {
         IndexPage stored = segment.isIndexDistrusted() ? null : readPage(segment, number);
-        IndexPage page = stored != null ? stored : rebuildPage(segment, number);
+        IndexPage page = stored != null
+                ? stored
+                : segment.bare ? rebuildBarePage(segment, number) : rebuildPage(segment, number);
         segment.attach(page);
         io.pages.add(page, page.heldBytes());
         if (stored == null) {
@@ -58,6 +76,31 @@ public final class SegmentReader {
             page = IndexPage.decode(io.pool, segment, number, body);
         }
         io.pool.give(encoded);
+        return page;
+    }
+
+    /** Any thread may ask, of a segment that is sealed and written. */
+    public static boolean hasIntactIndex(Disk disk, SegmentFolder folder, Segment segment) throws IOException {
+        try (DiskFile file = disk.read(folder.file(segment, true))) {
+            byte[] index = file.readAll();
+            for (int page = 0; page < segment.pageCount(); page++) {
+                int salt = SegmentFolder.pageSalt(segment, page);
+                if (!Records.isIntact(index, segment.pageIndexPosition(page), index.length, Records.INDEX_PAGE, salt)) {
+                    return false;
+                }
+            }
+            return true;
+        } catch (NoSuchFileException e) {
+            return false;
+        }
+    }
+
+    private IndexPage rebuildBarePage(Segment segment, int number) {
+        IndexPage page = new IndexPage(io.pool, segment, number, 0);
+        tiered.forEach(page.firstSequence(), page.sequenceLimit(), record -> {
+            int subject = subjects.find(record.subject());
+            page.addBare(record.sequence(), record.timeNanos(), record.size(), subject, IndexPage.UNKNOWN_BACK_LINK);
+        });
         return page;
     }
 

@@ -1,7 +1,5 @@
-package io.millrace.store;
+package io.millrace.io;
 
-import io.millrace.io.ByteSink;
-import io.millrace.io.Encryption;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import javax.crypto.Cipher;
@@ -11,7 +9,7 @@ import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /** AES-256-CTR or ChaCha20, under a key that HMAC-SHA256 derives from the data key for each nonce. */
-final class StreamCiphers implements Encryption {
+public final class StreamCiphers implements Encryption {
     private static final int AES_BLOCK_BYTES = 16;
     private static final int CHACHA_BLOCK_BYTES = 64;
     private static final int CHACHA_NONCE_BYTES = 12;
@@ -21,7 +19,7 @@ final class StreamCiphers implements Encryption {
     private final boolean aes;
     private final SecretKeySpec dataKey;
 
-    StreamCiphers(boolean aes, byte[] dataKey) {
+    public StreamCiphers(boolean aes, byte[] dataKey) {
         this.aes = aes;
         this.dataKey = new SecretKeySpec(dataKey, "HmacSHA256");
     }
