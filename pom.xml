@@ -20,6 +20,7 @@
   <modules>
     <module>server</module>
     <module>library</module>
+    <module>junit</module>
     <module>dist</module>
   </modules>
 
@@ -200,6 +201,22 @@
             <configuration>
               <includes>
                 <include>**/*Interop.java</include>
+              </includes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Runs only the console's tests in Chromium: chromedriver is on the PATH, or named by -Dchromedriver. -->
+    <profile>
+      <id>browser</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>**/*InBrowser.java</include>
               </includes>
             </configuration>
           </plugin>

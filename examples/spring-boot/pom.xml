@@ -42,6 +42,12 @@
       <artifactId>spring-boot-starter-test</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-junit</artifactId>
+      <version>${millrace.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,0 +1,5 @@
+/** Servers and clusters for JUnit Jupiter tests. Begin with {@link io.millrace.junit.MillraceTest}. */
+@NullMarked
+package io.millrace.junit;
+
+import org.jspecify.annotations.NullMarked;
