@@ -39,7 +39,7 @@ export function chart(name, series, format = brief) {
     el('div', {class: 'axis'}, el('span', null, `${Math.round(span / 1000)} s ago`), el('span', null, 'now')));
 }
 
-export const sparkline = points => [brief(points.at(-1)?.[1]), plot('spark', [points]).picture];
+export const sparkline = points => [plot('spark', [points]).picture, el('span', {class: 'latest'}, brief(points.at(-1)?.[1]))];
 
 function plot(kind, all) {
   const points = all.flat();

@@ -12,7 +12,7 @@ export const bucketOf = stream => stream.match(/^(?:KV|OBJ)_(.+)/s)?.[1];
 export const streamLink = name => link(href(['streams', name]), name);
 const storedRate = info => rates(['stored', info.config.name, info.created], info.ts, info.state.last_seq);
 
-export const streamsView = view => list(view, 'Streams', name => !bucketOf(name),
+export const streamsView = view => list(view, 'Streams', name => !bucketOf(name) && name,
   'There are no streams yet. Make one with: nats stream add', [
     {title: 'Name', sort: 'name', cell: row => streamLink(row.name)},
     {title: 'Subjects', cell: ({config}) => config && subjects(config, 2)},
@@ -27,13 +27,18 @@ export const bucketsView = view => list(view, 'Buckets', bucketOf,
     {title: 'Messages', number: true, sort: 'messages', cell: row => count(row.state?.messages)},
   ]);
 
-/** Names are cheap, so only the streams on the page are asked for more, unless the order depends on it. */
-function list(view, heading, belongs, whenEmpty, columns) {
+/**
+ * Names are cheap, so only the streams on the page are asked for more, unless the order depends on it.
+ * `shownAs` gives the name that a stream goes by in this list, if it belongs there.
+ */
+function list(view, heading, shownAs, whenEmpty, columns) {
   const sort = view.query.sort ?? 'name';
   view.show(el('h1', null, heading), search('Search by name'), view.live(async () => {
     const names = sort === 'name' ? await session.source.streamNames() : (await session.source.allStreams())
       .toSorted((a, b) => b.state[sort] - a.state[sort]).map(info => info.config.name);
-    const {items, pager} = paged(names.filter(name => belongs(name) && matches(name, view.query)));
+    const found = names.filter(name => shownAs(name) && matches(shownAs(name), view.query));
+    if (sort === 'name') found.sort((a, b) => shownAs(a) < shownAs(b) ? -1 : 1);
+    const {items, pager} = paged(found);
     const rows = await Promise.all(items.map(name =>
       session.source.stream(name).then(info => ({...info, name}), error => ({name, error}))));
     return [table([...columns,

@@ -8,7 +8,6 @@ import io.millrace.jwt.KeyKind;
 import io.millrace.jwt.Signer;
 import io.millrace.testing.Jwts;
 import io.millrace.testing.TestServer;
-import java.nio.file.Files;
 import io.nats.client.Connection;
 import io.nats.client.NKey;
 import io.nats.client.api.KeyValueConfiguration;
@@ -16,6 +15,7 @@ import io.nats.client.api.ObjectStoreConfiguration;
 import io.nats.client.impl.Headers;
 import java.io.IOException;
 import java.net.URLEncoder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import org.junit.jupiter.api.AfterAll;
@@ -128,6 +128,8 @@ class ConsoleInBrowser {
                 .create(ObjectStoreConfiguration.builder("files").build());
         client.objectStore("files").put(MARKUP, new byte[2048]);
         visit("buckets");
+        browser.awaitText("files", "flags");
+        assertThat(browser.text()).containsSubsequence("files", "flags");
         browser.click("//a[. = 'flags']");
         browser.awaitText("colour", "teal");
         visit("buckets/OBJ_files");
@@ -164,7 +166,8 @@ class ConsoleInBrowser {
         Jwts jwts = new Jwts();
         Signer account = Signer.random(KeyKind.ACCOUNT);
         NKey key = NKey.createUser(new SecureRandom());
-        String user = jwts.issue(account, new String(key.getPublicKey()), "user", "", "'subs':-1,'payload':-1,'data':-1");
+        String user =
+                jwts.issue(account, new String(key.getPublicKey()), "user", "", "'subs':-1,'payload':-1,'data':-1");
         Path creds = Files.writeString(folder.resolve("user.creds"), user + "\n\n" + new String(key.getSeed()));
         String config = HTTP + "jetstream: false\n" + jwts.config("MEMORY", jwts.account(account, ""));
         try (TestServer operated = TestServer.start(folder, 1, Clock.SYSTEM, config)) {
