@@ -5,6 +5,7 @@ import io.millrace.io.ByteSource;
 import io.millrace.io.Disk;
 import io.millrace.io.DiskFile;
 import io.millrace.store.index.SequenceSet;
+import io.millrace.store.record.RecordView;
 import io.millrace.store.segment.Segment;
 import io.millrace.store.segment.SegmentScan;
 import java.io.IOException;
@@ -15,15 +16,16 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * Makes a stream out of its segment files when both copies of its checkpoint are gone. What was deleted since the last
+ * Makes a stream out of its segment files and objects when both copies of its checkpoint are gone. What was deleted since the last
  * checkpoint that can still be read comes back, so this is done only when an operator asks.
  */
-final class Salvage {
+final class Salvage implements TierSalvage.Intake {
     private final StreamStorage storage;
     private final MessageStore messages;
     private final Disk disk;
     private final SequenceSet knownLive = new SequenceSet();
     private final TreeMap<Long, Segment> adopted = new TreeMap<>();
+    private long knownThrough;
 
     Salvage(StreamStorage storage) {
         this.storage = storage;
@@ -34,17 +36,18 @@ final class Salvage {
     /** {@code lastSequence} is the last that the manifest knows to have been given out. */
     void run(List<StateFiles.Copy> copies, long lastSequence) throws IOException {
         boolean hasOlder = storage.checkpoints.load(copies, 0);
-        long knownThrough = messages.lastSequence();
+        knownThrough = messages.lastSequence();
         ByteSink live = new ByteSink(64);
         messages.live.save(live, true);
         knownLive.restore(new ByteSource(live.array(), 0, live.size()));
         messages.forgetAll();
         for (String name : largestFirst()) {
-            adopt(name, knownThrough);
+            adopt(name);
         }
+        new TierSalvage(storage, adopted, this).run();
         messages.chain.adopt(adopted.values());
         messages.skipThrough(Math.max(
-                lastSequence,
+                Math.max(lastSequence, messages.parcels.through()),
                 adopted.isEmpty() ? 0 : adopted.lastEntry().getValue().lastSequence()));
         if (!hasOlder) {
             storage.machine().assumeDefaults();
@@ -74,7 +77,7 @@ final class Salvage {
                 .toList();
     }
 
-    private void adopt(String name, long knownThrough) throws IOException {
+    private void adopt(String name) throws IOException {
         byte[] content;
         try (DiskFile file = disk.read(storage.path().resolve(name))) {
             content = file.readAll();
@@ -87,11 +90,20 @@ final class Salvage {
         }
         adopted.put(segment.firstSequence(), segment);
         SegmentScan.forEach(content, content.length, storage.salt, (record, storedAt, storedLength) -> {
-            long sequence = record.sequence();
-            if ((sequence > knownThrough || knownLive.contains(sequence)) && !messages.live.contains(sequence)) {
-                storage.damage.include(messages.subjects.intern(record.subject()), sequence, record.size(), segment);
-                messages.noteTime(record.timeNanos());
+            if (wants(record.sequence())) {
+                take(record, segment);
             }
         });
+    }
+
+    @Override
+    public boolean wants(long sequence) {
+        return (sequence > knownThrough || knownLive.contains(sequence)) && !messages.live.contains(sequence);
+    }
+
+    @Override
+    public void take(RecordView record, Segment segment) {
+        storage.damage.include(messages.subjects.intern(record.subject()), record.sequence(), record.size(), segment);
+        messages.noteTime(record.timeNanos());
     }
 }

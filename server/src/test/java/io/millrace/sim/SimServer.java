@@ -42,6 +42,7 @@ public final class SimServer {
     private JetStreamOptions.Encryption encryption;
     private List<Integer> workerMillis = List.of(1, 10, 100);
     private Bucket bucket;
+    private StoreSettings settings;
     private int starts;
     private SimProcess process;
     private List<Shard> shards;
@@ -135,7 +136,7 @@ public final class SimServer {
                 JetStreamOptions.Limits.DEFAULT,
                 encryption,
                 null);
-        StoreSettings settings = new StoreSettings(
+        settings = new StoreSettings(
                 options,
                 disk,
                 shards,
@@ -164,6 +165,11 @@ public final class SimServer {
     public SimClient newClient(Account account, String inboxPrefix) {
         Shard shard = shards.get(random.nextInt(shards.size()));
         return new SimClient(account, shard, mailboxes.of(shard), inboxPrefix);
+    }
+
+    /** Those of the last start. */
+    public StoreSettings settings() {
+        return settings;
     }
 
     public SimProcess process() {
