@@ -38,6 +38,8 @@ type options struct {
 	nats       string        // the CLI
 	baseline   string        // command that start times beside the servers
 	jnats      string        // class path of the Java client
+	s3         string        // URL of a bucket
+	tierRate   float64       // MB/s
 	results    string        // folder to save in and render
 	out        io.Writer
 }
@@ -154,6 +156,8 @@ func parseOptions(args []string) (*options, error) {
 	fs.StringVar(&o.nats, "nats", "nats", "the NATS CLI `program`, for the cli workloads")
 	fs.StringVar(&o.baseline, "baseline", "", "shell `command` whose time the start workload reports too, such as an empty program")
 	fs.StringVar(&o.jnats, "jnats", "../server/target/test-classes:../target/millrace.jar", "class `path` for the jnats workloads")
+	fs.StringVar(&o.s3, "s3", "", "http://HOST:PORT/BUCKET, the `URL` of a bucket for the tier studies")
+	fs.Float64Var(&o.tierRate, "tier-rate", 100, "`MB/s` that tier-large publishes at most")
 	fs.StringVar(&o.results, "out", "", "`folder` in which to save each result, and to render all that it holds")
 	if err := fs.Parse(args); err != nil {
 		return nil, err

@@ -30,6 +30,8 @@ var studies = []study{
 	{"many-groups", 3, "", manyGroups},
 	{"wiped-node", 3, "MILLRACE_JAVA_OPTS=-Xmx256m exec ", wipedNode},
 	{"frozen-node", 3, "MILLRACE_JAVA_OPTS=-Xmx256m exec ", frozenNode},
+	{"tier-large", 1, "", tierLarge},
+	{"tier-trouble", 1, "", tierTrouble},
 }
 
 const (
@@ -41,6 +43,9 @@ func runStudies(patterns []string, opts *options) error {
 	chosen, err := choose(slices.Concat(studies, soaks), patterns, func(s study) []string {
 		if strings.HasPrefix(s.name, "soak-") {
 			return []string{s.name, "soak"}
+		}
+		if strings.HasPrefix(s.name, "tier-") {
+			return []string{s.name, "tier"}
 		}
 		return []string{s.name, "all"}
 	})
