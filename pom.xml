@@ -19,6 +19,7 @@
 
   <modules>
     <module>server</module>
+    <module>s3</module>
     <module>library</module>
     <module>junit</module>
     <module>dist</module>
@@ -56,6 +57,11 @@
       <dependency>
         <groupId>io.millrace</groupId>
         <artifactId>millrace</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.millrace</groupId>
+        <artifactId>millrace-s3</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
