@@ -120,7 +120,8 @@ public final class ClusteredJetStream implements Clustering {
                 parts.options().maxFileStore().orElse(coarse),
                 parts.capacity().limit(StorageType.MEMORY),
                 parts.options().limits().maxHaAssets(),
-                setting.formats.newest());
+                setting.formats.newest(),
+                parts.capacity().hasObjectStore());
         boolean hasStreams = parts.recovered().stream().anyMatch(each -> each.isInCluster() || each.failure() != null);
         return new MetaGroup.Self(server, setting.formats, hasStreams);
     }

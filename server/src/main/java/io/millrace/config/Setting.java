@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  * @param name the key or flag as the user spelled it
  */
 record Setting(String name, Node node, Position position) {
-    private static final String UNIT_LETTERS = "kmgtpe";
 
     static Setting of(Entry entry) {
         return new Setting(entry.key(), entry.value(), entry.valueAt());
@@ -51,16 +50,13 @@ record Setting(String name, Node node, Position position) {
 
     long number(long min, long max) {
         Scalar scalar = scalar("a number");
-        String text = scalar.text();
-        int unitAt = endOfInteger(text);
         try {
-            long unit = unit(text.substring(unitAt).toLowerCase(Locale.ROOT), scalar.quoted());
-            long number = Math.multiplyExact(Long.parseLong(text, 0, unitAt, 10), unit);
+            long number = Sizes.parse(scalar.text(), scalar.quoted());
             if (number >= min && number <= max) {
                 return number;
             }
-        } catch (NumberFormatException | ArithmeticException e) {
-            throw notANumber();
+        } catch (NumberFormatException e) {
+            throw mustBe("a whole number that fits 64 bits, such as 4096, 64KB or 10Gi");
         }
         throw mustBe(max == Long.MAX_VALUE ? "at least " + min : "between " + min + " and " + max);
     }
@@ -136,39 +132,6 @@ record Setting(String name, Node node, Position position) {
             return scalar;
         }
         throw mustBe(expectation);
-    }
-
-    /** As in nats-server, a lone letter counts in thousands, but in 1024s when the value is quoted. */
-    private long unit(String suffix, boolean quoted) {
-        if (suffix.isEmpty()) {
-            return 1;
-        }
-        int power = UNIT_LETTERS.indexOf(suffix.charAt(0)) + 1;
-        long base = switch (suffix.substring(1)) {
-            case "" -> quoted ? 1024 : 1000;
-            case "b", "i", "ib" -> 1024;
-            default -> throw notANumber();
-        };
-        if (power == 0) {
-            throw notANumber();
-        }
-        long unit = 1;
-        for (int i = 0; i < power; i++) {
-            unit *= base;
-        }
-        return unit;
-    }
-
-    private ConfigException notANumber() {
-        return mustBe("a whole number that fits 64 bits, such as 4096, 64KB or 10Gi");
-    }
-
-    private static int endOfInteger(String text) {
-        int at = text.startsWith("-") ? 1 : 0;
-        while (at < text.length() && text.charAt(at) >= '0' && text.charAt(at) <= '9') {
-            at++;
-        }
-        return at;
     }
 
     private static @Nullable Boolean truth(String text) {

@@ -206,6 +206,10 @@ public final class Store {
         return deletions;
     }
 
+    public boolean hasBucket() {
+        return uploadSlots != null;
+    }
+
     public StoreMeters meters() {
         return meters;
     }

@@ -10,6 +10,7 @@ import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.jetstream.model.TierOptions;
 import io.millrace.jetstream.model.Topology;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -53,7 +54,7 @@ public final class Assigner {
                 .thenComparingInt(server -> directory.loads().of(server).led));
         Assignment.Generation first = new Assignment.Generation(1, foundersAmong(servers), null);
         Assignment created = new Assignment(
-                edit.newId(), 1, nowNanos.getAsLong(), owner.account(), config, servers, servers, first, null);
+                edit.newId(), 1, nowNanos.getAsLong(), owner.account(), config, servers, servers, first, null, false);
         edit.put(created);
         return created;
     }
@@ -86,9 +87,10 @@ public final class Assigner {
         ErrorCode.STREAM_MOVE_IN_PROGRESS.throwIf((moves || scales) && isMoving(current));
         Assignment updated = current.withConfig(next);
         if (moves || scales) {
-            List<String> servers = place(next, keepersOf(current, leader), Set.of());
+            List<String> servers = place(next, current.wasTiered(), keepersOf(current, leader), Set.of());
             updated = moved(updated, servers, ClusterInfo.Origin.of(current.config()));
         }
+        checkObjectStores(updated, current.config());
         edit.put(updated);
         return updated;
     }
@@ -148,8 +150,8 @@ public final class Assigner {
             edit.setRegistry(edit.registry().withId(id));
         }
         Assignment.Generation same = new Assignment.Generation(Math.max(1, generation), List.of(), null);
-        Assignment adopted =
-                new Assignment(id != 0 ? id : edit.newId(), 1, createdNanos, account, config, known, known, same, null);
+        Assignment adopted = new Assignment(
+                id != 0 ? id : edit.newId(), 1, createdNanos, account, config, known, known, same, null, false);
         if (id == 0) {
             adopted = moved(adopted, placeOrKeep(config, known), null);
         }
@@ -176,11 +178,15 @@ public final class Assigner {
     }
 
     public List<String> place(StreamConfig config, List<String> holders, Set<String> avoided) {
-        return Placement.choose(describeAll(), clusterName.get(), uniqueTag(), config, holders, avoided);
+        return place(config, false, holders, avoided);
     }
 
-    Placement.Additions additions(StreamConfig config, List<String> kept, Set<String> avoided) {
-        return Placement.add(describeAll(), clusterName.get(), uniqueTag(), config, kept, avoided);
+    private List<String> place(StreamConfig config, boolean wasTiered, List<String> holders, Set<String> avoided) {
+        return Placement.choose(describeAll(), clusterName.get(), uniqueTag(), config, wasTiered, holders, avoided);
+    }
+
+    Placement.Additions additions(StreamConfig config, boolean wasTiered, List<String> kept, Set<String> avoided) {
+        return Placement.add(describeAll(), clusterName.get(), uniqueTag(), config, wasTiered, kept, avoided);
     }
 
     private String uniqueTag() {
@@ -202,7 +208,8 @@ public final class Assigner {
                 free(server.memoryBytes(), load.memoryBytes),
                 load.streams,
                 load.replicatedStreams,
-                server.maxHaAssets());
+                server.maxHaAssets(),
+                server.hasObjectStore());
     }
 
     private static long free(long limit, long reserved) {
@@ -218,6 +225,24 @@ public final class Assigner {
         AccountRules.check(
                 owner.limits(), config, current, () -> directory.configsOf(owner.account()), Topology.CLUSTERED);
         checkSubjects(owner.account(), config);
+        boolean isUpgraded = directory.registry().format() >= Formats.CONSUMER_OPTIONS;
+        TierOptions.checkChange(
+                config, current, isUpgraded ? null : "needs every server of the cluster to be upgraded");
+    }
+
+    private void checkObjectStores(Assignment updated, StreamConfig earlier) {
+        List<String> lacking = directory.registry().servers().stream()
+                .filter(server -> !server.hasObjectStore())
+                .map(Registry.Server::name)
+                .filter(updated.servers()::contains)
+                .sorted()
+                .toList();
+        TierOptions.checkChange(
+                updated.config(),
+                earlier,
+                lacking.isEmpty()
+                        ? null
+                        : "needs jetstream.object_store in the config of " + String.join(", ", lacking));
     }
 
     /** Refuses subjects that another stream of the account captures. */
@@ -229,7 +254,7 @@ public final class Assigner {
     }
 
     private void checkRoom(Assignment current, StreamConfig next) {
-        long more = Math.max(0, next.maxBytes()) - Math.max(0, current.config().maxBytes());
+        long more = TierOptions.reservedBytes(next) - TierOptions.reservedBytes(current.config());
         boolean inFiles = next.storage() == StorageType.FILE;
         for (Registry.Server server : directory.registry().servers()) {
             long room = (inFiles ? server.fileBytes() : server.memoryBytes())

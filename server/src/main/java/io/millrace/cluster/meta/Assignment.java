@@ -4,6 +4,7 @@ import io.millrace.cluster.raft.Member;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.jetstream.model.TierOptions;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param servers where it should be, the preferred leader first
  * @param holders those, and the servers that it has yet to leave
  * @param change the move or scaling that is under way
+ * @param wasTiered whether this config or an earlier one keeps messages in the bucket, where they then stay
  */
 public record Assignment(
         long id,
@@ -26,9 +28,11 @@ public record Assignment(
         List<String> servers,
         List<String> holders,
         Generation generation,
-        @Nullable Change change) {
+        @Nullable Change change,
+        boolean wasTiered) {
     public Assignment {
         account = StreamName.accountOrGlobal(account);
+        wasTiered |= TierOptions.of(config).isSet();
     }
 
     /**
@@ -70,18 +74,20 @@ public record Assignment(
     }
 
     public Assignment withConfig(StreamConfig next) {
-        return new Assignment(id, version + 1, createdNanos, account, next, servers, holders, generation, change);
+        return new Assignment(
+                id, version + 1, createdNanos, account, next, servers, holders, generation, change, wasTiered);
     }
 
     /** The stream's leader moves it there, and reports when it has {@link #settled}. */
     public Assignment movingTo(List<String> next, Change asked) {
         List<String> all =
                 Stream.concat(holders.stream(), next.stream()).distinct().toList();
-        return new Assignment(id, version + 1, createdNanos, account, config, next, all, generation, asked);
+        return new Assignment(id, version + 1, createdNanos, account, config, next, all, generation, asked, wasTiered);
     }
 
     public Assignment settled() {
-        return new Assignment(id, version + 1, createdNanos, account, config, servers, servers, generation, null);
+        return new Assignment(
+                id, version + 1, createdNanos, account, config, servers, servers, generation, null, wasTiered);
     }
 
     /** For a server that is gone for good, and is no longer among its {@link #servers}. */
@@ -90,7 +96,16 @@ public record Assignment(
                 ? null
                 : new Change(change.askedNanos, without(server, change.earlierServers), change.origin);
         return new Assignment(
-                id, version + 1, createdNanos, account, config, servers, without(server, holders), generation, rest);
+                id,
+                version + 1,
+                createdNanos,
+                account,
+                config,
+                servers,
+                without(server, holders),
+                generation,
+                rest,
+                wasTiered);
     }
 
     static List<String> without(String server, List<String> servers) {
@@ -98,6 +113,7 @@ public record Assignment(
     }
 
     public Assignment formedAnew(Generation next) {
-        return new Assignment(id, version + 1, createdNanos, account, config, servers, holders, next, change);
+        return new Assignment(
+                id, version + 1, createdNanos, account, config, servers, holders, next, change, wasTiered);
     }
 }

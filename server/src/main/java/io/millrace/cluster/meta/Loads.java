@@ -1,6 +1,7 @@
 package io.millrace.cluster.meta;
 
 import io.millrace.jetstream.model.StorageType;
+import io.millrace.jetstream.model.TierOptions;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -27,7 +28,7 @@ final class Loads {
     }
 
     void count(Assignment assignment, int sign) {
-        long bytes = sign * Math.max(0, assignment.config().maxBytes());
+        long bytes = sign * TierOptions.reservedBytes(assignment.config());
         boolean inFiles = assignment.config().storage() == StorageType.FILE;
         for (String server : assignment.servers()) {
             Load load = of(server);

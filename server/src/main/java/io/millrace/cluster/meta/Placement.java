@@ -6,6 +6,7 @@ import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.TierOptions;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -24,6 +25,7 @@ public final class Placement {
     private static final String NO_NEW_STREAMS_TAG = "!jetstream";
 
     private final StreamConfig config;
+    private final boolean needsObjectStore;
     private final StreamConfig.Placement wanted;
     private final String uniquePrefix;
     private final List<Server> chosen = new ArrayList<>();
@@ -47,7 +49,8 @@ public final class Placement {
             long freeMemoryBytes,
             int streams,
             int replicatedStreams,
-            int maxHaAssets) {
+            int maxHaAssets,
+            boolean hasObjectStore) {
         public Server {
             tags = tags.stream().map(Placement::lowerCase).toList();
         }
@@ -57,6 +60,7 @@ public final class Placement {
     private enum Obstacle {
         OFFLINE("peer offline"),
         EXCLUDED("exclude tag set"),
+        NO_OBJECT_STORE("no object_store"),
         FULL("insufficient storage"),
         NOT_UNIQUE("server tag not unique"),
         TOO_MANY_REPLICATED_STREAMS("miscellaneous issue");
@@ -68,7 +72,8 @@ public final class Placement {
         }
     }
 
-    private Placement(StreamConfig config, String uniqueTag) {
+    private Placement(StreamConfig config, boolean wasTiered, String uniqueTag) {
+        this.needsObjectStore = wasTiered || TierOptions.of(config).isSet();
         this.config = config;
         this.room = config.numReplicas();
         this.wanted = Objects.requireNonNullElse(config.placement(), StreamConfig.Placement.ANYWHERE);
@@ -85,6 +90,7 @@ public final class Placement {
      *
      * @param uniqueTag each replica needs a different tag that starts with this, unless it is empty
      * @param config has passed the config rules
+     * @param wasTiered whether an earlier config may have left messages in the bucket
      * @param holders have the stream now, and keep it in this order where their tags fit. They need no more room.
      * @param avoided are not chosen, even if they are holders; nor is a server that is being evacuated
      * @throws ApiException {@link ErrorCode#CLUSTER_NO_PEERS}, with the reasons
@@ -94,9 +100,10 @@ public final class Placement {
             String cluster,
             String uniqueTag,
             StreamConfig config,
+            boolean wasTiered,
             List<String> holders,
             Set<String> avoided) {
-        Placement placement = new Placement(config, uniqueTag);
+        Placement placement = new Placement(config, wasTiered, uniqueTag);
         placement.considerAll(servers.stream().filter(server -> !avoided.contains(server.name())), cluster, holders);
         return placement.result();
     }
@@ -110,9 +117,10 @@ public final class Placement {
             String cluster,
             String uniqueTag,
             StreamConfig config,
+            boolean wasTiered,
             List<String> kept,
             Set<String> avoided) {
-        Placement placement = new Placement(config, uniqueTag);
+        Placement placement = new Placement(config, wasTiered, uniqueTag);
         placement.room -= kept.size();
         servers.stream().filter(server -> kept.contains(server.name())).forEach(placement::takesUniqueTag);
         placement.considerAll(
@@ -147,7 +155,7 @@ public final class Placement {
         if (chosen.size() < room
                 && (holds || passes(!server.tags().contains(NO_NEW_STREAMS_TAG), Obstacle.EXCLUDED))
                 && hasWantedTags(server)
-                && (holds || hasRoom(server))
+                && (holds || canTakeIt(server))
                 && passes(takesUniqueTag(server), Obstacle.NOT_UNIQUE)) {
             chosen.add(server);
         }
@@ -161,9 +169,10 @@ public final class Placement {
         return missing.isEmpty();
     }
 
-    private boolean hasRoom(Server server) {
+    private boolean canTakeIt(Server server) {
         boolean atLimit = server.maxHaAssets() > 0 && server.replicatedStreams() >= server.maxHaAssets();
-        return passes(Math.max(0, config.maxBytes()) <= freeBytes(server), Obstacle.FULL)
+        return passes(server.hasObjectStore() || !needsObjectStore, Obstacle.NO_OBJECT_STORE)
+                && passes(TierOptions.reservedBytes(config) <= freeBytes(server), Obstacle.FULL)
                 && passes(config.numReplicas() == 1 || !atLimit, Obstacle.TOO_MANY_REPLICATED_STREAMS);
     }
 

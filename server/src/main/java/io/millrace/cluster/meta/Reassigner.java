@@ -57,7 +57,7 @@ public final class Reassigner {
         StreamConfig narrowed =
                 config.with(c -> c.placement = new StreamConfig.Placement(own.cluster(), joined(own.tags(), tags), ""));
         List<String> kept = Assignment.without(from, stream.servers());
-        Placement.Additions additions = assigner.additions(narrowed, kept, Set.of(from));
+        Placement.Additions additions = assigner.additions(narrowed, stream.wasTiered(), kept, Set.of(from));
         if (additions.servers().isEmpty() && stream.servers().contains(from)) {
             throw additions.shortfall();
         }
@@ -124,7 +124,7 @@ public final class Reassigner {
                 .map(Member::server)
                 .collect(Collectors.toSet());
         return spreading(streams, stream -> {
-            List<String> added = assigner.additions(stream.config(), stream.servers(), evacuated)
+            List<String> added = assigner.additions(stream.config(), stream.wasTiered(), stream.servers(), evacuated)
                     .servers();
             return assigner.moved(stream, joined(stream.servers(), added), null);
         });
@@ -185,7 +185,9 @@ public final class Reassigner {
     private List<String> replacing(Assignment stream, String server) {
         List<String> kept = Assignment.without(server, stream.servers());
         return joined(
-                kept, assigner.additions(stream.config(), kept, Set.of(server)).servers());
+                kept,
+                assigner.additions(stream.config(), stream.wasTiered(), kept, Set.of(server))
+                        .servers());
     }
 
     private Assignment leaving(Assignment stream, String server, List<String> servers, boolean givesUp) {

@@ -33,7 +33,13 @@ public record Registry(
 
     /** What placement needs to know of a server, also while it is down. */
     public record Server(
-            String name, List<String> tags, long fileBytes, long memoryBytes, int maxHaAssets, int newestFormat) {}
+            String name,
+            List<String> tags,
+            long fileBytes,
+            long memoryBytes,
+            int maxHaAssets,
+            int newestFormat,
+            boolean hasObjectStore) {}
 
     public List<String> serverNames() {
         return servers.stream().map(Server::name).toList();

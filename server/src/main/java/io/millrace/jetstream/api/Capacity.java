@@ -3,6 +3,7 @@ package io.millrace.jetstream.api;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
+import io.millrace.jetstream.model.TierOptions;
 import io.millrace.store.Store;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,10 @@ public final class Capacity {
         return storage == StorageType.FILE ? fileLimit : store.memoryQuota().limit();
     }
 
+    public boolean hasObjectStore() {
+        return store.hasBucket();
+    }
+
     long reserved(StorageType storage) {
         return storage == StorageType.FILE ? reservedFileBytes : reservedMemoryBytes;
     }
@@ -51,7 +56,7 @@ public final class Capacity {
 
     void count(StreamHandle handle, int sign) {
         streamsOnShard[handle.shard().index()] += sign;
-        long bytes = sign * Math.max(0, handle.config().maxBytes());
+        long bytes = sign * TierOptions.reservedBytes(handle.config());
         if (handle.config().storage() == StorageType.FILE) {
             reservedFileBytes += bytes;
         } else {
@@ -60,7 +65,9 @@ public final class Capacity {
     }
 
     void checkRoom(StreamConfig config, @Nullable StreamConfig replaced) {
-        long more = Math.max(0, config.maxBytes()) - (replaced == null ? 0 : Math.max(0, replaced.maxBytes()));
+        TierOptions.checkChange(
+                config, replaced, hasObjectStore() ? null : "needs jetstream.object_store in the server's config");
+        long more = TierOptions.reservedBytes(config) - (replaced == null ? 0 : TierOptions.reservedBytes(replaced));
         long room = limit(config.storage()) - reserved(config.storage());
         if ((more > 0 && more > room) || (replaced == null && limit(config.storage()) == 0)) {
             throw config.storage() == StorageType.FILE

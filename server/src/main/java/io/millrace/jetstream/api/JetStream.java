@@ -212,7 +212,10 @@ public final class JetStream {
             }
             return new Usage(
                     AccountReport.of(
-                            JetStreamLimits.NONE, streams, usages, Objects.requireNonNullElse(options.domain(), "")),
+                            JetStreamLimits.NONE,
+                            streams.onDisk(),
+                            usages,
+                            Objects.requireNonNullElse(options.domain(), "")),
                     capacity.limit(StorageType.MEMORY),
                     capacity.limit(StorageType.FILE),
                     enabled,

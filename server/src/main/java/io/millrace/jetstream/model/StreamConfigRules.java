@@ -182,6 +182,7 @@ public final class StreamConfigRules {
             throw OptionKeys.STREAM.badValue(
                     READS_KEY, reads, Json.quote(READS_LEADER) + " or " + Json.quote(READS_ANY));
         }
+        TierOptions.check(c);
     }
 
     private static boolean isWorkQueue(StreamConfig config) {

@@ -11,14 +11,15 @@ public final class StreamTally {
 
     private final Map<Integer, Figures> byReplicas;
 
-    record Figures(int streams, long reservedMemory, long reservedStorage) {
-        static final Figures ZERO = new Figures(0, 0, 0);
+    record Figures(int streams, long reservedMemory, long reservedStorage, long reservedDisk) {
+        static final Figures ZERO = new Figures(0, 0, 0, 0);
 
         Figures plus(Figures more) {
             return new Figures(
                     streams + more.streams,
                     reservedMemory + more.reservedMemory,
-                    reservedStorage + more.reservedStorage);
+                    reservedStorage + more.reservedStorage,
+                    reservedDisk + more.reservedDisk);
         }
     }
 
@@ -45,10 +46,19 @@ public final class StreamTally {
         return new StreamTally(sum);
     }
 
+    /** As a server counts them, which sets nothing aside for what goes to the bucket. */
+    public StreamTally onDisk() {
+        Map<Integer, Figures> local = new HashMap<>(byReplicas);
+        local.replaceAll(
+                (replicas, all) -> new Figures(all.streams, all.reservedMemory, all.reservedDisk, all.reservedDisk));
+        return new StreamTally(local);
+    }
+
     private static void count(StreamConfig config, int sign, Map<Integer, Figures> byReplicas) {
         long bytes = sign * Math.max(0, config.maxBytes());
-        Figures figures =
-                config.storage() == StorageType.FILE ? new Figures(sign, 0, bytes) : new Figures(sign, bytes, 0);
+        Figures figures = config.storage() == StorageType.FILE
+                ? new Figures(sign, 0, bytes, sign * TierOptions.reservedBytes(config))
+                : new Figures(sign, bytes, 0, 0);
         byReplicas.merge(config.numReplicas(), figures, Figures::plus);
     }
 

@@ -305,8 +305,7 @@ final class Admission {
         if (ofAccount != null) {
             return ofAccount;
         }
-        // A stream with max_bytes has had that much reserved.
-        if (machine.config().maxBytes() <= 0 && !messages.hasQuotaFor(earlier, bytes)) {
+        if (!machine.hasReserved(earlier + bytes) && !messages.hasQuotaFor(earlier, bytes)) {
             return ErrorCode.INSUFFICIENT_RESOURCES.error();
         }
         if (machine.storage.hasHeapFor(machine.storage.isInMemory() ? earlier + bytes : publish.subject.length())) {

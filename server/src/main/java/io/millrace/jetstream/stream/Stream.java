@@ -225,6 +225,9 @@ public final class Stream {
     /** Refuses a config that its consumers do not fit. */
     public void checkUpdate(StreamConfig next) {
         StreamConfigRules.checkConsumerLimits(next, consumers.configs());
+        ErrorCode.STREAM_INVALID_CONFIG.throwIf(
+                next.allowMsgCounter() && !messages.parcels().isEmpty(),
+                "a stream with messages in the object store can not become a counter stream");
     }
 
     /** Takes a config that can no longer be refused. */
@@ -258,9 +261,8 @@ public final class Stream {
     }
 
     private void configureTier() {
-        TierOptions options = TierOptions.of(config().metadata());
-        if (uploader == null
-                && (!options.equals(TierOptions.NONE) || !messages.parcels().isEmpty())) {
+        TierOptions options = TierOptions.of(config());
+        if (uploader == null && (options.isSet() || !messages.parcels().isEmpty())) {
             uploader = storage.openUploader(this::mayLogConsumerOptions);
         }
         if (uploader != null) {

@@ -11,6 +11,7 @@ import io.millrace.jetstream.model.RetentionPolicy;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
+import io.millrace.jetstream.model.TierOptions;
 import io.millrace.jetstream.stream.Publish.Header;
 import io.millrace.jetstream.stream.origin.SourcePositions;
 import io.millrace.protocol.Headers;
@@ -45,6 +46,7 @@ public final class StreamMachine implements StateMachine {
     private @Nullable MoveMarks moveMarks;
     private StreamConfig config = StreamConfig.EMPTY;
     private long createdNanos;
+    private long reservedBytes;
     private boolean configSaved;
 
     public StreamMachine(StreamStorage storage, Host host) {
@@ -87,6 +89,13 @@ public final class StreamMachine implements StateMachine {
             moveMarks = new MoveMarks(log);
         }
         return moveMarks;
+    }
+
+    /** Whether the server has set room aside for that many more bytes. */
+    boolean hasReserved(long bytes) {
+        return reservedBytes > 0
+                && (reservedBytes == config.maxBytes()
+                        || messages.bytes() - messages.tieredBytes() + bytes <= reservedBytes);
     }
 
     boolean allowsRollups() {
@@ -134,6 +143,7 @@ public final class StreamMachine implements StateMachine {
     private void adopt(StreamConfig next, long created) {
         config = next;
         createdNanos = created;
+        reservedBytes = TierOptions.reservedBytes(next);
         countAmong(next.numReplicas());
         duplicates.setWindow(next.duplicateWindow());
         storage.setCompressed(next.compression() == Compression.S2);

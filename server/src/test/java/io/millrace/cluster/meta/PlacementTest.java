@@ -23,19 +23,19 @@ class PlacementTest {
     private Set<String> avoided = Set.of();
 
     private void online(String name, String... tags) {
-        servers.add(new Server(name, List.of(tags), true, false, 100, 100, 0, 0, 0));
+        servers.add(new Server(name, List.of(tags), true, false, 100, 100, 0, 0, 0, false));
     }
 
     private void offline(String name, String... tags) {
-        servers.add(new Server(name, List.of(tags), false, false, 100, 100, 0, 0, 0));
+        servers.add(new Server(name, List.of(tags), false, false, 100, 100, 0, 0, 0, false));
     }
 
     private void loaded(String name, int streams, long freeFile, long freeMemory, String... tags) {
-        servers.add(new Server(name, List.of(tags), true, false, freeFile, freeMemory, streams, 0, 0));
+        servers.add(new Server(name, List.of(tags), true, false, freeFile, freeMemory, streams, 0, 0, false));
     }
 
     private void limitedToTwoReplicated(String name, int replicated, String... tags) {
-        servers.add(new Server(name, List.of(tags), true, false, 100, 100, replicated, replicated, 2));
+        servers.add(new Server(name, List.of(tags), true, false, 100, 100, replicated, replicated, 2, false));
     }
 
     /** The chosen names, or the refusal. */
@@ -43,7 +43,7 @@ class PlacementTest {
         StreamConfig config = Json.read(Slice.of("{" + members.replace('\'', '"') + "}"), StreamConfig.class, true)
                 .with(c -> c.numReplicas = replicas);
         try {
-            return String.join(" ", Placement.choose(servers, "C", uniqueTag, config, holders, avoided));
+            return String.join(" ", Placement.choose(servers, "C", uniqueTag, config, false, holders, avoided));
         } catch (ApiException refusal) {
             assertThat(refusal.error().errCode()).isEqualTo(ErrorCode.CLUSTER_NO_PEERS.number());
             return refusal.error().description();
@@ -168,7 +168,7 @@ class PlacementTest {
     @Test
     void avoidedAndEvacuatingServersAreLeftEvenIfTheyHoldTheStream() {
         online("n1");
-        servers.add(new Server("n2", List.of(), true, true, 100, 100, 0, 0, 0));
+        servers.add(new Server("n2", List.of(), true, true, 100, 100, 0, 0, 0, false));
         online("n3");
         online("n4");
         holders = List.of("n1", "n2", "n4");
