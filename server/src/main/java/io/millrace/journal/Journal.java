@@ -36,6 +36,11 @@ public final class Journal {
         ByteSink frame();
 
         void committed();
+
+        /** Whether it waits for a sync whatever the sync interval. */
+        default boolean insistsOnSync() {
+            return false;
+        }
     }
 
     /** What the owner of the journal must hear of. */
@@ -203,7 +208,7 @@ public final class Journal {
         if (written.isEmpty() || file == null || stopped) {
             return;
         }
-        if (settings.syncInterval().isZero()) {
+        if (settings.syncInterval().isZero() || written.stream().anyMatch(Entry::insistsOnSync)) {
             sync(file);
         }
         written.forEach(Entry::committed);

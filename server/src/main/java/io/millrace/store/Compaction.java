@@ -57,6 +57,10 @@ final class Compaction {
         for (int copied = 0; copied < BYTES_PER_STEP; position++) {
             position = messages.next(position);
             if (position == 0 || position > last) {
+                // Damage found meanwhile has left a source to the bucket.
+                if (sources.stream().anyMatch(Segment::isStripped)) {
+                    return giveUp();
+                }
                 finish();
                 return Next.DONE;
             }
@@ -64,17 +68,28 @@ final class Compaction {
             if ((!bare || isRebuildingIndex()) && !messages.isWarm(position)) {
                 return bare && messages.bucketTrouble() != null ? giveUp() : Next.WARM_UP;
             }
-            copied += bare ? copyEntry(position) : copy(position);
+            if (output != null && output.segment().isBare() != bare) {
+                return giveUp();
+            }
+            int length = bare ? copyEntry(position) : copy(position);
+            if (length == 0 && messages.contains(position)) {
+                return giveUp();
+            }
+            copied += length;
         }
         return Next.YIELD;
     }
 
     void abandon() {
+        discardOutput();
+        onDone.run();
+    }
+
+    private void discardOutput() {
         if (output != null) {
             output.closePage();
             messages.chain.discard(output.segment());
         }
-        onDone.run();
     }
 
     /** The index of a bare segment is made anew from the bucket. An erasure must not wait for that to come back. */
@@ -82,8 +97,10 @@ final class Compaction {
         return !erasing && sources.stream().anyMatch(Segment::needsRewrite);
     }
 
+    /** Whatever it was for is still to be done. */
     private Next giveUp() {
-        abandon();
+        discardOutput();
+        storage.compactor.gaveUp();
         return Next.DONE;
     }
 
@@ -92,6 +109,7 @@ final class Compaction {
         int entry = page == null ? -1 : page.entryOf(sequence);
         if (page == null || entry < 0) {
             storage.damage.examine(sequence);
+            sources.forEach(storage::reopen);
             return 0;
         }
         if (output == null) {
@@ -139,7 +157,7 @@ final class Compaction {
             messages.chain.replace(remaining, merged);
         }
         storage.checkpointSoon();
-        storage.segmentsReplaced();
+        storage.tier.changed();
         onDone.run();
     }
 }

@@ -58,6 +58,14 @@ final class Compactor {
         check.startWithin(CHECK_DELAY_NANOS);
     }
 
+    void gaveUp() {
+        if (erasures.isEmpty()) {
+            checkSoon();
+        } else {
+            queue();
+        }
+    }
+
     /** Rewrites the segment that holds a removed message's bytes. */
     CompletableFuture<Void> erase(long sequence) {
         Erasure erasure = new Erasure(sequence, new CompletableFuture<>());

@@ -28,6 +28,7 @@ public final class ContentImport {
     private final ReplicaLog log;
     private final RecordView record = new RecordView();
     private final List<Section> sections = new ArrayList<>();
+    private final List<Slice> parcelSections = new ArrayList<>();
     private SequenceSet wanted = new SequenceSet();
     private long erasures;
     private boolean hasDroppedErased;
@@ -68,10 +69,15 @@ public final class ContentImport {
                     erasures = live.getVarint();
                     wanted = new SequenceSet();
                     wanted.restore(live);
+                    parcelSections.clear();
                     messages.parcels.reset(0);
+                    storage.tier.stripper().startOver();
                     storage.checkpoints.rewriteNext();
                 }
-                case ContentExport.PARCELS -> messages.parcels.restore(new ByteSource(part));
+                case ContentExport.PARCELS -> {
+                    parcelSections.add(new Slice().wrap(part));
+                    messages.parcels.restore(new ByteSource(part));
+                }
                 case ContentExport.TIERED -> appendTiered(new ByteSource(part));
                 case ContentExport.CUT -> cut = new ByteSource(part);
                 case ContentExport.END -> ended = true;
@@ -150,6 +156,8 @@ public final class ContentImport {
         }
         log.caughtUpOnErasures(erasures);
         dropUnwanted();
+        // Their figures left those messages out already.
+        parcelSections.forEach(section -> messages.parcels.restore(new ByteSource(section)));
         Position position = Position.read(in);
         boolean isDamaged = messages.chain.all().stream().anyMatch(this::isFlawed);
         if (messages.count() != wanted.size() || isDamaged || position.index() < log.committed()) {
@@ -164,9 +172,7 @@ public final class ContentImport {
         sections.forEach(section -> storage.machine().restore(section.type, new ByteSource(section.body)));
         log.filled(position, applied, appliedTerm);
         storage.checkpoints.rewriteNext();
-        if (messages.parcels.folder() != 0) {
-            storage.stripper().startOver();
-        }
+        storage.tier.changed();
         if (hasDroppedErased) {
             var unused = storage.home.scrubJournal();
         }

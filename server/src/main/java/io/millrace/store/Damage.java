@@ -54,7 +54,7 @@ public final class Damage {
     void examine(long sequence) {
         MessageStore messages = storage.messages();
         if (messages.isTiered(sequence)) {
-            storage.tieredReads().examine(sequence);
+            storage.tier.reads().examine(sequence);
             return;
         }
         Segment segment = messages.chain.segmentOf(sequence);
@@ -74,7 +74,7 @@ public final class Damage {
                 bytes += messages.accountedBytes(messages.sizeOf(next));
             }
         }
-        if (!bad.isEmpty()) {
+        if (!bad.isEmpty() && !storage.tier.stripper().fallBackOnParcels(segment)) {
             lose(bad, bytes, storage.folder.file(segment, false) + " is damaged or missing");
         }
     }

@@ -44,6 +44,7 @@ public final class JournalLane {
         final long number;
         final ByteSink frame;
         final List<Runnable> waiters = new ArrayList<>();
+        boolean insistsOnSync;
 
         Batch(long number) {
             this.number = number;
@@ -55,6 +56,11 @@ public final class JournalLane {
         @Override
         public ByteSink frame() {
             return frame;
+        }
+
+        @Override
+        public boolean insistsOnSync() {
+            return insistsOnSync;
         }
 
         @Override
@@ -131,6 +137,11 @@ public final class JournalLane {
 
     public long openBatch() {
         return open.number;
+    }
+
+    /** The open batch commits only once it is synced, whatever the sync interval. */
+    void insistOnSync() {
+        open.insistsOnSync = true;
     }
 
     long committedBatch() {

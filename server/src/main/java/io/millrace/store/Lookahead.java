@@ -71,7 +71,7 @@ public final class Lookahead {
         while (limit < parcel.parts().size() && limit - from < mostParts && wants(parcel, limit)) {
             limit++;
         }
-        if (!storage.tieredReads().readAhead(parcel, from, limit)) {
+        if (!storage.tier.reads().readAhead(parcel, from, limit)) {
             requestedThrough = wanted - 1;
             return 0;
         }

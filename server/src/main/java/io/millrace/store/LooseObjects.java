@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,8 +19,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Deletes the objects that a stream no longer needs, while this server leads it. One that never became a parcel is
- * deleted twice, since a request that was given up may still store it.
+ * Deletes the objects that a stream no longer needs, while this server leads it. A request that was given up may
+ * still store one, even after a second has succeeded, so one that is deleted soon after its upload is deleted twice.
  */
 final class LooseObjects {
     private static final int NAMES_PER_BATCH = 64;
@@ -36,7 +37,12 @@ final class LooseObjects {
     /** Those that an upload is at work on, and for each whether it has been given up. */
     private final Map<ObjectName, Boolean> reserved = new HashMap<>();
 
-    private final Map<ObjectName, Long> firstDeletedNanos = new HashMap<>();
+    /** When the latest uploads ended, oldest first. */
+    private final Map<ObjectName, Long> uploadedNanos = new LinkedHashMap<>();
+    /** An earlier leader may have been uploading any object until then. */
+    private final long openedNanos;
+
+    private final Set<ObjectName> deletedOnce = new HashSet<>();
     private final List<Waiter> waiters = new ArrayList<>();
     private boolean deleting;
 
@@ -47,6 +53,7 @@ final class LooseObjects {
         this.bucket = bucket;
         this.slots = slots;
         this.guard = guard;
+        this.openedNanos = storage.home.shard().now();
     }
 
     void reserve(ObjectName name) {
@@ -59,12 +66,20 @@ final class LooseObjects {
     }
 
     void release(ObjectName name) {
+        long now = storage.home.shard().now();
         reserved.remove(name);
+        uploadedNanos.put(name, now);
+        var oldest = uploadedNanos.keySet().iterator();
+        while (isSettled(oldest.next(), now)) {
+            oldest.remove();
+        }
     }
 
     /** Whether so many abandoned uploads await their deletion that no more should begin. */
     boolean isPilingUp() {
-        return parcels.loose().values().stream().filter(wasParcel -> !wasParcel).count() - firstDeletedNanos.size()
+        return parcels.loose().entrySet().stream()
+                        .filter(entry -> !entry.getValue() && !deletedOnce.contains(entry.getKey()))
+                        .count()
                 >= MOST_UNDELETED_PLANS;
     }
 
@@ -73,7 +88,7 @@ final class LooseObjects {
         Waiter waiter = new Waiter(new HashSet<>(), new CompletableFuture<>());
         parcels.loose().keySet().stream()
                 .filter(name -> name.spans(sequence) && reserved.getOrDefault(name, true))
-                .filter(name -> !firstDeletedNanos.containsKey(name))
+                .filter(name -> !deletedOnce.contains(name))
                 .forEach(waiter.names::add);
         if (parcel != null) {
             waiter.names.add(parcel);
@@ -95,7 +110,7 @@ final class LooseObjects {
             return;
         }
         List<ObjectName> names = parcels.loose().keySet().stream()
-                .filter(name -> !reserved.containsKey(name) && isDue(name, now))
+                .filter(name -> !reserved.containsKey(name) && (!deletedOnce.contains(name) || isSettled(name, now)))
                 .limit(NAMES_PER_BATCH)
                 .toList();
         if (names.isEmpty()) {
@@ -108,7 +123,7 @@ final class LooseObjects {
                 .afterCommit(() -> storage.later(() -> {
                     var unused = storage.checkpoint().whenComplete((saved, failure) -> {
                         if (failure == null && !storage.isHollow()) {
-                            slots.submit(buffer -> delete(folder, names));
+                            slots.submit(buffer -> delete(folder, names, now));
                         } else {
                             deleting = false;
                         }
@@ -116,13 +131,13 @@ final class LooseObjects {
                 }));
     }
 
-    private boolean isDue(ObjectName name, long now) {
-        Long deleted = firstDeletedNanos.get(name);
-        return deleted == null || now - deleted > Bucket.LONGEST_REQUEST.toNanos();
+    /** Whether no request can store it any more. */
+    private boolean isSettled(ObjectName name, long now) {
+        return now - uploadedNanos.getOrDefault(name, openedNanos) > Bucket.LONGEST_REQUEST.toNanos();
     }
 
     /** Runs on a worker. */
-    private void delete(long folder, List<ObjectName> names) {
+    private void delete(long folder, List<ObjectName> names, long begunNanos) {
         List<ObjectName> deleted = new ArrayList<>();
         BucketException failure = null;
         try {
@@ -132,19 +147,22 @@ final class LooseObjects {
             }
         } catch (BucketException e) {
             failure = e;
+        } catch (RuntimeException e) {
+            failure = new BucketException(BucketException.Fault.OUTAGE, "a deletion failed: " + e, e);
         }
         BucketException outcome = failure;
-        storage.home.shard().execute(() -> guard.accept(() -> ended(deleted, outcome)));
+        storage.home.shard().execute(() -> guard.accept(() -> ended(deleted, begunNanos, outcome)));
     }
 
-    private void ended(List<ObjectName> deleted, @Nullable BucketException failure) {
+    private void ended(List<ObjectName> deleted, long begunNanos, @Nullable BucketException failure) {
         deleting = false;
         long now = storage.home.shard().now();
         for (ObjectName name : deleted) {
-            if (parcels.loose().getOrDefault(name, true) || firstDeletedNanos.remove(name) != null) {
+            if (isSettled(name, begunNanos)) {
+                deletedOnce.remove(name);
                 parcels.forget(name);
             } else {
-                firstDeletedNanos.put(name, now);
+                deletedOnce.add(name);
             }
             waiters.forEach(waiter -> waiter.names.remove(name));
         }

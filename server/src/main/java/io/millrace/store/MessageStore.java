@@ -158,7 +158,7 @@ public final class MessageStore {
         storage.log().message(sequence, tail, at, length);
         appended(sequence, timeNanos, id, others, size, tail.segment());
         if (sequence == tail.segment().firstSequence()) {
-            storage.segmentBegan();
+            storage.tier.segmentBegan();
         }
         return id;
     }
@@ -327,12 +327,12 @@ public final class MessageStore {
             return true;
         }
         storage.damage.examine(sequence);
-        return false;
+        return contains(sequence) && tryRead(sequence, view);
     }
 
     boolean tryRead(long sequence, RecordView view) {
         if (isTiered(sequence)) {
-            return storage.tieredReads().read(sequence, view);
+            return storage.tier.reads().read(sequence, view);
         }
         IndexPage page = chain.pageOf(sequence);
         int entry = page == null ? -1 : page.entryOf(sequence);
@@ -345,7 +345,7 @@ public final class MessageStore {
             return true;
         }
         if (isTiered(sequence)) {
-            return storage.tieredReads().isAtHand(sequence);
+            return storage.tier.reads().isAtHand(sequence);
         }
         IndexPage page = chain.loadedPageOf(sequence);
         if (page != null) {
@@ -372,7 +372,7 @@ public final class MessageStore {
 
     /** Why messages in the bucket could not be read at the last try, if they could not. */
     public @Nullable BucketException bucketTrouble() {
-        return parcels.folder() == 0 ? null : storage.tieredReads().trouble();
+        return parcels.folder() == 0 ? null : storage.tier.reads().trouble();
     }
 
     /** Whether so many wait for the bucket that a request which would have to should be refused. */
@@ -386,7 +386,7 @@ public final class MessageStore {
      */
     public void warm(long sequence, Runnable then) {
         if (isTiered(sequence)) {
-            storage.tieredReads().warm(sequence, then);
+            storage.tier.reads().warm(sequence, then);
         } else {
             warmFiles(sequence, then);
         }
@@ -395,7 +395,7 @@ public final class MessageStore {
     /** As {@link #warm}, for a caller who gives up if the bucket fails: {@code then} hears of that at once. */
     public void fetch(long sequence, Consumer<@Nullable BucketException> then) {
         if (isTiered(sequence)) {
-            storage.tieredReads().fetch(sequence, then);
+            storage.tier.reads().fetch(sequence, then);
         } else {
             warmFiles(sequence, () -> then.accept(null));
         }

@@ -161,6 +161,22 @@ public final class ReplicaLog {
         entry.writeTo(storage.log().local(StoreCommand.ENTRY).putVarint(knownCommitted));
         lastBatch = storage.log().localBatch();
         tail.put(entry, lastBatch);
+        // Objects are deleted on the word of such an entry, so forgetting it would cost messages of any age.
+        if (lastBatch != 0 && !storage.home.settings.options().syncInterval().isZero() && changesParcels(entry)) {
+            storage.home.lane().insistOnSync();
+        }
+    }
+
+    private static boolean changesParcels(Entry entry) {
+        Slice records = entry.body();
+        byte[] array = records.array();
+        for (int at = records.offset(); !entry.changesMembers() && at < records.end(); ) {
+            if (Records.kind(array, at) == Records.COMMAND && Records.commandType(array, at) == StoreCommand.PARCELS) {
+                return true;
+            }
+            at += Records.length(array, at);
+        }
+        return false;
     }
 
     /** Has the journal sync what has been written without waiting for company. */

@@ -78,7 +78,7 @@ final class Scrubber {
             storage.home.io.closeFiles(segment);
             segment.evict(page);
             for (long next = messages.next(position); next != 0 && next < limit; next = messages.next(next + 1)) {
-                if (segment.isBare()) {
+                if (messages.isTiered(next)) {
                     // The bucket looks after its own bytes, and charges for reading them.
                     var unused = messages.chain.pageOf(next);
                     break;

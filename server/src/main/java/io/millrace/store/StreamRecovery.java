@@ -76,6 +76,8 @@ final class StreamRecovery {
                     new Salvage(storage).run(copies, storage.listedSequence);
                     based = salvaged = true;
                 }
+                // A stream that goes offline later must not be charged for what is in the bucket.
+                messages.countTieredBytes();
                 surveyFiles();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
@@ -169,7 +171,7 @@ final class StreamRecovery {
         hasRecords = true;
         deleted |= type == StoreCommand.DELETE;
         if (type == StoreCommand.DELETE && Records.commandBody(array, at).hasMore()) {
-            storage.folderToSweep = Records.commandBody(array, at).getLong();
+            storage.tier.folderToSweep = Records.commandBody(array, at).getLong();
         }
         based |= type == StoreCommand.CREATE;
         if (storage.isReplicated() && !indexIsExact) {
@@ -313,7 +315,7 @@ final class StreamRecovery {
         storage.reviveSegments();
         storage.compactor.checkSoon();
         messages.countTieredBytes();
-        storage.segmentsReplaced();
+        storage.tier.changed();
         if (!leftovers.isEmpty()) {
             removeLeftovers();
         }

@@ -40,13 +40,12 @@ public final class StreamStorage {
     final SegmentFolder folder;
     final int salt;
     final Damage damage = new Damage(this);
+    final StreamTier tier = new StreamTier(this);
     final Compactor compactor;
     final StreamCheckpoints checkpoints;
     final SegmentSyncer syncer;
     /** The last sequence according to the manifest, which is all there is to go by for a stream that will not open. */
     long listedSequence;
-    /** For a deleted stream, its folder in the bucket if the objects go with it. */
-    long folderToSweep;
 
     private final boolean inMemory;
     private final StreamLog log;
@@ -59,9 +58,6 @@ public final class StreamStorage {
     private @Nullable ReplicaLog replica;
     private @Nullable Erasures erasures;
     private @Nullable Flood flood;
-    private @Nullable TieredReads tieredReads;
-    private @Nullable Stripper stripper;
-    private @Nullable Uploader uploader;
     private @Nullable CompletableFuture<StreamStorage> successor;
     private boolean recovering = true;
     private boolean stopped;
@@ -82,7 +78,7 @@ public final class StreamStorage {
                 home.io,
                 folder,
                 subjects,
-                (from, limit, visitor) -> tieredReads().forEach(from, limit, visitor),
+                (from, limit, visitor) -> tier.reads().forEach(from, limit, visitor),
                 damage::pageRebuilt);
         int segmentBytes = Math.min(home.settings.sizes().segmentBytes(), home.space.largestSegmentBytes());
         SegmentChain chain = inMemory
@@ -221,7 +217,7 @@ public final class StreamStorage {
             case StoreCommand.LOSE_TIERED -> damage.replayLoss(body, false);
             case StoreCommand.PARCELS -> {
                 messages.parcels.replay(body);
-                segmentsReplaced();
+                tier.changed();
             }
             case StoreCommand.REPLICA -> replica().restoreHead(body);
             case StoreCommand.VOTE -> replica().restoreVote(body);
@@ -353,20 +349,7 @@ public final class StreamStorage {
         if (erasures == null) {
             erasures = new Erasures(this);
         }
-        return CompletableFuture.allOf(eraseFromBucket(sequence), erasures.erase(sequence, inCheckpoints));
-    }
-
-    private CompletableFuture<Void> eraseFromBucket(long sequence) {
-        if (uploader != null) {
-            return uploader.erase(sequence);
-        }
-        boolean isOwnToLog = !isReplicated() || log.isLeading();
-        if (!isOwnToLog || messages.parcels.holding(sequence) == null || home.settings.tiering() != null) {
-            return CompletableFuture.completedFuture(null);
-        }
-        messages.parcels.taint(sequence);
-        return CompletableFuture.failedFuture(
-                new IOException("they are in a bucket, and this server has no jetstream.object_store"));
+        return CompletableFuture.allOf(tier.erase(sequence), erasures.erase(sequence, inCheckpoints));
     }
 
     /**
@@ -375,39 +358,7 @@ public final class StreamStorage {
      * @param mayLog whether every replica knows the commands of parcels
      */
     public @Nullable Uploader openUploader(BooleanSupplier mayLog) {
-        uploader = inMemory ? null : home.newUploader(this, mayLog);
-        return uploader;
-    }
-
-    void uploaderClosed(Uploader closed) {
-        uploader = closed.equals(uploader) ? null : uploader;
-    }
-
-    TieredReads tieredReads() {
-        if (tieredReads == null) {
-            tieredReads = new TieredReads(this);
-        }
-        return tieredReads;
-    }
-
-    Stripper stripper() {
-        if (stripper == null) {
-            stripper = new Stripper(this);
-        }
-        return stripper;
-    }
-
-    void segmentBegan() {
-        if (uploader != null) {
-            uploader.segmentBegan();
-        }
-    }
-
-    /** The segments or the parcels have changed, so a data file may have become needless. */
-    void segmentsReplaced() {
-        if (messages.parcels.folder() != 0) {
-            stripper().checkSoon();
-        }
+        return tier.openUploader(mayLog);
     }
 
     /** Completes, on the shard, when every sealed segment is in its files. */
@@ -429,9 +380,7 @@ public final class StreamStorage {
 
     /** Completes, on the shard, when the deletion is durable. The files and the objects in the bucket go afterwards. */
     public CompletableFuture<Void> delete() {
-        long known = messages.parcels.folder();
-        // A stream that will not open cannot say, but the first to upload names the folder after itself.
-        folderToSweep = known == 0 && failure != null && home.settings.tiering() != null ? id() : known;
+        tier.doomObjects();
         return deleteCopy();
     }
 
@@ -448,8 +397,8 @@ public final class StreamStorage {
         log.replicateTo(null);
         log.setJournaling(!inMemory);
         ByteSink command = log.local(StoreCommand.DELETE);
-        if (folderToSweep != 0) {
-            command.putLong(folderToSweep);
+        if (tier.folderToSweep != 0) {
+            command.putLong(tier.folderToSweep);
         }
         if (inMemory) {
             logged.complete(null);
@@ -502,8 +451,8 @@ public final class StreamStorage {
     private CompletableFuture<Void> removeFolder() {
         return home.syncJournal()
                 .thenCompose(synced -> Blocking.run(home.settings.syncer(), () -> {
-                    if (folderToSweep != 0) {
-                        home.sweeper.add(folderToSweep);
+                    if (tier.folderToSweep != 0) {
+                        home.sweeper.add(tier.folderToSweep);
                     }
                     home.layout.remove(folder.path());
                 }));

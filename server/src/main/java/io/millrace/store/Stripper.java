@@ -35,7 +35,19 @@ final class Stripper {
     /** The parcels are now another replica's. */
     void startOver() {
         committedThrough = 0;
-        checkSoon();
+    }
+
+    /** For a segment that has proved damaged. Returns whether parcels have its messages, and now serve them. */
+    boolean fallBackOnParcels(Segment segment) {
+        // A replica is filled anew instead, since these parcels may not be committed.
+        if (storage.isReplicated() || segment.lastSequence() > messages.parcels.through()) {
+            return false;
+        }
+        storage.home.findings.mendable(
+                storage.name(), storage.folder.file(segment, false) + " is damaged or missing; the bucket serves");
+        segment.setDamaged(false);
+        strip(segment);
+        return true;
     }
 
     private void check() {
@@ -63,6 +75,10 @@ final class Stripper {
         }
     }
 
+    private long safeThrough() {
+        return Math.min(committedThrough, messages.parcels.through());
+    }
+
     private List<Segment> due(long through) {
         return messages.chain.all().stream()
                 .filter(segment -> !segment.isBare() && segment.lastSequence() <= through)
@@ -72,7 +88,7 @@ final class Stripper {
 
     /** An index is never synced while it can be made from its segment, so a power cut may have spoiled it. */
     private void verifyIndexes() {
-        List<Segment> segments = verifying ? List.of() : due(committedThrough);
+        List<Segment> segments = verifying ? List.of() : due(safeThrough());
         if (segments.isEmpty()) {
             return;
         }
@@ -109,19 +125,23 @@ final class Stripper {
         for (Segment segment : segments) {
             if (segment.isDiscarded()
                     || segment.isDamaged()
-                    || segment.lastSequence() > committedThrough
+                    || segment.lastSequence() > safeThrough()
                     || storage.home.compactions.isCopying(segment)
                     || storage.compactor.keepsRemovedOf(segment)) {
                 continue;
             }
-            if (unsound.contains(segment)) {
+            if (unsound.contains(segment) || segment.needsRewrite()) {
                 segment.markForRewrite();
                 storage.compactor.checkSoon();
             } else {
-                messages.chain.strip(segment);
-                storage.checkpointVerySoon();
-                checkSoon();
+                strip(segment);
             }
         }
+    }
+
+    private void strip(Segment segment) {
+        messages.chain.strip(segment);
+        storage.checkpointVerySoon();
+        checkSoon();
     }
 }

@@ -22,6 +22,7 @@ final class TieredReads {
     private final @Nullable PartCache cache;
     private final Backoff backoff = new Backoff();
     private PartCache.@Nullable Slot recent;
+    private long recentVersion;
     private @Nullable BucketException trouble;
 
     TieredReads(StreamStorage storage) {
@@ -143,7 +144,9 @@ final class TieredReads {
 
     private @Nullable PartContent atHand(long sequence) {
         PartCache.Slot slot = recent;
-        if (slot == null || !slot.spans(sequence) || slot.content() == null) {
+        // That an object is missing says nothing of the one that has replaced it.
+        if (slot == null || !slot.spans(sequence) || slot.content() == null || recentVersion != parcels.version()) {
+            recentVersion = parcels.version();
             Parcel parcel = parcels.holding(sequence);
             slot = recent = parcel == null || cache == null ? null : cache.find(parcel, parcel.partOf(sequence));
         }
@@ -172,6 +175,10 @@ final class TieredReads {
     }
 
     private @Nullable BucketException note(@Nullable BucketException failure) {
+        if (trouble != null && failure == null && !storage.isStopped()) {
+            // An index may be waiting to be made anew.
+            storage.compactor.checkSoon();
+        }
         trouble = failure;
         if (failure == null) {
             backoff.succeeded();

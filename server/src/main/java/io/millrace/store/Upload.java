@@ -10,6 +10,7 @@ import io.millrace.io.Encryption;
 import io.millrace.store.index.SequenceSet;
 import io.millrace.store.segment.Segment;
 import io.millrace.store.segment.SegmentFolder;
+import io.millrace.store.segment.SegmentReader;
 import io.millrace.store.segment.SegmentScan;
 import io.millrace.store.tier.ObjectName;
 import io.millrace.store.tier.Parcel;
@@ -64,6 +65,10 @@ final class Upload {
         return !replaced.isEmpty();
     }
 
+    boolean awaitsAttempt() {
+        return !running && stored == null;
+    }
+
     /** Runs on a worker. */
     Outcome attempt(Bucket bucket, Disk disk, SegmentFolder folder, ByteSink buffer, int expectedBytes) {
         try {
@@ -100,7 +105,7 @@ final class Upload {
                 int position = segment.pageDataPosition(page);
                 int length = segment.pageDataPosition(page + 1) - position;
                 byte[] bytes = content.reserve(length);
-                length = file.read(position, bytes, 0, length);
+                length = SegmentReader.readAroundBadSectors(file, position, bytes, length);
                 keystream.apply(position, bytes, 0, length);
                 SegmentScan.forEach(
                         bytes, length, folder.salt(), (record, at, stored) -> writer.offer(record, folder.salt()));

@@ -45,12 +45,14 @@ final class UploadPlanner {
         List<Segment> sources = new ArrayList<>();
         long liveBytes = 0;
         for (Segment segment : all.subList(from, all.size())) {
-            boolean fits = liveBytes < segmentBytes / 2 && liveBytes + segment.liveBytes() <= segmentBytes;
+            // One that began as a follower's, or was compacted, may have all its messages in parcels already.
+            long due = messages.previous(segment.lastSequence()) > after ? segment.liveBytes() : 0;
+            boolean fits = liveBytes < segmentBytes / 2 && liveBytes + due <= segmentBytes;
             if (!(liveBytes == 0 || fits) || !isDue(segment, localBytes, limits)) {
                 break;
             }
             sources.add(segment);
-            liveBytes += segment.liveBytes();
+            liveBytes += due;
             localBytes -= segment.dataLength();
         }
         if (liveBytes == 0) {
@@ -82,13 +84,15 @@ final class UploadPlanner {
     /** An upload that replaces a parcel with an erased message, if there is one. */
     @Nullable
     Upload ofTainted() {
-        List<Parcels.Entry> all = parcels.all();
-        for (int index = 0; index < all.size(); index++) {
-            if (all.get(index).isTainted() && !parcels.isDead(all.get(index).parcel())) {
-                return rewrite(all.subList(index, index + 1));
-            }
-        }
-        return null;
+        List<Parcels.Entry> tainted = tainted();
+        return tainted.isEmpty() ? null : rewrite(tainted.subList(0, 1));
+    }
+
+    /** The parcels that hold both erased messages and live ones. */
+    List<Parcels.Entry> tainted() {
+        return parcels.all().stream()
+                .filter(entry -> entry.isTainted() && !parcels.isDead(entry.parcel()))
+                .toList();
     }
 
     /** Looks at the parcels, and gives those that have been sparse and unchanged since the last look. */

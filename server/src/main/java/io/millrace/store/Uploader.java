@@ -41,7 +41,10 @@ public final class Uploader {
     private final BooleanSupplier mayLog;
     private final UploadPlanner planner;
     private final LooseObjects loose;
-    private final Backoff backoff = new Backoff();
+    private final Backoff extendingBackoff = new Backoff();
+    /** Apart, since one object that cannot be read must not keep new messages on the disk. */
+    private final Backoff rewritingBackoff = new Backoff();
+
     private final Timer review;
     private final Timer advance;
     /** Uploads of segments, which are recorded in this order. */
@@ -77,7 +80,7 @@ public final class Uploader {
         advance.stop();
         uploads().forEach(upload -> upload.abandoned = true);
         loose.close();
-        storage.uploaderClosed(this);
+        storage.tier.uploaderClosed(this);
     }
 
     void segmentBegan() {
@@ -123,22 +126,45 @@ public final class Uploader {
 
     private void advance() {
         loose.deleteSome();
-        if (backoff.isWaiting(storage.home.shard().now()) || !mayLog.getAsBoolean()) {
+        if (!mayLog.getAsBoolean()) {
             return;
         }
-        // After a failure one upload finds out whether the bucket is back.
-        for (Upload upload : uploads()) {
-            if (!upload.running && upload.stored == null && !isProbing()) {
+        recordStored();
+        long now = storage.home.shard().now();
+        if (!rewritingBackoff.isWaiting(now)) {
+            rewrite();
+        }
+        if (!extendingBackoff.isWaiting(now)) {
+            extend();
+        }
+    }
+
+    private void rewrite() {
+        if (rewriting != null && rewriting.awaitsAttempt() && keepsErasureWaiting(rewriting)) {
+            abandon(rewriting);
+        }
+        if (rewriting == null) {
+            rewriting = loose.isPilingUp() ? null : begin(nextRewrite());
+        } else if (rewriting.awaitsAttempt()) {
+            run(rewriting);
+        }
+    }
+
+    private boolean keepsErasureWaiting(Upload upload) {
+        List<Parcels.Entry> tainted = planner.tainted();
+        return !tainted.isEmpty() && tainted.stream().noneMatch(entry -> upload.replaced.contains(entry.parcel()));
+    }
+
+    private void extend() {
+        for (Upload upload : List.copyOf(extending)) {
+            if (upload.awaitsAttempt() && !isProbing()) {
                 run(upload);
             }
         }
-        if (isProbing() || loose.isPilingUp()) {
-            return;
-        }
-        if (rewriting == null) {
-            rewriting = begin(nextRewrite());
-        }
-        while (extending.size() < MOST_UNDER_WAY && !isProbing() && !limits.equals(LocalLimits.NONE)) {
+        while (extending.size() < MOST_UNDER_WAY
+                && !limits.equals(LocalLimits.NONE)
+                && !isProbing()
+                && !loose.isPilingUp()) {
             long after = extending.isEmpty()
                     ? parcels.through()
                     : extending.getLast().name().last();
@@ -150,8 +176,9 @@ public final class Uploader {
         }
     }
 
+    /** After a failure, one upload finds out whether the bucket is back. */
     private boolean isProbing() {
-        return backoff.hasFailed() && uploads().stream().anyMatch(upload -> upload.running);
+        return extendingBackoff.hasFailed() && extending.stream().anyMatch(upload -> upload.running);
     }
 
     private @Nullable Upload nextRewrite() {
@@ -210,6 +237,7 @@ public final class Uploader {
     private void ended(Upload upload, Upload.@Nullable Outcome outcome) {
         upload.running = false;
         advance.startWithin(0);
+        Backoff backoff = upload.isRewrite() ? rewritingBackoff : extendingBackoff;
         if (upload.abandoned) {
             loose.release(upload.name());
         } else if (outcome instanceof Upload.Stored stored) {
@@ -223,7 +251,9 @@ public final class Uploader {
                         "Stream '{}' keeps its messages for now: {}",
                         storage.name(),
                         failed.cause().getMessage());
-                loose.failWaiters(failed.cause());
+                if (upload.isRewrite()) {
+                    loose.failWaiters(failed.cause());
+                }
             } else if (outcome instanceof Upload.Lacking lacking) {
                 abandon(upload);
                 examine(lacking.sequence());
@@ -234,7 +264,7 @@ public final class Uploader {
     private void examine(long sequence) {
         Parcel holder = parcels.holding(sequence);
         if (holder != null) {
-            storage.tieredReads().forget(holder);
+            storage.tier.reads().forget(holder);
         }
         messages.warm(
                 sequence,
@@ -247,11 +277,11 @@ public final class Uploader {
 
     private void recordStored() {
         while (!extending.isEmpty() && extending.getFirst().stored != null) {
-            record(extending.remove());
+            // It stays first in line if reading an index throws.
+            record(extending.getFirst());
         }
         if (rewriting != null && rewriting.stored != null) {
             record(rewriting);
-            rewriting = null;
         }
     }
 
@@ -268,13 +298,16 @@ public final class Uploader {
             });
         }
         // Lost messages may have come back meanwhile.
-        if (isComplete[0]) {
-            parcels.store(parcel, liveBytes[0], !upload.isRewrite());
-            storage.stripper().checkSoon();
-        } else if (!upload.isRewrite()) {
-            List.copyOf(extending).forEach(this::abandon);
+        if (!isComplete[0]) {
+            abandon(upload);
+            return;
+        }
+        parcels.store(parcel, liveBytes[0], !upload.isRewrite());
+        if (!extending.remove(upload)) {
+            rewriting = null;
         }
         loose.release(upload.name());
+        storage.tier.changed();
     }
 
     /** Those that were to follow it go too, since a parcel may leave no gap before it. */

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A data file of records in ascending sequence, and the file of their index pages. Only an erasure changes bytes once
- * they are written.
- * A bare segment has only the index, and its records are in the bucket. This object is all that the heap must hold of it: a directory with one row per page.
+ * they are written. A bare segment has only the index, and its records are in the bucket. This object is all that the
+ * heap must hold of it: a directory with one row per page.
  */
 public final class Segment {
     public static final String DATA_SUFFIX = ".seg";
@@ -137,6 +137,7 @@ public final class Segment {
         next.recordBytes = recordBytes;
         next.liveBytes = liveBytes;
         next.indexLength = indexLength;
+        next.indexDistrusted = indexDistrusted;
         for (int page = 0; page < pageCount; page++) {
             next.addPage(pageFirstSequences[page], 0, pageIndexPositions[page]);
         }

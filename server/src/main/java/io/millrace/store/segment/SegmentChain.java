@@ -90,8 +90,11 @@ public final class SegmentChain {
         return recentBare != null;
     }
 
-    /** Puts a bare segment in place of one that is sealed and written. */
+    /** Puts a bare segment in place of one whose messages are in the bucket. */
     public void strip(Segment segment) {
+        if (isTail(segment)) {
+            sealTail();
+        }
         segments.set(segments.lastIndexOf(segment), segment.strip());
         bareThrough = Math.max(bareThrough, segment.lastSequence);
         discard(segment);

@@ -8,7 +8,6 @@ import io.millrace.store.record.RecordSize;
 import io.millrace.store.record.RecordView;
 import io.millrace.store.record.Records;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -80,7 +79,7 @@ public final class SegmentReader {
     }
 
     /** Any thread may ask, of a segment that is sealed and written. */
-    public static boolean hasIntactIndex(Disk disk, SegmentFolder folder, Segment segment) throws IOException {
+    public static boolean hasIntactIndex(Disk disk, SegmentFolder folder, Segment segment) {
         try (DiskFile file = disk.read(folder.file(segment, true))) {
             byte[] index = file.readAll();
             for (int page = 0; page < segment.pageCount(); page++) {
@@ -90,7 +89,7 @@ public final class SegmentReader {
                 }
             }
             return true;
-        } catch (NoSuchFileException e) {
+        } catch (IOException e) {
             return false;
         }
     }
@@ -203,28 +202,31 @@ public final class SegmentReader {
         return true;
     }
 
-    /** Returns how many bytes the file had. Sectors that cannot be read come back as zeros, which fail checksums. */
     private int read(Segment segment, boolean isIndex, int position, byte[] into, int length) {
         SegmentIo.OpenFile open = io.open(folder, segment, isIndex);
         if (open == null) {
             return 0;
         }
-        int read;
-        try {
-            read = open.file().read(position, into, 0, length);
-        } catch (IOException badSector) {
-            read = readAroundBadSectors(open, position, into, length);
-        }
+        int read = readAroundBadSectors(open.file(), position, into, length);
         open.keystream().apply(position, into, 0, read);
         return read;
     }
 
-    private static int readAroundBadSectors(SegmentIo.OpenFile open, int position, byte[] into, int length) {
+    /** Returns how many bytes the file had. Sectors that cannot be read come back as zeros, which fail checksums. */
+    public static int readAroundBadSectors(DiskFile file, int position, byte[] into, int length) {
+        try {
+            return file.read(position, into, 0, length);
+        } catch (IOException badSector) {
+            return readBySector(file, position, into, length);
+        }
+    }
+
+    private static int readBySector(DiskFile file, int position, byte[] into, int length) {
         Arrays.fill(into, 0, length, (byte) 0);
         for (int done = 0; done < length; ) {
             int count = Math.min(length - done, SECTOR_BYTES - (position + done) % SECTOR_BYTES);
             try {
-                open.file().read(position + done, into, done, count);
+                file.read(position + done, into, done, count);
             } catch (IOException badSector) {
                 // The records that it held are reported as lost.
             }

@@ -64,6 +64,7 @@ public final class Parcels {
     private final List<ObjectName> unsavedRemovals = new ArrayList<>(0);
     private long folder;
     private long through;
+    private long version;
 
     /** {@code log} begins a command, which is later given to {@link #replay}. */
     public Parcels(SequenceSet live, Supplier<ByteSink> log) {
@@ -78,6 +79,11 @@ public final class Parcels {
 
     public long through() {
         return through;
+    }
+
+    /** Changes whenever a sequence ceases to belong to the parcel that held it. */
+    public long version() {
+        return version;
     }
 
     /** In ascending and disjoint ranges. */
@@ -117,7 +123,9 @@ public final class Parcels {
     public void plan(long inFolder, ObjectName name) {
         folder = folder == 0 ? inFolder : folder;
         name.writeTo(command(PLAN));
-        loose.put(name, false);
+        if (!isParcel(name)) {
+            loose.put(name, false);
+        }
     }
 
     /**
@@ -127,8 +135,11 @@ public final class Parcels {
      */
     public void store(Parcel parcel, long liveBytes, boolean extendsRange) {
         parcel.writeTo(command(STORE).putByte(extendsRange ? 1 : 0).putVarint(liveBytes));
-        // Otherwise damage to the journal has cost an earlier command, and the messages before it are in no parcel.
-        if (extendsRange ? parcel.first() != through + 1 : parcel.last() > through) {
+        if (isParcel(parcel.name())) {
+            return;
+        }
+        // Otherwise damage to the journal has cost an earlier command, and some messages would be in no parcel.
+        if (extendsRange ? parcel.first() != through + 1 : !canReplace(parcel)) {
             loose.put(parcel.name(), true);
             return;
         }
@@ -139,6 +150,20 @@ public final class Parcels {
         loose.remove(parcel.name());
         entries.add(at, new Entry(parcel, liveBytes));
         through = Math.max(through, parcel.last());
+    }
+
+    /** Content that was half filled when it had to stand for its group hears again of parcels that it has. */
+    private boolean isParcel(ObjectName name) {
+        Parcel holder = holding(name.first());
+        return holder != null && holder.name().equals(name);
+    }
+
+    private boolean canReplace(Parcel parcel) {
+        Parcel atFirst = holding(parcel.first());
+        Parcel atLast = holding(parcel.last());
+        return parcel.last() <= through
+                && (atFirst == null || atFirst.first() == parcel.first())
+                && (atLast == null || atLast.last() == parcel.last());
     }
 
     /** Gives up the parcels that hold no live message. */
@@ -168,6 +193,7 @@ public final class Parcels {
 
     /** Starts afresh in a folder, without giving up any object. */
     public void reset(long inFolder) {
+        version++;
         entries.clear();
         loose.clear();
         folder = inFolder;
@@ -259,6 +285,7 @@ public final class Parcels {
         for (int left = in.getVarintAsInt(); left > 0; left--) {
             removed.add(ObjectName.read(in));
         }
+        version++;
         entries.removeIf(entry -> whole || removed.contains(entry.parcel.name()));
     }
 
@@ -271,6 +298,7 @@ public final class Parcels {
     }
 
     private void noteRemoval(Entry entry) {
+        version++;
         loose.put(entry.parcel.name(), true);
         unsavedRemovals.add(entry.parcel.name());
     }
