@@ -37,7 +37,7 @@ final class DoctorCommand {
             Checks a running server with its cluster, or a store, and says how to fix what it finds. It changes nothing.
 
               -sd, --store_dir <dir>   Check this store, reading every message. A server may be running on it
-              -c, --config <file>      Check the store that this config names, with its key
+              -c, --config <file>      Check the store that this config names, with its key and its bucket
               --json                   Print JSON
 
             Exit status: 0 if all is well, 1 on errors or warnings, 2 if it could not check.
@@ -110,7 +110,7 @@ final class DoctorCommand {
                 || (!operand.isEmpty() && parsed.hasMatchedOption(isUrl ? "--server" : "-sd"))) {
             throw new ConfigException("doctor checks one server or one store; `millrace doctor -h` says more");
         }
-        return store.isEmpty() ? examineServer(parsed, operand) : examineStore(store);
+        return store.isEmpty() ? examineServer(parsed, operand) : examineStore(store, parsed.hasMatchedOption("-c"));
     }
 
     private Diagnosis examineServer(ParseResult parsed, String url) {
@@ -127,7 +127,7 @@ final class DoctorCommand {
         }
     }
 
-    private Diagnosis examineStore(List<String> flags) {
+    private Diagnosis examineStore(List<String> flags, boolean hasConfig) {
         // What the store would log is printed as findings.
         if (LoggerFactory.getILoggerFactory() instanceof Log log) {
             log.mute();
@@ -135,7 +135,9 @@ final class DoctorCommand {
         flags.add("-js");
         Arguments arguments = new Arguments(flags.toArray(String[]::new));
         return StoreDoctor.examine(
-                Objects.requireNonNull(arguments.toOptions(environment).jetStream()), System.getProperty("user.name"));
+                Objects.requireNonNull(arguments.toOptions(environment).jetStream()),
+                hasConfig,
+                System.getProperty("user.name"));
     }
 
     private void print(Diagnosis diagnosis) {

@@ -33,8 +33,10 @@ import picocli.CommandLine.Parameters;
             "  dump    prints one stream's messages",
             ""
         },
-        footer = {"", "Exit status: 0 if all is well, 2 on damage, 1 if the store cannot be opened."})
+        footer = {"", "Exit status: 0 if all is well, 2 on damage, 1 if the store cannot be opened or its bucket read."
+        })
 final class StoreCommand {
+    private static final int UNREADABLE = 1;
     private static final int DAMAGED = 2;
 
     private enum Action {
@@ -151,13 +153,17 @@ final class StoreCommand {
         boolean repair = action == Action.REPAIR;
         OfflineStore.Result<List<Summary>> result = OfflineStore.with(
                 options, repair, streams -> action == Action.LS ? streams.list() : streams.verify(repair));
-        printer.report(
-                result.value().stream()
-                        .filter(each -> account == null || each.account().equals(account))
-                        .toList(),
-                result.findings(),
-                repair);
-        return result.findings().stream().allMatch(finding -> repair && finding.mendable()) ? 0 : DAMAGED;
+        List<Summary> streams = result.value().stream()
+                .filter(each -> account == null || each.account().equals(account))
+                .toList();
+        printer.report(streams, result.findings(), repair);
+        if (!result.findings().stream().allMatch(finding -> repair && finding.mendable())) {
+            return DAMAGED;
+        }
+        // Whoever names no bucket asks only about the disk.
+        return options.objectStore() != null && streams.stream().anyMatch(each -> each.unchecked() != null)
+                ? UNREADABLE
+                : 0;
     }
 
     private int dump(JetStreamOptions options, StorePrinter printer, PrintStream err) throws IOException {
@@ -173,13 +179,13 @@ final class StoreCommand {
                         options,
                         false,
                         streams -> streams.dump(name, subject, from, record -> printer.message(record) && --left[0] > 0)
+                                .whenComplete((done, failure) -> printer.flush())
                                 .thenApply(done -> name))
                 .findings()
                 .stream()
                 .filter(finding ->
                         finding.stream().isEmpty() || finding.stream().equals(name.toString()))
                 .toList();
-        printer.flush();
         findings.forEach(finding -> err.println("millrace: " + LogFormat.escape(finding.problem())));
         return findings.isEmpty() ? 0 : DAMAGED;
     }

@@ -2,12 +2,15 @@ package io.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.io.BucketException.Fault;
 import io.millrace.jetstream.api.StoppedStreams.Summary;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.StoredMessage;
 import io.millrace.jetstream.model.StreamState;
+import io.millrace.jetstream.model.TierStatus;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.Findings.Finding;
+import io.millrace.store.TierCheck;
 import io.millrace.store.record.RecordView;
 import java.io.BufferedOutputStream;
 import java.io.PrintStream;
@@ -43,15 +46,41 @@ final class StorePrinter {
             List<List<String>> rows = new ArrayList<>(List.of(COLUMNS));
             streams.forEach(stream -> rows.add(row(stream)));
             table(rows);
-            out.println(findings.isEmpty() ? "\nNo damage found." : "");
+            streams.forEach(this::tier);
+            boolean isAllChecked = streams.stream().allMatch(stream -> stream.unchecked() == null);
+            out.println(
+                    !findings.isEmpty()
+                            ? ""
+                            : isAllChecked ? "\nNo damage found." : "\nNo damage found in what was checked.");
             findings.forEach(finding -> out.println(describe(finding, repaired)));
             streams.stream()
                     .filter(Summary::incomplete)
                     .forEach(stream -> out.println("INCOMPLETE  "
                             + LogFormat.escape(stream.streamName().toString())
                             + ": a replica, which its cluster fills once this server runs"));
+            streams.forEach(this::unchecked);
         }
         flush();
+    }
+
+    private void tier(Summary stream) {
+        TierStatus tier = stream.tier();
+        if (tier != null && tier.objects() > 0) {
+            out.println("TIERED  " + LogFormat.escape(stream.streamName().toString()) + ": " + tier.tieredBytes()
+                    + " bytes are only in the bucket, in " + tier.objects() + " object(s) under " + tier.folder());
+        }
+    }
+
+    private void unchecked(Summary stream) {
+        TierCheck.Unchecked left = stream.unchecked();
+        if (left != null) {
+            String reason = left.reason().is(Fault.NOT_CONFIGURED)
+                    ? "to read them, name a config that has the object_store with -c"
+                    : left.reason().describe();
+            out.println("NOT CHECKED  "
+                    + LogFormat.escape(
+                            stream.streamName() + ": " + left.messages() + " message(s) in the bucket; " + reason));
+        }
     }
 
     private static String describe(Finding finding, boolean repaired) {

@@ -75,9 +75,12 @@ final class DataChecks {
         return Finding.error(
                 "lost_data",
                 "Damage to the store has lost data of " + stream(loss.stream()) + ": " + what + ".",
-                "Check the disk. Put the damaged segment files, which the server's log names, back from a backup, or"
-                        + " publish the messages again. The loss stays on record until they are back or the stream is"
-                        + " purged.");
+                loss.tiered()
+                        ? "Check the disk or the bucket: the server's log names the file or the object. Publish the"
+                                + " messages again. The loss stays on record until the stream is purged."
+                        : "Check the disk. Put the damaged segment files, which the server's log names, back from a"
+                                + " backup, or publish the messages again. The loss stays on record until they are back"
+                                + " or the stream is purged.");
     }
 
     static Finding offline(StreamName stream, String reason) {

@@ -13,8 +13,8 @@ import java.util.stream.Collectors;
 
 /** Checks a running server, and the rest of its cluster. */
 public final class ServerDoctor {
-    private static final List<Function<Checkup.Round, List<Finding>>> CHECKS =
-            List.of(ofEachServer(DataChecks::of), ClusterChecks::of, ofEachServer(ConsumerChecks::of));
+    private static final List<Function<Checkup.Round, List<Finding>>> CHECKS = List.of(
+            ofEachServer(DataChecks::of), ClusterChecks::of, ObjectStoreChecks::of, ofEachServer(ConsumerChecks::of));
 
     private ServerDoctor() {}
 

@@ -26,6 +26,11 @@ public interface Bucket extends AutoCloseable {
     /** The next page of the keys that begin with {@code folder} and sort after {@code after}; empty only at the end. */
     List<String> list(String folder, String after) throws BucketException;
 
+    /** Hears that calls which succeeded gave something wrong, for whoever watches the bucket. Returns the finding. */
+    default BucketException blame(BucketException finding) {
+        return finding;
+    }
+
     /** Makes the calls that are under way fail, and all later ones. It does no harm to call this twice. */
     @Override
     void close();

@@ -9,9 +9,13 @@ import io.millrace.jetstream.api.Clustering.Copy;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.model.ApiError;
 import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.ObjectStoreStatus;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.jetstream.model.TierStatus;
 import io.millrace.jetstream.stream.Stream;
+import io.millrace.store.TierReport;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -19,13 +23,15 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * The health probe. A plain one fails only for what a restart can cure. A stream that is offline, incomplete or without
- * a leader, or a full disk, shows when details, or that stream, are asked for: restarting for those would take the
+ * a leader, a full disk or an ailing object store shows when details, or that stream, are asked for: restarting for those would take the
  * healthy streams away too. In a cluster, a plain one also needs a leader of the metadata.
  */
 final class Health {
     private static final int BAD_REQUEST = 400;
     private static final int NOT_FOUND = 404;
     private static final int UNAVAILABLE = 503;
+    /** Nothing cures a lost object, so it fails a probe only for long enough to be noticed. */
+    private static final long LOST_OBJECT_SHOWN_NANOS = Duration.ofHours(1).toNanos();
 
     private final String account;
     private final String stream;
@@ -114,7 +120,7 @@ final class Health {
         }
         if (!stream.isEmpty()) {
             return jetStream
-                    .copies(new StreamName(account, stream)::equals, this::problemsOfRunning)
+                    .copies(new StreamName(account, stream)::equals, running -> problemsOfRunning(jetStream, running))
                     .thenApply(this::problemsOfNamedStream);
         }
         return details
@@ -123,23 +129,47 @@ final class Health {
                                 name -> account.isEmpty()
                                         ? jetStream.serves(name.account())
                                         : name.account().equals(account),
-                                Stream::name)
+                                Health::problemsOfTier)
                         .thenApply(all -> everyProblem(jetStream, all))
                 : found();
     }
 
-    private static List<Problem> everyProblem(JetStream jetStream, List<Copy<String>> copies) {
+    private static List<Problem> everyProblem(JetStream jetStream, List<Copy<List<Problem>>> copies) {
         List<Problem> problems = new ArrayList<>();
         String refusal = jetStream.refusal();
         if (refusal != null) {
             problems.add(ofStore(refusal));
         }
-        for (Copy<String> copy : copies) {
+        problems.addAll(problemsOfBucket(jetStream));
+        for (Copy<List<Problem>> copy : copies) {
             if (copy.trouble() != null) {
                 problems.add(ofStream(copy.account(), copy.name(), copy.trouble()));
             }
+            problems.addAll(Objects.requireNonNullElse(copy.answer(), List.of()));
         }
         return problems;
+    }
+
+    private static List<Problem> problemsOfBucket(JetStream jetStream) {
+        ObjectStoreStatus status = jetStream.objectStore();
+        return status == null
+                ? List.of()
+                : status.troubles().stream()
+                        .map(trouble -> ofJetStream("JetStream object store: " + trouble.describe()))
+                        .toList();
+    }
+
+    private static List<Problem> problemsOfTier(Stream running) {
+        TierStatus tier = TierReport.of(running.storage(), running.config());
+        StreamName name = running.storage().streamName();
+        return tier == null
+                ? List.of()
+                : tier.troubles().stream()
+                        .filter(trouble -> trouble.age() < LOST_OBJECT_SHOWN_NANOS)
+                        .map(trouble ->
+                                "JetStream object store, for stream " + quote(name.name()) + ": " + trouble.describe())
+                        .map(error -> new Problem(UNAVAILABLE, "STREAM", name.account(), name.name(), "", error))
+                        .toList();
     }
 
     private List<Problem> problemsOfNamedStream(List<Copy<List<Problem>>> copies) {
@@ -153,14 +183,22 @@ final class Health {
                 : List.of(ofStream(account, stream, Objects.requireNonNullElse(copy.trouble(), "it is starting")));
     }
 
-    private List<Problem> problemsOfRunning(Stream running) {
+    private List<Problem> problemsOfRunning(JetStream jetStream, Stream running) {
         if (!consumer.isEmpty() && !running.consumers().names().contains(consumer)) {
             String error = "JetStream consumer " + quote(consumer) + " not found for stream " + quote(stream)
                     + " on account " + quote(account);
             return List.of(new Problem(NOT_FOUND, "CONSUMER", account, stream, consumer, error));
         }
         String refusal = running.storage().refusal();
-        return refusal == null ? List.of() : List.of(ofStream(account, stream, refusal));
+        List<Problem> problems = new ArrayList<>();
+        if (refusal != null) {
+            problems.add(ofStream(account, stream, refusal));
+        }
+        if (TierReport.of(running.storage(), running.config()) != null) {
+            problems.addAll(problemsOfBucket(jetStream));
+            problems.addAll(problemsOfTier(running));
+        }
+        return problems;
     }
 
     private static Problem ofStore(String reason) {

@@ -22,6 +22,7 @@ final class JetStreamMetrics {
     private final Exposition out;
     private final List<Owned<Jsz.StreamDetail>> streams = new ArrayList<>();
     private final List<Owned<ConsumerInfo>> consumers = new ArrayList<>();
+    private final List<ObjectStoreMetrics.Tiered> tiered = new ArrayList<>();
 
     private record Owned<T>(String account, T it) {}
 
@@ -30,7 +31,11 @@ final class JetStreamMetrics {
         for (Jsz.AccountDetail account : totals.accountDetails()) {
             for (Jsz.StreamDetail stream : account.streamDetail()) {
                 streams.add(new Owned<>(account.name(), stream));
-                if (serverName.equals(stream.cluster().leader())) {
+                boolean isLedHere = serverName.equals(stream.cluster().leader());
+                if (stream.tier() != null) {
+                    tiered.add(new ObjectStoreMetrics.Tiered(account.name(), stream.name(), isLedHere, stream.tier()));
+                }
+                if (isLedHere) {
                     stream.consumerDetail()
                             .forEach(each -> consumers.add(new Owned<>(account.name(), (ConsumerInfo) each)));
                 }
@@ -49,6 +54,7 @@ final class JetStreamMetrics {
                             metrics.store(jetStream);
                             metrics.streams(totals);
                             metrics.consumers(totals);
+                            ObjectStoreMetrics.addTo(out, jetStream.bucket(), metrics.tiered);
                             return out;
                         },
                         server.worker());

@@ -10,14 +10,17 @@ import io.millrace.jetstream.model.AccountInfo;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ConsumerInfo;
 import io.millrace.jetstream.model.MetaClusterInfo;
+import io.millrace.jetstream.model.ObjectStoreStatus;
 import io.millrace.jetstream.model.OmitEmpty;
 import io.millrace.jetstream.model.SourceInfo;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.model.StreamState;
+import io.millrace.jetstream.model.TierStatus;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.store.MessageStore;
+import io.millrace.store.TierReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -56,6 +59,7 @@ final class Jsz {
             long messages,
             long bytes,
             @OmitEmpty @Nullable MetaClusterInfo metaCluster,
+            @OmitEmpty @Nullable ObjectStoreStatus objectStore,
             @OmitEmpty List<AccountDetail> accountDetails,
             int total) {}
 
@@ -71,6 +75,7 @@ final class Jsz {
             ClusterInfo cluster,
             @OmitEmpty @Nullable StreamConfig config,
             StreamState state,
+            @OmitEmpty @Nullable TierStatus tier,
             @OmitEmpty List<Object> consumerDetail,
             @OmitEmpty List<Object> directConsumerDetail,
             @OmitEmpty @Nullable SourceInfo mirror,
@@ -89,6 +94,7 @@ final class Jsz {
             long bytes,
             int consumerCount,
             @Nullable StreamInfo stream,
+            @Nullable TierStatus tier,
             List<ConsumerInfo> consumers) {}
 
     private Jsz(MonitoredServer server, Query query) {
@@ -137,12 +143,14 @@ final class Jsz {
                 messages.bytes(),
                 stream.consumers().listedCount(),
                 showsStreams ? stream.info() : null,
+                showsStreams ? TierReport.of(stream.storage(), stream.config()) : null,
                 showsConsumers ? stream.consumers().infos() : List.of());
     }
 
     private Report totals(
             JetStreamSummary summary, List<JetStream.AccountUsage> accounts, List<Copy<Snapshot>> copies) {
         boolean disabled = summary.equals(JetStreamSummary.OFF);
+        JetStream jetStream = server.enabledJetStream();
         int consumers = 0;
         long messages = 0;
         long bytes = 0;
@@ -166,6 +174,7 @@ final class Jsz {
                 messages,
                 bytes,
                 summary.meta(),
+                jetStream == null ? null : jetStream.objectStore(),
                 accounts.isEmpty() ? List.of() : accountDetails(accounts, copies),
                 summary.stats().accounts()));
     }
@@ -209,6 +218,7 @@ final class Jsz {
                         info.cluster(), new ClusterInfo(server.info().name())),
                 showsConfig ? info.config() : null,
                 info.state(),
+                snapshot.tier,
                 consumerDetails(snapshot, false),
                 showsDirectConsumers ? consumerDetails(snapshot, true) : List.of(),
                 info.mirror(),

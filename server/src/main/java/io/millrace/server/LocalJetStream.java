@@ -3,6 +3,7 @@ package io.millrace.server;
 import io.millrace.account.Accounts;
 import io.millrace.cluster.ClusteredJetStream;
 import io.millrace.config.JetStreamOptions;
+import io.millrace.io.Bucket;
 import io.millrace.io.Disk;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
@@ -77,7 +78,11 @@ final class LocalJetStream implements AutoCloseable {
         }
         closed = true;
         try {
-            threads.closeBucket();
+            // Closed through its watch, the requests that this cuts short are no outage.
+            Bucket bucket = jetStream.bucket();
+            if (bucket != null) {
+                bucket.close();
+            }
             jetStream.close().join();
         } finally {
             threads.close();

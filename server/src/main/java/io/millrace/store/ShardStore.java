@@ -3,10 +3,12 @@ package io.millrace.store;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Encryption;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.model.BucketTrouble;
 import io.millrace.store.segment.SegmentIo;
 import io.millrace.store.tier.PartCache;
 import io.millrace.store.tier.Tiering;
 import io.millrace.store.tier.UploadSlots;
+import io.millrace.store.tier.WatchedBucket;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,9 +20,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The part of the store that belongs to one shard: its streams, and what they share. */
 public final class ShardStore {
+    private static final Logger LOG = LoggerFactory.getLogger(ShardStore.class);
+
     public static final int MOST_SHARDS = 32;
 
     /** The least common multiple of the numbers up to {@link #MOST_SHARDS}. */
@@ -45,6 +51,7 @@ public final class ShardStore {
     final Rollbacks rollbacks;
     final JournalBypass bypass;
     final Sweeper sweeper;
+    final @Nullable WatchedBucket bucket;
     final @Nullable PartCache partCache;
     /** Takes what is logged while nothing is to be written. */
     final ByteSink nowhere = new ByteSink(256);
@@ -70,7 +77,8 @@ public final class ShardStore {
         int shards = settings.shards().size();
         this.io = new SegmentIo(store.segmentIo, shard, shards, settings.sizes().cacheBytes(), settings.random());
         this.sweeper = store.sweeper;
-        Tiering tiering = settings.tiering();
+        this.bucket = store.bucket();
+        Tiering tiering = store.tiering;
         this.partCache = tiering == null
                 ? null
                 : new PartCache(shard, tiering, settings.sizes().partCacheBytes(shards), partBytes());
@@ -140,9 +148,14 @@ public final class ShardStore {
 
     @Nullable
     Uploader newUploader(StreamStorage storage, BooleanSupplier mayLog) {
-        Tiering tiering = settings.tiering();
+        Tiering tiering = store.tiering;
         UploadSlots slots = store.uploadSlots;
-        return tiering == null || slots == null ? null : new Uploader(storage, tiering, slots, mayLog);
+        if (tiering == null || slots == null) {
+            BucketTrouble trouble = BucketTrouble.of(TierReport.notConfigured(storage), "", 0);
+            LOG.warn("Stream '{}': object store {}", storage.name(), trouble.describe());
+            return null;
+        }
+        return new Uploader(storage, tiering, slots, mayLog);
     }
 
     void forget(StreamStorage storage) {

@@ -12,6 +12,7 @@ import io.millrace.journal.JournalFolder;
 import io.millrace.store.segment.SegmentIo;
 import io.millrace.store.tier.Tiering;
 import io.millrace.store.tier.UploadSlots;
+import io.millrace.store.tier.WatchedBucket;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -41,6 +42,9 @@ public final class Store {
 
     final Semaphore heapSlots;
     final Sweeper sweeper;
+    /** That of the settings, with its bucket watched. */
+    final @Nullable Tiering tiering;
+
     final @Nullable UploadSlots uploadSlots;
 
     volatile Function<StreamStorage, StateMachine> owners = storage -> {
@@ -48,6 +52,7 @@ public final class Store {
     };
 
     private final StoreMeters meters = new StoreMeters(new LatencyHistogram(), new LongAdder());
+    private final @Nullable WatchedBucket bucket;
     private final Closeable lock;
     private final Findings findings;
     private final Quota fileQuota;
@@ -71,7 +76,11 @@ public final class Store {
         this.space = new SpaceGuard(layout, settings.reader(), settings.syncer(), this::unwrittenBytes);
         this.segmentIo =
                 new SegmentIo.Shared(settings.disk(), encryption, settings.writer(), settings.reader(), space::failed);
-        Tiering tiering = settings.tiering();
+        Tiering given = settings.tiering();
+        this.bucket = given == null
+                ? null
+                : new WatchedBucket(given, settings.shards().get(0).clock());
+        this.tiering = given == null || bucket == null ? null : new Tiering(bucket, given.worker());
         this.sweeper = new Sweeper(layout, tiering);
         this.uploadSlots = tiering == null
                 ? null
@@ -214,6 +223,11 @@ public final class Store {
         return meters;
     }
 
+    /** Null without an {@code object_store}. */
+    public @Nullable WatchedBucket bucket() {
+        return bucket;
+    }
+
     public Path path() {
         return layout.root();
     }
@@ -255,6 +269,9 @@ public final class Store {
     /** Commits what has been logged, checkpoints everything, empties the journal and unlocks. It never fails. */
     public CompletableFuture<Void> close() {
         sweeper.close();
+        if (bucket != null) {
+            bucket.stopWatching();
+        }
         Running open = running;
         CompletableFuture<Void> saved = open == null || !open.rounds.isStarted()
                 ? onEveryShard(ShardStore::stop).thenCompose(stopped -> closeJournal(open))

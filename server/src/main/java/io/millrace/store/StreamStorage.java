@@ -333,7 +333,12 @@ public final class StreamStorage {
     /** Reads every message, waiting for the disk. With {@code mend}, completes once damaged indexes are rewritten. */
     public CompletableFuture<Void> verify(boolean mend) {
         RecordView record = new RecordView();
-        guard(() -> messages.live.forEach(sequence -> messages.read(sequence, record)));
+        guard(() -> messages.live.forEach(sequence -> {
+            // Those in a parcel are for a TierCheck.
+            if (!messages.isTiered(sequence) || messages.parcels.holding(sequence) == null) {
+                messages.read(sequence, record);
+            }
+        }));
         return mend && !stopped ? compactor.rewriteIndexes() : CompletableFuture.completedFuture(null);
     }
 

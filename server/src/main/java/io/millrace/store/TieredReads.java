@@ -3,24 +3,33 @@ package io.millrace.store;
 import io.millrace.io.BucketException;
 import io.millrace.io.BucketException.Fault;
 import io.millrace.io.Shard;
+import io.millrace.jetstream.model.BucketTrouble;
 import io.millrace.store.index.SequenceSet;
 import io.millrace.store.record.RecordView;
 import io.millrace.store.tier.Backoff;
+import io.millrace.store.tier.BucketMeters;
 import io.millrace.store.tier.Parcel;
 import io.millrace.store.tier.Parcels;
 import io.millrace.store.tier.PartCache;
 import io.millrace.store.tier.PartContent;
 import java.io.UncheckedIOException;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one stream's messages from the bucket, through its shard's cache, and accounts for those proved lost. */
 final class TieredReads {
+    private record LostObject(BucketException flaw, long foundNanos) {}
+
     private final StreamStorage storage;
     private final MessageStore messages;
     private final Parcels parcels;
     private final @Nullable PartCache cache;
     private final Backoff backoff = new Backoff();
+    private final Map<Fault, LostObject> lostObjects = new EnumMap<>(Fault.class);
     private PartCache.@Nullable Slot recent;
     private long recentVersion;
     private @Nullable BucketException trouble;
@@ -119,7 +128,27 @@ final class TieredReads {
         }
         if (!lost.isEmpty()) {
             lose(lost, flaw != null ? Blocking.describe(flaw) : "the object that should hold them does not");
+            if (flaw != null && mayDeclareLoss()) {
+                noteLoss(flaw);
+            }
         }
+    }
+
+    private void noteLoss(BucketException flaw) {
+        lostObjects.put(flaw.fault(), new LostObject(flaw, storage.home.shard().now()));
+        BucketMeters meters = Objects.requireNonNull(storage.home.bucket).meters();
+        storage.log().afterCommit(() -> meters.countLoss(flaw.fault()));
+    }
+
+    /** The last object that this server has found missing, and the last found damaged, while the loss is on record. */
+    List<BucketTrouble> lostObjects() {
+        if (!storage.damage.hasLosses()) {
+            lostObjects.clear();
+        }
+        long now = storage.home.shard().now();
+        return lostObjects.values().stream()
+                .map(lost -> BucketTrouble.of(lost.flaw, "", now - lost.foundNanos))
+                .toList();
     }
 
     void forget(Parcel parcel) {
@@ -186,8 +215,7 @@ final class TieredReads {
         return failure;
     }
 
-    private static BucketException notConfigured() {
-        return new BucketException(
-                Fault.NOT_CONFIGURED, "older messages are in a bucket, and this server has no jetstream.object_store");
+    private BucketException notConfigured() {
+        return TierReport.notConfigured(storage);
     }
 }

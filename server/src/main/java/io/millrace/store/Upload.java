@@ -91,9 +91,10 @@ final class Upload {
             compare(bucket, key, buffer, isProved ? Math.max(0, buffer.size() - COMPARED_BYTES) : 0);
             return new Stored(parcel);
         } catch (BucketException e) {
-            return new Failed(e);
+            boolean readsBackWrong = e.fault() == Fault.MISSING_OBJECT || e.fault() == Fault.DAMAGED_OBJECT;
+            return new Failed(readsBackWrong ? bucket.blame(e) : e);
         } catch (RuntimeException e) {
-            return new Failed(new BucketException(Fault.OUTAGE, "an upload failed: " + e, e));
+            return new Failed(bucket.blame(new BucketException(Fault.OUTAGE, "an upload failed: " + e, e)));
         }
     }
 

@@ -7,6 +7,7 @@ import {needsLogin} from './login.js';
 import {accountsHere, report} from './monitor.js';
 import {session} from './session.js';
 import {replicaBadge, streamLink} from './streams.js';
+import {faultOf, objectStores} from './tier.js';
 import {figures, paged, table} from './widgets.js';
 
 export function healthView(view) {
@@ -73,6 +74,10 @@ async function checkup() {
       named(each.stream), `On ${each.server}: ${each.reason}`)),
     ...servers.flatMap(each => (each.machine?.damage ?? []).map(damage =>
       finding(damage.mendable ? 'warn' : 'bad', 'damage', damage.stream || each.server, damage.problem))),
+    ...servers.flatMap(each => (each.object_store?.troubles ?? []).map(trouble =>
+      finding(trouble.operation === 'get' ? 'bad' : 'warn', faultOf(trouble), each.server, trouble.problem))),
+    ...all('tiered').flatMap(each => (each.tier.troubles ?? []).map(trouble =>
+      finding('bad', faultOf(trouble), named(each.stream), `On ${each.server}: ${trouble.problem}`))),
     ...all('lags').filter(({replica}) => replica.offline || replica.lag > 64)
       .map(each => finding('warn', 'lagging replica', named(each.stream), replicaBadge(each.replica))),
     ...all('limits').filter(({used, most}) => most > 0 && used >= 0.9 * most).map(each => finding('warn', 'near limit',
@@ -93,6 +98,7 @@ async function checkup() {
     unanswered > 0 && note('warn', `${unanswered} server(s) did not answer, so what follows may be incomplete.`),
     omitted > 0 && note('warn', `The servers left out ${count(omitted)} entries of their reports.`),
     meta && cluster(meta, servers, true),
+    objectStores(servers),
     losses(all('losses').map(loss => ({...loss, stream: named(loss.stream)}))),
     el('h2', null, 'Findings'),
     table([

@@ -6,6 +6,7 @@ import {badge, button, code, data, dim, el, link, note} from './dom.js';
 import {ago, bytes, count, duration, words} from './format.js';
 import {href} from './route.js';
 import {session} from './session.js';
+import {tierFact, tierOf} from './tier.js';
 import {configuration, facts, figures, matches, paged, search, table, title} from './widgets.js';
 
 export const bucketOf = stream => stream.match(/^(?:KV|OBJ)_(.+)/s)?.[1];
@@ -83,8 +84,9 @@ export function streamView(view, name) {
     el('p'), configuration(view, load));
 }
 
-function summary(info) {
+async function summary(info) {
   const {config, state, cluster} = info;
+  const tier = await tierOf(info);
   const limits = [
     config.max_msgs > 0 && `${count(config.max_msgs)} messages`,
     config.max_bytes > 0 && bytes(config.max_bytes),
@@ -103,6 +105,7 @@ function summary(info) {
       ['Subjects', subjects(config, 50)],
       ['Retention', `${words(config.retention)}, in ${config.storage} storage`],
       ['Limits', limits.length ? `${limits.join(', ')}; then discards ${config.discard}` : 'None'],
+      tier && tierFact(tier),
       cluster?.name && ['Servers', [cluster.leader ? badge('good', `${cluster.leader}: leader`) : badge('bad', 'no leader'),
         cluster.replicas?.filter(replica => replica.name !== cluster.leader).map(replicaBadge)]],
       ...[info.mirror, ...info.sources ?? []].filter(Boolean).map(origin => ['Copies',

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.io.Clock;
 import io.millrace.jwt.KeyKind;
 import io.millrace.jwt.Signer;
+import io.millrace.sim.TieredStream;
 import io.millrace.testing.Jwts;
 import io.millrace.testing.TestServer;
 import io.nats.client.Connection;
@@ -136,6 +137,20 @@ class ConsoleInBrowser {
         browser.awaitText(MARKUP, "2.0 KiB");
         visit("health");
         browser.awaitText("passes its health probe", "No loss has been found");
+    }
+
+    @Test
+    void aTieredStreamShowsItsFolderAndHealthTheLackOfItsBucket(@TempDir Path store) throws Exception {
+        TieredStream tiered = new TieredStream().startAndFill();
+        tiered.saveTo(store);
+        server.close();
+        server = TestServer.start(store, 1, Clock.SYSTEM, HTTP);
+
+        visit("streams/S");
+        browser.awaitText(
+                "object(s) under " + tiered.bucket.objects().firstKey().replaceAll("/.*", "/"));
+        visit("health");
+        browser.awaitText("Needs attention", "object store: not configured");
     }
 
     @Test

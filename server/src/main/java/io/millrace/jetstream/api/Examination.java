@@ -4,11 +4,14 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.jetstream.api.Clustering.Copy;
 import io.millrace.jetstream.model.AccountRules;
+import io.millrace.jetstream.model.BucketTrouble;
 import io.millrace.jetstream.model.Checkup;
 import io.millrace.jetstream.model.MetaClusterInfo;
+import io.millrace.jetstream.model.ObjectStoreStatus;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StoreFolder;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.jetstream.model.TierStatus;
 import io.millrace.jetstream.stream.AccountBudget;
 import io.millrace.jetstream.stream.Vitals;
 import io.millrace.store.FolderSurvey;
@@ -100,6 +103,8 @@ public final class Examination {
                 listed(led.stream().flatMap(each -> each.lags().stream())),
                 leaders == null ? List.of() : listed(leaders.turnovers().stream()),
                 listed(led.stream().flatMap(each -> each.work().stream()).sorted(WORST_FIRST)),
+                objectStore(copies),
+                listed(tiered(copies)),
                 omitted);
     }
 
@@ -121,6 +126,41 @@ public final class Examination {
                 new StreamName(copy.account(), copy.name()),
                 copy.isLedHere(),
                 scope.operator ? reason : reason.replace(store.path().toString(), "<store>"));
+    }
+
+    /** The service's own words may name the operator's identity, or an object of another account. */
+    private @Nullable ObjectStoreStatus objectStore(List<Copy<Vitals>> copies) {
+        ObjectStoreStatus status = jetStream.objectStore();
+        if (status == null || scope.operator) {
+            return status;
+        }
+        return copies.stream().anyMatch(copy -> tierOf(copy) != null)
+                ? new ObjectStoreStatus("", withoutDetails(status.troubles()))
+                : null;
+    }
+
+    private Stream<Checkup.Tiered> tiered(List<Copy<Vitals>> copies) {
+        List<Checkup.Tiered> tiered = new ArrayList<>();
+        for (Copy<Vitals> copy : copies) {
+            TierStatus tier = tierOf(copy);
+            if (tier != null && (copy.isLedHere() || !tier.troubles().isEmpty())) {
+                tiered.add(new Checkup.Tiered(
+                        new StreamName(copy.account(), copy.name()),
+                        scope.operator ? tier : tier.withTroubles(withoutDetails(tier.troubles()))));
+            }
+        }
+        return tiered.stream()
+                .sorted(Comparator.comparing(each -> each.tier().troubles().isEmpty()));
+    }
+
+    private static @Nullable TierStatus tierOf(Copy<Vitals> copy) {
+        return copy.answer() == null ? null : copy.answer().tier();
+    }
+
+    private static List<BucketTrouble> withoutDetails(List<BucketTrouble> troubles) {
+        return troubles.stream()
+                .map(trouble -> trouble.withProblem("the server's log and the system account have the details"))
+                .toList();
     }
 
     private Checkup.Machine machine() {

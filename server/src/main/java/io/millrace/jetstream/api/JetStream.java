@@ -12,6 +12,7 @@ import io.millrace.jetstream.model.AccountReport;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.Checkup;
 import io.millrace.jetstream.model.ErrorCode;
+import io.millrace.jetstream.model.ObjectStoreStatus;
 import io.millrace.jetstream.model.ResponseType;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
@@ -31,6 +32,7 @@ import io.millrace.store.StoreException;
 import io.millrace.store.StoreMeters;
 import io.millrace.store.StoreSettings;
 import io.millrace.store.StreamStorage;
+import io.millrace.store.tier.WatchedBucket;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -93,6 +95,7 @@ public final class JetStream {
 
     /** Recovers the store and begins to serve. It fails with a {@code StoreException}. */
     public CompletableFuture<Void> start() {
+        probeBucket();
         return store.recover(this::newMachine)
                 .thenCompose(recovered -> onFirstShard(() -> {
                     if (recovered.stream().anyMatch(StreamStorage::isInCluster)) {
@@ -119,6 +122,7 @@ public final class JetStream {
         if (store.shards().size() > ShardStore.MOST_SHARDS) {
             throw new StoreException("A server in a cluster can have at most " + ShardStore.MOST_SHARDS + " shards");
         }
+        probeBucket();
         return store.recover(this::newMachine)
                 .thenCompose(recovered -> onFirstShard(() -> {
                     capacity.measure();
@@ -133,6 +137,13 @@ public final class JetStream {
                     tenants.serve(joined.start(routes()));
                     return Futures.all(removals).thenRun(() -> {});
                 }));
+    }
+
+    private void probeBucket() {
+        WatchedBucket bucket = store.bucket();
+        if (bucket != null) {
+            bucket.startProbing();
+        }
     }
 
     private StateMachine newMachine(StreamStorage storage) {
@@ -296,6 +307,17 @@ public final class JetStream {
     /** The executor may be kept waiting for the disk. */
     public CompletableFuture<Checkup> examine(Examination.Scope scope, Executor blocking) {
         return new Examination(this, store, tenants, serverName, scope).run(blocking);
+    }
+
+    /** Null without an {@code object_store}. */
+    public @Nullable WatchedBucket bucket() {
+        return store.bucket();
+    }
+
+    /** Null without an {@code object_store}. */
+    public @Nullable ObjectStoreStatus objectStore() {
+        WatchedBucket bucket = store.bucket();
+        return bucket == null ? null : bucket.status();
     }
 
     public StoreMeters meters() {

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * @param refusal why no message can be stored at the moment, or empty
  * @param syncInterval in nanoseconds; 0 if acks wait for the sync
  * @param streams how many were looked at: those that it leads
+ * @param objectStore null if it has none, or that does not concern the caller
+ * @param tiered the tiered streams that it leads, and its other copies that have a trouble
  * @param omitted how many entries the lists had no room for
  */
 public record Checkup(
@@ -29,6 +31,8 @@ public record Checkup(
         List<Lag> lags,
         List<Turnover> turnovers,
         List<Work> work,
+        @OmitEmpty @Nullable ObjectStoreStatus objectStore,
+        @OmitEmpty List<Tiered> tiered,
         int omitted) {
     /** After {@code $JS.API.}. The client's own server answers with a {@link Round}. */
     public static final String OPERATION = "MILLRACE.CHECKUP";
@@ -41,7 +45,7 @@ public record Checkup(
     public static Checkup withoutJetStream(String server) {
         return new Checkup(
                 server, false, null, "", 0, null, 0, 0, List.of(), List.of(), List.of(), List.of(), List.of(),
-                List.of(), List.of(), 0);
+                List.of(), List.of(), null, List.of(), 0);
     }
 
     /**
@@ -75,8 +79,20 @@ public record Checkup(
 
     public record Unled(StreamName stream, List<String> servers) {}
 
-    /** {@code sequences} are the first few ranges. */
-    public record Loss(StreamName stream, long messages, long bytes, String sequences) {}
+    /**
+     * What damage has cost a stream.
+     *
+     * @param sequences the first few ranges
+     * @param tiered whether the stream has had objects in a bucket, so that the damage may have been there
+     */
+    public record Loss(
+            StreamName stream,
+            long messages,
+            long bytes,
+            String sequences,
+            @OmitEmpty boolean tiered) {}
+
+    public record Tiered(StreamName stream, TierStatus tier) {}
 
     /** A replica that its leader does not count as current. */
     public record Lag(StreamName stream, PeerInfo replica) {}

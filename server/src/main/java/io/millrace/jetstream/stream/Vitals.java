@@ -7,8 +7,10 @@ import io.millrace.jetstream.model.DeadLetterStatus;
 import io.millrace.jetstream.model.DiscardPolicy;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamName;
+import io.millrace.jetstream.model.TierStatus;
 import io.millrace.store.Damage;
 import io.millrace.store.MessageStore;
+import io.millrace.store.TierReport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** A stream's part in a {@link Checkup}. It is taken on the stream's shard. */
 public record Vitals(
         Checkup.@Nullable Loss loss,
+        @Nullable TierStatus tier,
         List<Checkup.Limit> limits,
         List<Checkup.Lag> lags,
         int consumers,
@@ -39,9 +42,20 @@ public record Vitals(
         }
         Damage damage = stream.storage().damage();
         Checkup.Loss loss = damage.hasLosses()
-                ? new Checkup.Loss(name, damage.lost().size(), damage.lostBytes(), Damage.describe(damage.lost()))
+                ? new Checkup.Loss(
+                        name,
+                        damage.lost().size(),
+                        damage.lostBytes(),
+                        Damage.describe(damage.lost()),
+                        stream.machine.messages.parcels().folder() != 0)
                 : null;
-        return new Vitals(loss, limitsOf(stream, name), lagsOf(stream, name), consumers.size(), work);
+        return new Vitals(
+                loss,
+                TierReport.of(stream.storage(), stream.config()),
+                limitsOf(stream, name),
+                lagsOf(stream, name),
+                consumers.size(),
+                work);
     }
 
     /** A stream that discards old messages is meant to be full. */

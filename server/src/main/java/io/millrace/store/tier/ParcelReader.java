@@ -89,17 +89,17 @@ public final class ParcelReader {
     private BucketException proved(Fault fault, String state) throws BucketException {
         String finding = "object " + key + " in " + bucket.place() + " is " + state;
         if (parcel.place() != Parcel.placeOf(bucket)) {
-            throw new BucketException(
+            throw bucket.blame(new BucketException(
                     Fault.REFUSED,
                     finding + ", but was stored under another endpoint, bucket or prefix; set object_store back, or"
-                            + " copy the objects over");
+                            + " copy the objects over"));
         }
         return new BucketException(fault, finding);
     }
 
     private BucketException unsteady() {
-        return new BucketException(
-                Fault.OUTAGE, bucket.place() + " gives object " + key + " differently from one request to the next");
+        return bucket.blame(new BucketException(
+                Fault.OUTAGE, bucket.place() + " gives object " + key + " differently from one request to the next"));
     }
 
     private Bucket.Download open(int from, int limit) throws BucketException {
