@@ -58,6 +58,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.millrace</groupId>
+      <artifactId>millrace-s3</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.nats</groupId>
       <artifactId>jnats</artifactId>
       <scope>test</scope>
@@ -304,6 +309,11 @@
                 <exclude>io.millrace:millrace-server</exclude>
               </classpathDependencyExcludes>
               <argLine>-XX:TieredStopAtLevel=1</argLine>
+              <environmentVariables>
+                <AWS_ACCESS_KEY_ID>test</AWS_ACCESS_KEY_ID>
+                <AWS_SECRET_ACCESS_KEY>testsecret</AWS_SECRET_ACCESS_KEY>
+                <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              </environmentVariables>
             </configuration>
           </execution>
         </executions>

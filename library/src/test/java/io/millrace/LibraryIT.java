@@ -2,14 +2,20 @@ package io.millrace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.condition.OS.LINUX;
 
+import com.sun.net.httpserver.HttpServer;
+import io.millrace.config.ServerOptions;
+import io.millrace.io.Bucket;
+import io.millrace.server.BucketProvider;
 import io.nats.client.Connection;
 import io.nats.client.NKey;
 import io.nats.client.Nats;
 import io.nats.client.Options;
 import io.nats.client.api.StreamConfiguration;
 import java.io.InputStream;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,6 +23,7 @@ import java.security.KeyStore;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.jar.JarFile;
 import java.util.zip.ZipEntry;
 import javax.net.ssl.SSLContext;
@@ -156,5 +163,26 @@ class LibraryIT {
         String text = "-----BEGIN %s-----\n%s\n-----END %s-----\n"
                 .formatted(kind, Base64.getMimeEncoder().encodeToString(bytes), kind);
         return Files.writeString(Files.createTempFile(folder, "tls", ".pem"), text);
+    }
+
+    @Test
+    void theS3ClientIsNotInItAndWorksBesideIt() throws Exception {
+        assertThat(filesOf("")).noneMatch(name -> name.matches(".*(millrace/s3/|awssdk|apache/hc/).*"));
+        HttpServer s3 = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        s3.createContext("/", exchange -> {
+            byte[] error = "<Error><Code>NoSuchBucket</Code></Error>".getBytes(UTF_8);
+            exchange.sendResponseHeaders(404, error.length);
+            exchange.getResponseBody().write(error);
+            exchange.close();
+        });
+        s3.start();
+        String config = "jetstream { store_dir: s, object_store { bucket: old, region: us-east-1, endpoint: '%s' } }"
+                .formatted("http://127.0.0.1:" + s3.getAddress().getPort());
+        try (Bucket bucket =
+                BucketProvider.bucketOf(ServerOptions.parse(config, Map.of()).jetStream())) {
+            assertThatThrownBy(() -> bucket.delete("k")).hasMessageContaining("the bucket does not exist");
+        } finally {
+            s3.stop(0);
+        }
     }
 }

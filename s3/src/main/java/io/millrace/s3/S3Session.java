@@ -41,14 +41,23 @@ final class S3Session implements AutoCloseable {
     }
 
     S3Session(ObjectStoreOptions options, Timeouts timeouts, UploadChecksum checksum, CredentialChain credentials) {
-        Region region = regionOf(options);
         this.options = options;
         this.checksum = checksum;
         this.credentials = credentials;
         http = new WatchedHttpClient(timeouts);
-        client = S3Client.builder()
+        try {
+            client = buildClient();
+        } catch (RuntimeException e) {
+            http.close();
+            credentials.close();
+            throw e;
+        }
+    }
+
+    private S3Client buildClient() {
+        return S3Client.builder()
                 .httpClient(http)
-                .region(region)
+                .region(regionOf(options))
                 .credentialsProvider(credentials)
                 .endpointOverride(options.endpoint())
                 .forcePathStyle(options.endpoint() != null)

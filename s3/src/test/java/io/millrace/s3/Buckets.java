@@ -26,12 +26,16 @@ final class Buckets {
     }
 
     static Bucket open(ObjectStoreOptions options, AwsCredentialsProvider source) {
-        return open(options, UploadChecksum.MD5, new CredentialChain(source));
+        return open(options, UploadChecksum.MD5, chainOf(source));
     }
 
     static Bucket open(ObjectStoreOptions options, UploadChecksum checksum, CredentialChain credentials) {
         return new S3Bucket(
                 options, Timeouts.STANDARD, () -> new S3Session(options, Timeouts.STANDARD, checksum, credentials));
+    }
+
+    static CredentialChain chainOf(AwsCredentialsProvider source) {
+        return new CredentialChain(new CredentialChain.Source("test", source));
     }
 
     static byte[] read(Bucket bucket, String key, long position, int length) throws BucketException {

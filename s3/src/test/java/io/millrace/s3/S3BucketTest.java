@@ -63,7 +63,7 @@ class S3BucketTest {
             bytes[0] = 9;
             return AwsBasicCredentials.create("test", "testsecret");
         };
-        try (Bucket spoiling = open(S3.options("spoilt/"), checksum, new CredentialChain(betweenSumAndSending))) {
+        try (Bucket spoiling = open(S3.options("spoilt/"), checksum, Buckets.chainOf(betweenSumAndSending))) {
             assertFails(Fault.OUTAGE, () -> spoiling.put("k", bytes, 3)).contains("BadDigest");
             assertThat(spoiling.list("", "")).isEmpty();
         }
