@@ -22,7 +22,7 @@ public final class TierReport {
         MessageStore messages = storage.messages();
         Parcels parcels = messages.parcels;
         List<BucketTrouble> troubles = new ArrayList<>(
-                parcels.folder() == 0 ? List.of() : storage.tieredReads().lostObjects());
+                parcels.folder() == 0 ? List.of() : storage.tier.reads().lostObjects());
         boolean isMeantTo =
                 !storage.isInMemory() && !TierOptions.of(config.metadata()).equals(TierOptions.NONE);
         if (!isMeantTo && parcels.isEmpty() && troubles.isEmpty()) {
