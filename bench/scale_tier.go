@@ -232,8 +232,8 @@ func newDetour(host string, latency time.Duration, bytesPerSecond float64) (net.
 				continue
 			}
 			var asked atomic.Bool
-			go relay(far, near, bytesPerSecond, func() { asked.Store(true) })
-			go relay(near, far, bytesPerSecond, func() {
+			go pace(far, near, bytesPerSecond, func() { asked.Store(true) })
+			go pace(near, far, bytesPerSecond, func() {
 				if asked.Swap(false) {
 					time.Sleep(latency)
 				}
@@ -243,7 +243,7 @@ func newDetour(host string, latency time.Duration, bytesPerSecond float64) (net.
 	return l, nil
 }
 
-func relay(to io.WriteCloser, from io.Reader, bytesPerSecond float64, beforeWrite func()) {
+func pace(to io.WriteCloser, from io.Reader, bytesPerSecond float64, beforeWrite func()) {
 	defer to.Close()
 	buffer := make([]byte, 256<<10)
 	for due := time.Now(); ; {
