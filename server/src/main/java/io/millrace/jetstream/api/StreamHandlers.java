@@ -34,7 +34,10 @@ import org.slf4j.LoggerFactory;
 final class StreamHandlers {
     private static final Logger LOG = LoggerFactory.getLogger(StreamHandlers.class);
 
-    private final ReplyBudget replyBudget = new ReplyBudget();
+    /** What came from the bucket may be evicted, replaced or found lost before it is read. */
+ private static final int MOST_FETCHES_PER_GET = 8;
+
+private final ReplyBudget replyBudget = new ReplyBudget();
     private final JetStreamOptions.Limits limits;
     private final ClusterInfo cluster;
 
@@ -171,17 +174,27 @@ final class StreamHandlers {
                 || (last && (body.seq() > 0 || next || byTime))) {
             throw ErrorCode.BAD_REQUEST.exception();
         }
-        return request.catalog()
-                .named(request.stream())
-                .readAfter(
-                        stream -> stream.prepareGet(body).thenCompose(bytes -> awaitTurn(request, bytes)),
-                        stream -> List.of(new Replies.Got(stream.get(body))));
-    }
+        return get(request, request.catalog().named(request.stream()), body, MOST_FETCHES_PER_GET);
+ }
 
-    private CompletableFuture<Void> awaitTurn(ApiRequest request, int bytes) {
-        var unused = request.answered().thenRun(() -> replyBudget.giveBack(bytes));
-        return replyBudget.take(bytes);
-    }
+ private CompletableFuture<List<Object>> get(ApiRequest request, StreamHandle handle, Requests.MessageGet body, int fetchesLeft) {
+ ErrorCode.STREAM_TOO_MANY_REQUESTS.throwIf(fetchesLeft == 0);
+ CompletableFuture<Void> over = new CompletableFuture<>();
+ var unused = request.answered().thenRun(() -> over.complete(null));
+ return handle.readAfter(stream -> stream.prepareGet(body).thenCompose(bytes -> awaitTurn(over, bytes)), stream -> stream.get(body))
+ .thenCompose(message -> {
+ if (message.isPresent()) {
+ return completedFuture(List.of(new Replies.Got(message.get())));
+ }
+ over.complete(null);
+ return get(request, handle, body, fetchesLeft - 1);
+ });
+ }
+
+ private CompletableFuture<Void> awaitTurn(CompletableFuture<Void> over, int bytes) {
+ var unused = over.thenRun(() -> replyBudget.giveBack(bytes));
+ return replyBudget.take(bytes);
+ }
 
     private CompletableFuture<List<Object>> deleteMessage(ApiRequest request) {
         Requests.MessageDelete body = request.requiredBody(Requests.MessageDelete.class);

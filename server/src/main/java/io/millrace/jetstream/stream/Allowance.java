@@ -12,25 +12,30 @@ final class Allowance {
     /** What reading or storing a small message counts for. */
     static final int MESSAGE_COST = 8;
 
-    private static final int BYTES_PER_UNIT = 256;
+    /** How often the other work is done while some waits for the bucket. */
+ static final long BUCKET_DELAY_NANOS = 1_000_000_000;
+
+private static final int BYTES_PER_UNIT = 256;
     private static final long BUSY_DELAY_NANOS = 10_000_000;
 
     private final Stream stream;
     private final MessageStore messages;
-    private final Runnable resume;
+    private final Warming warming;
     private int left;
     private long pauseNanos;
+ private boolean lacksSome;
 
     /** {@code resume} runs once a message that could not be read has been brought in. */
     Allowance(Stream stream, Runnable resume) {
         this.stream = stream;
         this.messages = stream.machine.messages;
-        this.resume = () -> stream.guard(resume);
+        this.warming = new Warming(messages, () -> stream.guard(resume));
     }
 
     void renew() {
         left = PER_TURN;
         pauseNanos = 0;
+ lacksSome = false;
     }
 
     boolean isUsedUp() {
@@ -67,14 +72,32 @@ final class Allowance {
         return !isUsedUp();
     }
 
-    /** Points the host's record and publish at a stored message. If that cannot be done now, the turn is over. */
-    boolean read(long sequence) {
-        Host host = stream.host;
-        if (!messages.isWarm(sequence)) {
-            pause(Deadlines.NEVER);
-            messages.warm(sequence, resume);
-            return false;
-        }
+    /** Whether work was passed over in this turn, because its message has yet to come from the bucket. */
+ boolean lacksSome() {
+ return lacksSome;
+ }
+
+ /** Ends the turn until a message that could not be read has come. */
+ void awaitMessage() {
+ if (!isUsedUp()) {
+ pause(BUCKET_DELAY_NANOS);
+ }
+ }
+
+ /**
+     * Points the host's record and publish at a stored message. If that cannot be done now the turn is over, unless the
+     * message is in the bucket: that may take long, and other work can go on.
+     */
+ boolean read(long sequence) {
+ Host host = stream.host;
+ if (!warming.isAtHand(sequence)) {
+ if (warming.lackingFromBucket() == 0) {
+ pause(Deadlines.NEVER);
+ } else {
+ lacksSome = true;
+ }
+ return false;
+ }
         if (!messages.read(sequence, host.record)) {
             pause(BUSY_DELAY_NANOS);
             return false;

@@ -28,7 +28,7 @@ final class Backlog {
         this.state = state;
         this.machine = machine;
         this.messages = machine.messages;
-        this.lookahead = new Lookahead(machine.storage, this::wantedFrom);
+        this.lookahead = newLookahead();
         this.selection = machine.retention.select(state.config.filters());
         this.cursor = new MatchCursor(messages, selection, true);
     }
@@ -69,7 +69,12 @@ final class Backlog {
         lookahead.at(sequence);
     }
 
-    private long wantedFrom(long from) {
+    /** For one who reads the same messages at another pace. */
+ Lookahead newLookahead() {
+ return new Lookahead(machine.storage, this::wantedFrom);
+ }
+
+private long wantedFrom(long from) {
         if (lasts != null) {
             int found = Arrays.binarySearch(lasts, from);
             int index = found >= 0 ? found : -found - 1;

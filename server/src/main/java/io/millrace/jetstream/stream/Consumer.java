@@ -44,6 +44,7 @@ public final class Consumer implements ConsumerState.Observer {
     KeyOrder order;
 
     final Backlog backlog;
+ final Warming warming;
     final Redeliveries redeliveries;
     final Destination destination;
 
@@ -59,7 +60,7 @@ public final class Consumer implements ConsumerState.Observer {
     private final List<Bus.Registration> listeners = new ArrayList<>(2);
     private @Nullable Mover mover;
     private boolean awake;
-    private boolean warming;
+    
     private long countedReplicas;
     private boolean closed;
 
@@ -68,6 +69,7 @@ public final class Consumer implements ConsumerState.Observer {
         this.state = state;
         this.pendingSlots = stream.storage().newHeapSlots();
         this.messages = stream.machine.messages;
+ this.warming = new Warming(messages, this::wake);
         this.outlet = stream.host.bus.newOutlet();
         this.backlog = new Backlog(state, stream.machine);
         this.statuses = new Statuses(stream, state, backlog, outlet);
@@ -263,7 +265,7 @@ public final class Consumer implements ConsumerState.Observer {
     }
 
     private void deliverSafely() {
-        if (!closed && !warming && !stream.machine.storage.attempt(deliver)) {
+        if (!closed && !stream.machine.storage.attempt(deliver)) {
             wakeWithin(READ_RETRY_NANOS);
         }
         awake = false;
@@ -333,12 +335,7 @@ public final class Consumer implements ConsumerState.Observer {
         if (sequence > state.deliveredSequence) {
             backlog.readAhead(sequence);
         }
-        if (!messages.isWarm(sequence)) {
-            warming = true;
-            messages.warm(sequence, () -> {
-                warming = false;
-                wake();
-            });
+        if (!warming.isAtHand(sequence)) {
             return 0;
         }
         return state.config.replayPolicy() == ReplayPolicy.ORIGINAL && replay.isEarly(sequence) ? 0 : sequence;

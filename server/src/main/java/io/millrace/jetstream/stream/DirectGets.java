@@ -19,19 +19,19 @@ import java.util.List;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Answers direct gets. A whole batch is read in one step, so it never shows half of a purge or a rollup. */
+/** Answers direct gets. */
 final class DirectGets {
     /** A stream and its mirrors share the requests, also with those on a nats-server. */
     private static final String QUEUE = "_sys_";
 
     private static final int MAX_SUBJECTS = 1024;
-    /** Well under what makes a client a slow consumer. The end of the batch says how much is left. */
-    private static final long MAX_BATCH_BYTES = 32 << 20;
+    
 
     private final Stream stream;
     private final Host host;
     private final MessageStore messages;
-    private final int prefixLength;
+    private final DirectReplies replies;
+private final int prefixLength;
     private final List<Bus.Registration> listeners;
     private final Slice key = new Slice();
 
@@ -39,6 +39,7 @@ final class DirectGets {
     DirectGets(Stream stream, String name) {
         this.stream = stream;
         this.host = stream.host;
+ this.replies = new DirectReplies(stream);
         this.messages = stream.machine.messages;
         String subject = "$JS.API.DIRECT.GET." + name;
         this.prefixLength = Slice.of(subject + ".").length();
@@ -66,7 +67,7 @@ final class DirectGets {
     private void answer(Message request, boolean mayWait) {
         try {
             if (stream.outbox.isCrowded()) {
-                status(request, 429, "Too Many Requests");
+                replies.tooManyRequests(request.reply());
             } else if (!ApiLevel.permits(request.headers())) {
                 status(request, 412, "Required Api Level");
             } else if (request.subject().length() > prefixLength) {
@@ -75,7 +76,7 @@ final class DirectGets {
                 answerByBody(request, mayWait);
             }
         } catch (UncheckedIOException e) {
-            status(request, 500, "The store cannot be read at the moment");
+            replies.storeFailed(request.reply());
         }
     }
 
@@ -145,15 +146,17 @@ final class DirectGets {
     private void answerOne(Message request, long sequence, boolean bare, boolean mayWait) {
         if (sequence == 0) {
             status(request, 404, "Message Not Found");
-        } else if (mayWait && waitsFor(sequence, request)) {
-            return;
+        } else if (stream.bucketWaits.mustFetch(sequence)) {
+ awaitBucket(sequence, request);
+ } else if (mayWait && waitsForDisk(sequence, request)) {
+ return;
         } else if (!messages.read(sequence, host.record)) {
             // It has just been found lost, and another message may answer now.
             answer(request, false);
         } else if (bare) {
-            reply(request, Host.NOTHING, host.record.payload());
+            replies.send(request.reply(), Host.NOTHING, host.record.payload());
         } else {
-            send(request, headersOf(host.record));
+            replies.send(request.reply(), replies.headersOf(host.record), host.record.payload());
         }
     }
 
@@ -161,10 +164,10 @@ final class DirectGets {
         long first = Lookup.find(messages, get);
         if (first == 0) {
             status(request, 404, "Message Not Found");
-        } else if (!mayWait || !waitsFor(first, request)) {
-            Selection selection = Lookup.selection(messages, get);
+        } else if (!mayWait || !waitsForDisk(first, request)) {
+ Selection selection = Lookup.selection(messages, get);
             MatchCursor cursor = new MatchCursor(messages, selection, false);
-            end(request, sendAll(request, get, first, selection.count(first), cursor::next));
+            new DirectBatch(stream, request.reply(), get, selection.count(first), cursor::next, 0).sendFrom(first);
         }
     }
 
@@ -186,50 +189,19 @@ final class DirectGets {
             status(request, 413, "Too Many Results");
         } else if (lasts.length == 0) {
             status(request, 404, "No Results");
-        } else if (!mayWait || first == 0 || !waitsFor(first, request)) {
-            ByteSink end = sendAll(request, get, first, wanted.length, least -> {
+        } else if (!mayWait || first == 0 || !waitsForDisk(first, request)) {
+ LongUnaryOperator next = least -> {
                 int found = Arrays.binarySearch(wanted, least);
                 int index = found >= 0 ? found : -found - 1;
                 return index < wanted.length ? wanted[index] : 0;
-            });
-            end(request, Headers.add(end, HeaderNames.UP_TO_SEQUENCE, upTo));
+            };
+ new DirectBatch(stream, request.reply(), get, wanted.length, next, upTo).sendFrom(first);
         }
     }
 
-    /** Sends messages up to the request's limits, and returns the unfinished headers that end the batch. */
-    private ByteSink sendAll(Message request, Requests.MessageGet get, long first, long count, LongUnaryOperator next) {
-        long messagesLeft = get.batch() > 0 ? get.batch() : Long.MAX_VALUE;
-        long bytesLeft = get.maxBytes() > 0 ? get.maxBytes() : Long.MAX_VALUE;
-        long roomLeft = MAX_BATCH_BYTES;
-        boolean bare = get.noHdr() && get.multiLast().isEmpty();
-        long pending = count;
-        long previous = 0;
-        for (long sequence = first; sequence != 0; sequence = next.applyAsLong(sequence + 1)) {
-            pending--;
-            if (!messages.read(sequence, host.record)) {
-                continue;
-            }
-            RecordView record = host.record;
-            ByteSink headers = Headers.add(headersOf(record), HeaderNames.NUM_PENDING, Math.max(0, pending));
-            Headers.end(Headers.add(headers, HeaderNames.LAST_SEQUENCE, previous));
-            reply(request, bare ? Host.NOTHING : headers.viewIn(host.headersView), record.payload());
-            previous = sequence;
-            bytesLeft -= record.subject().length()
-                    + record.headers().length()
-                    + record.payload().length();
-            roomLeft -= headers.size() + record.payload().length();
-            if (--messagesLeft == 0 || bytesLeft <= 0 || roomLeft <= 0) {
-                break;
-            }
-        }
-        ByteSink end = Headers.begin(host.headers.clear(), 204, "EOB");
-        Headers.add(end, HeaderNames.NUM_PENDING, Math.max(0, pending));
-        return Headers.add(end, HeaderNames.LAST_SEQUENCE, previous);
-    }
-
-    /** If the message is cold, has the request answered anew once it is warm. */
-    private boolean waitsFor(long sequence, Message request) {
-        if (messages.isWarm(sequence)) {
+    /** If the message is on the disk and cold, has the request answered anew once it is warm. */
+    private boolean waitsForDisk(long sequence, Message request) {
+ if (messages.isTiered(sequence) || messages.isWarm(sequence)) {
             return false;
         }
         Message kept = request.copy();
@@ -237,27 +209,22 @@ final class DirectGets {
         return true;
     }
 
-    private ByteSink headersOf(RecordView record) {
-        return stream.originHeaders(record.headers(), record.subject(), record.sequence(), record.timeNanos());
-    }
+    private void awaitBucket(long sequence, Message request) {
+ if (stream.bucketWaits.isCrowded()) {
+ replies.tooManyRequests(request.reply());
+ return;
+ }
+ Message kept = request.copy();
+ stream.bucketWaits.fetch(sequence, BucketWaits.GET_PATIENCE, fault -> stream.guard(() -> {
+ if (fault == null || !messages.contains(sequence)) {
+ answer(kept, false);
+ } else {
+ replies.bucketFailed(kept.reply(), sequence, fault);
+ }
+ }));
+ }
 
-    private void send(Message request, ByteSink headers) {
-        reply(request, Headers.end(headers).viewIn(host.headersView), host.record.payload());
-    }
-
-    private void reply(Message request, Slice headers, Slice payload) {
-        // A replica that has just found damage would say that a message is gone which its peers still have.
-        if (!stream.storage().isHollow()) {
-            boolean mayBeStale = stream.siting != null && stream.config().readsFromAnyReplica();
-            stream.replyToRead(request.reply(), headers, payload, mayBeStale);
-        }
-    }
-
-    private void status(Message request, int status, String description) {
-        end(request, Headers.begin(host.headers.clear(), status, description));
-    }
-
-    private void end(Message request, ByteSink headers) {
-        reply(request, Headers.end(headers).viewIn(host.headersView), Host.NOTHING);
-    }
+ private void status(Message request, int status, String description) {
+ replies.status(request.reply(), status, description);
+ }
 }

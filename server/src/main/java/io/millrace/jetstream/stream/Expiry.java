@@ -100,7 +100,7 @@ final class Expiry {
         if (!allowance.isUsedUp() && nextFiring() <= stream.now()) {
             warnOf(new Scheduler(stream, allowance).fireDue());
         }
-        awaitNext(MIN_DELAY_NANOS);
+        awaitNext(allowance.lacksSome() ? Allowance.BUCKET_DELAY_NANOS : MIN_DELAY_NANOS);
     }
 
     private void expireMessages() {
@@ -128,6 +128,10 @@ final class Expiry {
             timetable.reread(
                     sequence, timetable.expiryOf(message, stream.host.record.timeNanos()), starts ? firing : NONE);
         }
+ if (timetable.nextUnread() != 0) {
+ // An unread message may be immortal, so nothing can expire yet.
+ allowance.awaitMessage();
+ }
     }
 
     private void expireOld(long most) {
@@ -158,6 +162,7 @@ final class Expiry {
             if (timetable.isImmortal(sequence)) {
                 allowance.spend(1);
             } else if (!expire(sequence)) {
+ allowance.awaitMessage();
                 return sequence;
             }
         }

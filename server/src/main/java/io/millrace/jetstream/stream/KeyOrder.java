@@ -79,7 +79,7 @@ final class KeyOrder {
         this.held = held.sequences;
         this.backlog = backlog;
         this.wake = wake;
-        this.keys = new KeyReader(stream, state, orderBy, wake);
+        this.keys = new KeyReader(stream, state, orderBy, backlog.newLookahead(), wake);
     }
 
     /** For a consumer that has the option. */
@@ -97,7 +97,12 @@ final class KeyOrder {
         return !held.isEmpty() && mostAvailable() == 0;
     }
 
-    /** The message that is likely to go out next, or 0 if none can. It changes nothing. */
+    /** The message whose key it needs from the bucket before anything can go out, or 0. */
+ long lackingFromBucket() {
+ return ready.isEmpty() ? keys.lackingFromBucket() : 0;
+ }
+
+/** The message that is likely to go out next, or 0 if none can. It changes nothing. */
     long upcoming() {
         if (mostAvailable() == 0) {
             return 0;
@@ -142,8 +147,8 @@ final class KeyOrder {
         if (changed) {
             setBarrier();
         }
-        keys.beginSlice();
-        if (unfiledPending != 0 && !filePending()) {
+        keys.beginTurn();
+ if (unfiledPending != 0 && !filePending()) {
             return;
         }
         freeEmptied();

@@ -1,5 +1,6 @@
 package io.millrace.jetstream.stream;
 
+import io.millrace.store.Lookahead;
 import io.millrace.io.Bytes;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.OrderBy;
@@ -22,22 +23,24 @@ final class KeyReader {
     private final Stream stream;
     private final MessageStore messages;
     private final ConsumerState state;
-    private final Runnable wake;
+    private final Warming warming;
+ private final Lookahead lookahead;
     private final OrderBy orderBy;
     private final byte[] headerName;
     private final long highSeed;
     private final long lowSeed;
     private final Slice text = new Slice();
     private int workLeft;
-    private boolean warming;
+    private boolean isWarming;
     private boolean metDamage;
     private long key;
 
-    KeyReader(Stream stream, ConsumerState state, OrderBy orderBy, Runnable wake) {
+    KeyReader(Stream stream, ConsumerState state, OrderBy orderBy, Lookahead lookahead, Runnable wake) {
         this.stream = stream;
         this.messages = stream.machine.messages;
         this.state = state;
-        this.wake = wake;
+        this.warming = new Warming(messages, wake);
+ this.lookahead = lookahead;
         this.orderBy = orderBy;
         this.headerName = Slice.of(orderBy instanceof OrderBy.Header header ? header.name() : "")
                 .toBytes();
@@ -45,19 +48,30 @@ final class KeyReader {
         this.lowSeed = stream.host.random.nextLong();
     }
 
-    void beginSlice() {
+    /** The message that it waits for may have come, or gone. */
+ void beginTurn() {
+ isWarming = false;
+ beginSlice();
+ }
+
+void beginSlice() {
         workLeft = WORK_PER_SLICE;
         metDamage = false;
     }
 
     boolean hasWorkLeft() {
-        return workLeft > 0 && !warming && !metDamage;
+        return workLeft > 0 && !isWarming && !metDamage;
     }
 
-    /** Whether it waits for the disk, and will wake the consumer. */
+    /** Whether it waits for the disk or the bucket, and will wake the consumer. */
     boolean isWarming() {
-        return warming;
-    }
+        return isWarming;
+ }
+
+ /** The message that it needs from the bucket, or 0. */
+ long lackingFromBucket() {
+ return isWarming ? warming.lackingFromBucket() : 0;
+ }
 
     /** Whether a message proved lost in this slice, which may have changed the consumer's state wholesale. */
     boolean metDamage() {
@@ -85,12 +99,9 @@ final class KeyReader {
     }
 
     private boolean readRecord(long sequence) {
-        if (!messages.isWarm(sequence)) {
-            warming = true;
-            messages.warm(sequence, () -> {
-                warming = false;
-                wake.run();
-            });
+        lookahead.at(sequence);
+ if (!warming.isAtHand(sequence)) {
+ isWarming = true;
             return false;
         }
         RecordView record = stream.host.record;

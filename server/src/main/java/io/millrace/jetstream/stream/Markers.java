@@ -1,5 +1,6 @@
 package io.millrace.jetstream.stream;
 
+import io.millrace.store.record.RecordSize;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.millrace.io.ByteSink;
@@ -37,14 +38,16 @@ final class Markers {
     boolean expire(long sequence) {
         int id = messages.subjectOf(sequence);
         boolean isOnlyOne = id != SubjectTable.NONE && messages.subjects().count(id) == 1;
-        if (isOnlyOne && !(allowance.mayStore() && allowance.read(sequence))) {
-            return false;
-        }
-        if (!isOnlyOne || isMarker(stream.host.record.headers())) {
-            stream.machine.remove(sequence);
-            return true;
-        }
-        subject.clear().put(stream.host.record.subject());
+        // Without headers it is no marker, which saves fetching it from the bucket.
+ boolean mayBeMarker = isOnlyOne && (!messages.isTiered(sequence) || RecordSize.hasHeaders(messages.sizeOf(sequence)));
+ if (isOnlyOne && !(allowance.mayStore() && (!mayBeMarker || allowance.read(sequence)))) {
+ return false;
+ }
+ if (!isOnlyOne || (mayBeMarker && isMarker(stream.host.record.headers()))) {
+ stream.machine.remove(sequence);
+ return true;
+ }
+ subject.clear().put(messages.subjects().name(id, view));
         // The marker rolls the message up. If it does not fit beside it, it may in its place.
         if (!offerMarker()) {
             stream.machine.remove(sequence);

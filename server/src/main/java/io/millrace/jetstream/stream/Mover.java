@@ -1,5 +1,6 @@
 package io.millrace.jetstream.stream;
 
+import io.millrace.io.BucketException;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Nuid;
 import io.millrace.io.Slice;
@@ -33,6 +34,7 @@ final class Mover implements DeadLetters.Observer {
     private final long series;
     private final String inbox;
     private final MoveQueue queue;
+ private final Warming warming;
     private final Bus.Outlet outlet;
     private final Bus.Registration answers;
     private final Slice answerMark = Slice.of(Move.ANSWER);
@@ -55,7 +57,7 @@ final class Mover implements DeadLetters.Observer {
     private String refusal = "";
     private String unfitReason = "";
     private long unreportedDrops;
-    private boolean warming;
+    
     private boolean closed;
 
     Mover(Consumer consumer, Stream stream) {
@@ -64,6 +66,7 @@ final class Mover implements DeadLetters.Observer {
         this.letters = state.deadLetters();
         this.stream = stream;
         this.messages = stream.machine.messages;
+ this.warming = new Warming(messages, this::wake);
         this.series = stream.host.random.nextLong();
         this.inbox = Nuid.next(stream.host.random);
         this.queue = new MoveQueue(series);
@@ -119,6 +122,10 @@ final class Mover implements DeadLetters.Observer {
     }
 
     private String trouble() {
+ BucketException unreadable = letters.find(warming.lackingFromBucket()) == null ? null : messages.bucketTrouble();
+ if (unreadable != null) {
+ return BucketWaits.describe(unreadable.fault());
+ }
         return refusal.isEmpty() && queue.hasUnfit() ? unfitReason : refusal;
     }
 
@@ -150,7 +157,7 @@ final class Mover implements DeadLetters.Observer {
             queue.refuseAll();
             holdUp("the stream that captures the subject does not answer");
         }
-        if (!pause.isRunning() && !warming && !stream.storage().attempt(this::offerReady)) {
+        if (!pause.isRunning() && !stream.storage().attempt(this::offerReady)) {
             holdUp("they cannot be read");
         }
         long unanswered = queue.unansweredNanos(elapsed());
@@ -187,12 +194,7 @@ final class Mover implements DeadLetters.Observer {
                 wake();
                 return;
             }
-            if (!messages.isWarm(letter.sequence())) {
-                warming = true;
-                messages.warm(letter.sequence(), () -> {
-                    warming = false;
-                    wake();
-                });
+            if (!warming.isAtHand(letter.sequence())) {
                 return;
             }
             bytes += offer(letter);

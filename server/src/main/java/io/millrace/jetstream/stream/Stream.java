@@ -1,5 +1,6 @@
 package io.millrace.jetstream.stream;
 
+import java.util.Optional;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.io.Timer;
@@ -65,6 +66,7 @@ public final class Stream {
     final Expiry expiry;
     final Ingest ingest;
     final Outbox outbox;
+ final BucketWaits bucketWaits;
     final @Nullable Siting siting;
 
     private final StreamStorage storage;
@@ -94,6 +96,7 @@ public final class Stream {
         this.machine = machine;
         this.storage = machine.storage;
         this.messages = machine.messages;
+ this.bucketWaits = new BucketWaits(messages, host.shard);
         this.name = storage.streamName().name();
         this.nameBytes = Slice.of(name);
         this.expiry = new Expiry(this);
@@ -367,28 +370,40 @@ public final class Stream {
         }
     }
 
-    /** Completes, on the shard, when {@link #get} will not have to wait for the disk. */
+    /** Completes, on the shard and with the size of the message, when that has come from the disk or the bucket. */
     public CompletableFuture<Integer> prepareGet(Requests.MessageGet request) {
         CompletableFuture<Void> ready = new CompletableFuture<>();
         long sequence = Lookup.find(messages, request);
         if (sequence == 0 || messages.isWarm(sequence)) {
             ready.complete(null);
-        } else {
-            messages.warm(sequence, () -> ready.complete(null));
-        }
+        } else if (!messages.isTiered(sequence)) {
+ messages.warm(sequence, () -> ready.complete(null));
+ } else {
+ ErrorCode.STREAM_TOO_MANY_REQUESTS.throwIf(bucketWaits.isCrowded());
+ bucketWaits.fetch(sequence, BucketWaits.GET_PATIENCE, fault -> {
+ if (fault == null || !messages.contains(sequence)) {
+ ready.complete(null);
+ } else {
+ ready.completeExceptionally(ErrorCode.STREAM_GENERAL.exception(BucketWaits.cannotRead(sequence, fault)));
+ }
+ });
+ }
         return ready.thenApply(warm -> messages.contains(sequence) ? messages.sizeOf(sequence) : 0);
     }
 
-    public StoredMessage get(Requests.MessageGet request) {
+    /** Empty if the message is in the bucket and not at hand, so that the get has to be prepared again. */
+ public Optional<StoredMessage> get(Requests.MessageGet request) {
         RecordView record = host.record;
         for (long sequence = Lookup.find(messages, request); sequence != 0; sequence = Lookup.find(messages, request)) {
-            if (messages.read(sequence, record)) {
-                return new StoredMessage(
+            if (bucketWaits.mustFetch(sequence)) {
+ return Optional.empty();
+ } else if (messages.read(sequence, record)) {
+ return Optional.of(new StoredMessage(
                         record.subject().toString(),
                         sequence,
                         request.noHdr() ? new byte[0] : record.headers().toBytes(),
                         record.payload().toBytes(),
-                        Timestamp.of(record.timeNanos()));
+                        Timestamp.of(record.timeNanos())));
             }
         }
         throw ErrorCode.NO_MESSAGE_FOUND.exception();

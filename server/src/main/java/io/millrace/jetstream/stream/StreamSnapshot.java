@@ -1,5 +1,8 @@
 package io.millrace.jetstream.stream;
 
+import org.jspecify.annotations.Nullable;
+import io.millrace.io.BucketException.Fault;
+import io.millrace.store.Lookahead;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_SNAPSHOT;
 
 import io.millrace.jetstream.model.ApiLevel;
@@ -18,16 +21,26 @@ import java.util.concurrent.CompletableFuture;
 public final class StreamSnapshot {
     private static final long SETTLE_NANOS = Duration.ofMillis(2).toNanos();
 
-    private final Stream stream;
+    private static final Duration FETCH_PATIENCE = Duration.ofSeconds(20);
+
+/** A long backup is not given up for a moment's outage. */
+ private static final int FETCH_RETRIES = 5;
+
+ private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
+
+private final Stream stream;
     private final MessagePin pin;
+ private final Lookahead lookahead;
     private final StreamConfig config;
     private final StreamState state;
     private final Map<String, SavedConsumer> consumers = new TreeMap<>();
     private long next;
+ private @Nullable String trouble;
 
     private StreamSnapshot(Stream stream, MessagePin pin, boolean withConsumers) {
         this.stream = stream;
         this.pin = pin;
+ this.lookahead = new Lookahead(stream.storage(), pin::next);
         pin.take();
         this.next = pin.next(1);
         this.config = stream.config().with(c -> c.metadata = ApiLevel.withoutServer(c.metadata));
@@ -105,14 +118,22 @@ public final class StreamSnapshot {
 
     /**
      * Hands on the next messages, until they come to that many bytes, and runs {@code then} on the shard when it is
-     * worth calling again. It never waits for the disk.
+     * worth calling again. It never waits for the disk or the bucket, and throws once the bucket has failed.
      */
     public void read(int bytes, MessageSink sink, Runnable then) {
         refuseIfStopped(stream);
-        MessageStore messages = stream.machine.messages;
+        if (trouble != null) {
+ throw STREAM_SNAPSHOT.exception(trouble);
+ }
+MessageStore messages = stream.machine.messages;
         RecordView record = stream.host.record;
         for (long left = bytes; left > 0 && next != 0; next = pin.next(next + 1)) {
-            if (!messages.isWarm(next)) {
+            lookahead.at(next);
+ if (stream.bucketWaits.mustFetch(next)) {
+ fetch(FETCH_RETRIES, stream.realNow(), then);
+ return;
+ }
+if (!messages.isWarm(next)) {
                 messages.warm(next, then);
                 return;
             }
@@ -126,7 +147,19 @@ public final class StreamSnapshot {
         stream.host.shard.newTimer(then).restart(0);
     }
 
-    public void close() {
+    private void fetch(int retriesLeft, long sinceNanos, Runnable then) {
+ stream.bucketWaits.fetch(next, FETCH_PATIENCE, fault -> {
+ boolean mayPass = fault == Fault.OUTAGE || fault == Fault.THROTTLED;
+ if (mayPass && retriesLeft > 0 && stream.realNow() - sinceNanos < FETCH_PATIENCE.toNanos()) {
+ stream.host.shard.newTimer(() -> fetch(retriesLeft - 1, sinceNanos, then)).restart(RETRY_NANOS);
+ } else {
+ trouble = fault == null ? null : BucketWaits.cannotRead(next, fault);
+ then.run();
+ }
+ });
+ }
+
+ public void close() {
         pin.release();
     }
 }

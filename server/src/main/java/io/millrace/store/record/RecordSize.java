@@ -15,7 +15,11 @@ public final class RecordSize {
         return size >>> 1;
     }
 
-    /** The bytes that count against a stream's limits, which are those that nats-server counts. */
+    public static boolean hasHeaders(int size) {
+ return (size & 1) != 0;
+}
+
+/** The bytes that count against a stream's limits, which are those that nats-server counts. */
     public static int accounted(int size, boolean inMemory) {
         return inMemory
                 ? length(size) - RecordView.HEADER_BYTES + MEMORY_OVERHEAD
