@@ -89,7 +89,11 @@ final class SpaceGuard {
         return bytes <= allowance;
     }
 
-    boolean isFull() {
+    long marginBytes() {
+ return marginBytes;
+}
+
+boolean isFull() {
         return full;
     }
 

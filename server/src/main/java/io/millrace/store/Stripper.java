@@ -28,7 +28,11 @@ final class Stripper {
         this.check = storage.newTimer(this::check);
     }
 
-    void checkSoon() {
+    boolean isBehind() {
+ return !due(messages.parcels.through()).isEmpty();
+}
+
+void checkSoon() {
         check.startWithin(0);
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.store;
 
+import io.millrace.io.BucketException;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Shard;
 import io.millrace.io.Timer;
@@ -53,7 +54,8 @@ public final class Uploader {
     private final ArrayDeque<ObjectName> sparse = new ArrayDeque<>();
     private @Nullable Upload rewriting;
     private LocalLimits limits = LocalLimits.NONE;
-    private boolean closed;
+    private @Nullable BucketException trouble;
+private boolean closed;
 
     Uploader(StreamStorage storage, Tiering tiering, UploadSlots slots, BooleanSupplier mayLog) {
         this.storage = storage;
@@ -83,7 +85,17 @@ public final class Uploader {
         storage.tier.uploaderClosed(this);
     }
 
-    void segmentBegan() {
+    /** Whether messages that are due to leave the disk have yet to. */
+ public boolean isBehind() {
+ return !extending.isEmpty() || storage.tier.stripper().isBehind();
+ }
+
+ /** Why the last upload failed, unless one has succeeded since. */
+ public @Nullable BucketException trouble() {
+ return trouble;
+ }
+
+ void segmentBegan() {
         advance.startWithin(0);
     }
 
@@ -242,11 +254,13 @@ public final class Uploader {
             loose.release(upload.name());
         } else if (outcome instanceof Upload.Stored stored) {
             backoff.succeeded();
-            upload.stored = stored.parcel();
+            trouble = null;
+upload.stored = stored.parcel();
             recordStored();
         } else {
             advance.restart(backoff.failed(storage.home.shard().now()));
             if (outcome instanceof Upload.Failed failed) {
+ trouble = failed.cause();
                 LOG.debug(
                         "Stream '{}' keeps its messages for now: {}",
                         storage.name(),

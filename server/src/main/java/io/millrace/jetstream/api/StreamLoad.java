@@ -1,5 +1,7 @@
 package io.millrace.jetstream.api;
 
+import java.time.Duration;
+import io.millrace.jetstream.model.TierOptions;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
@@ -35,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class StreamLoad implements MessageSink, AutoCloseable {
     private static final int BATCH_BYTES = 512 * 1024;
     private static final long PATIENCE_MILLIS = 200;
+ private static final long UPLOAD_POLL_MILLIS = 5;
 
     private final Catalog catalog;
     private final Store store;
@@ -100,7 +103,10 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
         while (store.isCongested() && !Thread.currentThread().isInterrupted()) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
-        stored = change(() -> {
+        if (TierOptions.of(config()).isSet()) {
+ awaitUploads();
+ }
+stored = change(() -> {
             Slice subject = new Slice();
             Slice headers = new Slice();
             Slice payload = new Slice();
@@ -115,7 +121,29 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
         });
     }
 
-    /** Refuses consumers that whoever restores them could not have created. */
+    /**
+     * Lets a tiered stream take at most half of the room that there was. It waits no sooner, because a client gives a
+     * chunk only seconds.
+     */
+ private void awaitUploads() {
+ long leastBytes = Long.MAX_VALUE;
+ long progressNanos = 0;
+ while (true) {
+ StreamLoader.Uploads uploads = await(handle.inAnyState(stream -> CompletableFuture.completedFuture(loader.uploads())));
+ if (uploads.localBytes() == 0 || uploads.localBytes() <= store.roomBytes()) {
+ return;
+ }
+ long now = catalogShard.clock().monotonicNanos();
+ if (uploads.localBytes() < leastBytes) {
+ leastBytes = uploads.localBytes();
+ progressNanos = now;
+ }
+ uploads.checkStalledFor(Duration.ofNanos(now - progressNanos));
+ LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(UPLOAD_POLL_MILLIS));
+ }
+ }
+
+ /** Refuses consumers that whoever restores them could not have created. */
     void checkConsumers(Remainder rest, List<Errands> checks) {
         for (Errands errands : checks) {
             await(CompletableFuture.runAsync(
@@ -180,7 +208,7 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
     }
 
     private StreamInfo handOver(Stream loaded, Clustering cluster) {
-        await(change(loader::announce));
+        await(change(loader::handOver));
         finished = true;
         return await(Futures.begin(catalogShard, () -> {
             catalog.remove(handle);

@@ -43,7 +43,12 @@ private final MessageStore messages;
         };
     }
 
-    static String cannotRead(long sequence, Fault fault) {
+    /** Whether it is likely to end without an operator. */
+ static boolean mayPass(Fault fault) {
+ return fault == Fault.OUTAGE || fault == Fault.THROTTLED;
+}
+
+static String cannotRead(long sequence, Fault fault) {
         return "message " + sequence + " cannot be read at the moment: " + describe(fault);
     }
 

@@ -69,6 +69,8 @@ public final class Stream {
  final BucketWaits bucketWaits;
     final @Nullable Siting siting;
 
+@Nullable Uploader uploader;
+
     private final StreamStorage storage;
     private final MessageStore messages;
     private final String name;
@@ -78,7 +80,7 @@ public final class Stream {
     private final Map<String, Bus.Registration> captured = new HashMap<>(2);
     private @Nullable DirectGets directGets;
     private @Nullable Arrival arrival;
-    private @Nullable Uploader uploader;
+    
     private List<Bus.Registration> ackBarriers = List.of();
     private long routedWhileCongested;
     private boolean closed;
@@ -263,7 +265,7 @@ public final class Stream {
         }
     }
 
-    private void configureTier() {
+    void configureTier() {
         TierOptions options = TierOptions.of(config());
         if (uploader == null && (options.isSet() || !messages.parcels().isEmpty())) {
             uploader = storage.openUploader(this::mayLogConsumerOptions);
@@ -275,7 +277,14 @@ public final class Stream {
         }
     }
 
-    private void closeArrival() {
+    void closeUploader() {
+ if (uploader != null) {
+ uploader.close();
+ uploader = null;
+ }
+}
+
+private void closeArrival() {
         if (arrival != null) {
             arrival.close();
             arrival = null;
@@ -452,9 +461,7 @@ public final class Stream {
         ackBarriers.forEach(Bus.Registration::cancel);
         origins.stop();
         expiry.stop();
-        if (uploader != null) {
-            uploader.close();
-        }
+        closeUploader();
         ingest.stop();
         return consumers.close(reason);
     }

@@ -1,5 +1,10 @@
 package io.millrace.jetstream.stream;
 
+import java.time.Duration;
+import io.millrace.io.Bucket;
+import io.millrace.io.BucketException.Fault;
+import io.millrace.io.BucketException;
+import io.millrace.store.Uploader;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_RESTORE;
 
 import io.millrace.io.Slice;
@@ -39,6 +44,8 @@ public final class StreamLoader implements MessageSink {
     private static final int SPARSE_RUN_BYTES = 200;
 
     private static final int RUN_SHIFT = 10;
+
+ private static final Duration UPLOAD_PATIENCE = Duration.ofSeconds(30);
     /** No config that has passed the rules has this. */
     private static final int UNFINISHED_REPLICAS = -1;
 
@@ -49,13 +56,26 @@ public final class StreamLoader implements MessageSink {
     private long lastSparseRun = -1;
     private long sparseBytes;
 
-    /** The stream comes from {@link #begin}, given the same config. */
+    /**
+     * @param localBytes what the stream has on the disk, or 0 if none of that is due to leave
+     * @param fault why the last upload failed, if it did
+     */
+ public record Uploads(long localBytes, @Nullable Fault fault) {
+ /** Refuses to go on once waiting has no prospect. */
+ public void checkStalledFor(Duration stalled) {
+ boolean isHopeless = fault == null ? stalled.compareTo(Bucket.LONGEST_REQUEST) > 0 : !BucketWaits.mayPass(fault) || stalled.compareTo(UPLOAD_PATIENCE) > 0;
+ STREAM_RESTORE.throwIf(isHopeless, "the stream needs more room than the disk has, and " + BucketWaits.describe(fault == null ? Fault.OUTAGE : fault));
+ }
+ }
+
+ /** The stream comes from {@link #begin}, given the same config. */
     public StreamLoader(Stream stream, StreamConfig config) {
         this.stream = stream;
         this.machine = stream.machine;
         this.messages = machine.messages;
         this.config = config;
         machine.countAmong(config.numReplicas());
+ stream.configureTier();
     }
 
     /** Creates the unfinished stream for a config that has passed the rules. */
@@ -109,6 +129,7 @@ public final class StreamLoader implements MessageSink {
 
     /** Removes the stream without a word to anyone. Completes when that is durable. */
     public CompletableFuture<Void> discard() {
+ stream.closeUploader();
         return discard(machine);
     }
 
@@ -159,7 +180,17 @@ public final class StreamLoader implements MessageSink {
         }
     }
 
-    /** Comes after the messages, and uses up the sequences of any that were deleted from the end. */
+    /** How the moving of its older messages to the bucket stands. */
+ public Uploads uploads() {
+ Uploader uploader = stream.uploader;
+ if (uploader == null || !uploader.isBehind()) {
+ return new Uploads(0, null);
+ }
+ BucketException trouble = uploader.trouble();
+ return new Uploads(messages.bytes() - messages.tieredBytes(), trouble == null ? null : trouble.fault());
+ }
+
+ /** Comes after the messages, and uses up the sequences of any that were deleted from the end. */
     public void endAt(long lastSequence, long lastTimeNanos) {
         long last = lastSequence == 0 && messages.count() == 0 ? Math.max(0, config.firstSeq() - 1) : lastSequence;
         STREAM_RESTORE.throwIf(last < 0 || last > MAX_SEQUENCE, "the last sequence is impossible");
@@ -201,7 +232,13 @@ public final class StreamLoader implements MessageSink {
         announce();
     }
 
-    public void announce() {
+    /** Comes after {@link #finish}, in a cluster: its leader takes over the uploads. */
+ public void handOver() {
+ stream.closeUploader();
+ announce();
+}
+
+private void announce() {
         stream.advise(Advisory.streamCreated(config.name()));
         machine.consumers.all().forEach(each -> stream.advise(Advisory.consumerCreated(config.name(), each.name)));
     }

@@ -149,7 +149,7 @@ if (!messages.isWarm(next)) {
 
     private void fetch(int retriesLeft, long sinceNanos, Runnable then) {
  stream.bucketWaits.fetch(next, FETCH_PATIENCE, fault -> {
- boolean mayPass = fault == Fault.OUTAGE || fault == Fault.THROTTLED;
+ boolean mayPass = fault != null && BucketWaits.mayPass(fault);
  if (mayPass && retriesLeft > 0 && stream.realNow() - sinceNanos < FETCH_PATIENCE.toNanos()) {
  stream.host.shard.newTimer(() -> fetch(retriesLeft - 1, sinceNanos, then)).restart(RETRY_NANOS);
  } else {
