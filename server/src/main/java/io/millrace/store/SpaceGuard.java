@@ -90,10 +90,10 @@ final class SpaceGuard {
     }
 
     long marginBytes() {
- return marginBytes;
-}
+        return marginBytes;
+    }
 
-boolean isFull() {
+    boolean isFull() {
         return full;
     }
 

@@ -252,10 +252,10 @@ public final class Store {
         return settings.disk().freeBytes(layout.root());
     }
 
- /** About how much more can be stored before the disk or {@code max_file_store} refuses. It asks the disk. */
- public long roomBytes() {
- return Math.min(freeBytes() - space.marginBytes(), fileQuota.limit() - fileQuota.used());
- }
+    /** About how much more can be stored before the disk or {@code max_file_store} refuses. It asks the disk. */
+    public long roomBytes() {
+        return Math.min(freeBytes() - space.marginBytes(), fileQuota.limit() - fileQuota.used());
+    }
 
     /** Why no message can be stored in a file at the moment, if none can. */
     public @Nullable String refusal() {

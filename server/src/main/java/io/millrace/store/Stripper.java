@@ -29,10 +29,10 @@ final class Stripper {
     }
 
     boolean isBehind() {
- return !due(messages.parcels.through()).isEmpty();
-}
+        return !due(messages.parcels.through()).isEmpty();
+    }
 
-void checkSoon() {
+    void checkSoon() {
         check.startWithin(0);
     }
 

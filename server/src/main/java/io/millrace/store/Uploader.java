@@ -55,7 +55,7 @@ public final class Uploader {
     private @Nullable Upload rewriting;
     private LocalLimits limits = LocalLimits.NONE;
     private @Nullable BucketException trouble;
-private boolean closed;
+    private boolean closed;
 
     Uploader(StreamStorage storage, Tiering tiering, UploadSlots slots, BooleanSupplier mayLog) {
         this.storage = storage;
@@ -86,16 +86,16 @@ private boolean closed;
     }
 
     /** Whether messages that are due to leave the disk have yet to. */
- public boolean isBehind() {
- return !extending.isEmpty() || storage.tier.stripper().isBehind();
- }
+    public boolean isBehind() {
+        return !extending.isEmpty() || storage.tier.stripper().isBehind();
+    }
 
- /** Why the last upload failed, unless one has succeeded since. */
- public @Nullable BucketException trouble() {
- return trouble;
- }
+    /** Why the last upload failed, unless one has succeeded since. */
+    public @Nullable BucketException trouble() {
+        return trouble;
+    }
 
- void segmentBegan() {
+    void segmentBegan() {
         advance.startWithin(0);
     }
 
@@ -255,12 +255,12 @@ private boolean closed;
         } else if (outcome instanceof Upload.Stored stored) {
             backoff.succeeded();
             trouble = null;
-upload.stored = stored.parcel();
+            upload.stored = stored.parcel();
             recordStored();
         } else {
             advance.restart(backoff.failed(storage.home.shard().now()));
             if (outcome instanceof Upload.Failed failed) {
- trouble = failed.cause();
+                trouble = failed.cause();
                 LOG.debug(
                         "Stream '{}' keeps its messages for now: {}",
                         storage.name(),

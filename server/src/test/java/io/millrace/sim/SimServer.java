@@ -37,6 +37,7 @@ public final class SimServer {
     private final Simulation simulation;
     private final SimDisk disk;
     private final SplittableRandom random;
+    private final HeldWorker bucketRequests = new HeldWorker();
     private StoreSettings.Sizes sizes = TINY;
     private Duration syncInterval = Duration.ZERO;
     private JetStreamOptions.Encryption encryption;
@@ -94,6 +95,10 @@ public final class SimServer {
         return this;
     }
 
+    public HeldWorker bucketRequests() {
+        return bucketRequests;
+    }
+
     public SimServer withSyncInterval(Duration next) {
         syncInterval = next;
         return this;
@@ -146,7 +151,7 @@ public final class SimServer {
                 worker(),
                 random.split()::nextLong,
                 sizes,
-                bucket == null ? null : new Tiering(bucket, worker()));
+                bucket == null ? null : new Tiering(bucket, bucketRequests.around(worker())));
         jetStream = new JetStream(settings, accounts, name, name.toUpperCase(Locale.ROOT));
         return jetStream;
     }

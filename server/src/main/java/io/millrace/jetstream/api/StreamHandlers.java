@@ -35,9 +35,9 @@ final class StreamHandlers {
     private static final Logger LOG = LoggerFactory.getLogger(StreamHandlers.class);
 
     /** What came from the bucket may be evicted, replaced or found lost before it is read. */
- private static final int MOST_FETCHES_PER_GET = 8;
+    private static final int MOST_FETCHES_PER_GET = 8;
 
-private final ReplyBudget replyBudget = new ReplyBudget();
+    private final ReplyBudget replyBudget = new ReplyBudget();
     private final JetStreamOptions.Limits limits;
     private final ClusterInfo cluster;
 
@@ -175,26 +175,29 @@ private final ReplyBudget replyBudget = new ReplyBudget();
             throw ErrorCode.BAD_REQUEST.exception();
         }
         return get(request, request.catalog().named(request.stream()), body, MOST_FETCHES_PER_GET);
- }
+    }
 
- private CompletableFuture<List<Object>> get(ApiRequest request, StreamHandle handle, Requests.MessageGet body, int fetchesLeft) {
- ErrorCode.STREAM_TOO_MANY_REQUESTS.throwIf(fetchesLeft == 0);
- CompletableFuture<Void> over = new CompletableFuture<>();
- var unused = request.answered().thenRun(() -> over.complete(null));
- return handle.readAfter(stream -> stream.prepareGet(body).thenCompose(bytes -> awaitTurn(over, bytes)), stream -> stream.get(body))
- .thenCompose(message -> {
- if (message.isPresent()) {
- return completedFuture(List.of(new Replies.Got(message.get())));
- }
- over.complete(null);
- return get(request, handle, body, fetchesLeft - 1);
- });
- }
+    private CompletableFuture<List<Object>> get(
+            ApiRequest request, StreamHandle handle, Requests.MessageGet body, int fetchesLeft) {
+        ErrorCode.STREAM_TOO_MANY_REQUESTS.throwIf(fetchesLeft == 0);
+        CompletableFuture<Void> over = new CompletableFuture<>();
+        var unused = request.answered().thenRun(() -> over.complete(null));
+        return handle.readAfter(
+                        stream -> stream.prepareGet(body).thenCompose(bytes -> awaitTurn(over, bytes)),
+                        stream -> stream.get(body))
+                .thenCompose(message -> {
+                    if (message.isPresent()) {
+                        return completedFuture(List.of(new Replies.Got(message.get())));
+                    }
+                    over.complete(null);
+                    return get(request, handle, body, fetchesLeft - 1);
+                });
+    }
 
- private CompletableFuture<Void> awaitTurn(CompletableFuture<Void> over, int bytes) {
- var unused = over.thenRun(() -> replyBudget.giveBack(bytes));
- return replyBudget.take(bytes);
- }
+    private CompletableFuture<Void> awaitTurn(CompletableFuture<Void> over, int bytes) {
+        var unused = over.thenRun(() -> replyBudget.giveBack(bytes));
+        return replyBudget.take(bytes);
+    }
 
     private CompletableFuture<List<Object>> deleteMessage(ApiRequest request) {
         Requests.MessageDelete body = request.requiredBody(Requests.MessageDelete.class);

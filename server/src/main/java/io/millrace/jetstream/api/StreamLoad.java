@@ -1,7 +1,5 @@
 package io.millrace.jetstream.api;
 
-import java.time.Duration;
-import io.millrace.jetstream.model.TierOptions;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
@@ -15,12 +13,14 @@ import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.model.TierOptions;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.MessageSink;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamLoader;
 import io.millrace.jetstream.stream.StreamSnapshot;
 import io.millrace.store.Store;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 public final class StreamLoad implements MessageSink, AutoCloseable {
     private static final int BATCH_BYTES = 512 * 1024;
     private static final long PATIENCE_MILLIS = 200;
- private static final long UPLOAD_POLL_MILLIS = 5;
+    private static final long UPLOAD_POLL_MILLIS = 5;
 
     private final Catalog catalog;
     private final Store store;
@@ -104,9 +104,9 @@ public final class StreamLoad implements MessageSink, AutoCloseable {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
         }
         if (TierOptions.of(config()).isSet()) {
- awaitUploads();
- }
-stored = change(() -> {
+            awaitUploads();
+        }
+        stored = change(() -> {
             Slice subject = new Slice();
             Slice headers = new Slice();
             Slice payload = new Slice();
@@ -125,25 +125,26 @@ stored = change(() -> {
      * Lets a tiered stream take at most half of the room that there was. It waits no sooner, because a client gives a
      * chunk only seconds.
      */
- private void awaitUploads() {
- long leastBytes = Long.MAX_VALUE;
- long progressNanos = 0;
- while (true) {
- StreamLoader.Uploads uploads = await(handle.inAnyState(stream -> CompletableFuture.completedFuture(loader.uploads())));
- if (uploads.localBytes() == 0 || uploads.localBytes() <= store.roomBytes()) {
- return;
- }
- long now = catalogShard.clock().monotonicNanos();
- if (uploads.localBytes() < leastBytes) {
- leastBytes = uploads.localBytes();
- progressNanos = now;
- }
- uploads.checkStalledFor(Duration.ofNanos(now - progressNanos));
- LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(UPLOAD_POLL_MILLIS));
- }
- }
+    private void awaitUploads() {
+        long leastBytes = Long.MAX_VALUE;
+        long progressNanos = 0;
+        while (true) {
+            StreamLoader.Uploads uploads =
+                    await(handle.inAnyState(stream -> CompletableFuture.completedFuture(loader.uploads())));
+            if (uploads.localBytes() == 0 || uploads.localBytes() <= store.roomBytes()) {
+                return;
+            }
+            long now = catalogShard.clock().monotonicNanos();
+            if (uploads.localBytes() < leastBytes) {
+                leastBytes = uploads.localBytes();
+                progressNanos = now;
+            }
+            uploads.checkStalledFor(Duration.ofNanos(now - progressNanos));
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(UPLOAD_POLL_MILLIS));
+        }
+    }
 
- /** Refuses consumers that whoever restores them could not have created. */
+    /** Refuses consumers that whoever restores them could not have created. */
     void checkConsumers(Remainder rest, List<Errands> checks) {
         for (Errands errands : checks) {
             await(CompletableFuture.runAsync(

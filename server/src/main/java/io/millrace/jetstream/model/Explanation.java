@@ -42,7 +42,7 @@ public record Explanation(Cause cause, String detail, List<Blocker> blocking) {
         NOT_STARTED,
         FILTER_MATCHES_NOTHING,
         AWAITING_OBJECT_STORE,
-REPLAY_PACE,
+        REPLAY_PACE,
         NO_PULL_REQUESTS,
         MAX_BYTES,
         PINNED_CLIENT,

@@ -13,9 +13,9 @@ final class Allowance {
     static final int MESSAGE_COST = 8;
 
     /** How often the other work is done while some waits for the bucket. */
- static final long BUCKET_DELAY_NANOS = 1_000_000_000;
+    static final long BUCKET_DELAY_NANOS = 1_000_000_000;
 
-private static final int BYTES_PER_UNIT = 256;
+    private static final int BYTES_PER_UNIT = 256;
     private static final long BUSY_DELAY_NANOS = 10_000_000;
 
     private final Stream stream;
@@ -23,7 +23,7 @@ private static final int BYTES_PER_UNIT = 256;
     private final Warming warming;
     private int left;
     private long pauseNanos;
- private boolean lacksSome;
+    private boolean lacksSome;
 
     /** {@code resume} runs once a message that could not be read has been brought in. */
     Allowance(Stream stream, Runnable resume) {
@@ -35,7 +35,7 @@ private static final int BYTES_PER_UNIT = 256;
     void renew() {
         left = PER_TURN;
         pauseNanos = 0;
- lacksSome = false;
+        lacksSome = false;
     }
 
     boolean isUsedUp() {
@@ -73,31 +73,31 @@ private static final int BYTES_PER_UNIT = 256;
     }
 
     /** Whether work was passed over in this turn, because its message has yet to come from the bucket. */
- boolean lacksSome() {
- return lacksSome;
- }
+    boolean lacksSome() {
+        return lacksSome;
+    }
 
- /** Ends the turn until a message that could not be read has come. */
- void awaitMessage() {
- if (!isUsedUp()) {
- pause(BUCKET_DELAY_NANOS);
- }
- }
+    /** Ends the turn until a message that could not be read has come. */
+    void awaitMessage() {
+        if (!isUsedUp()) {
+            pause(BUCKET_DELAY_NANOS);
+        }
+    }
 
- /**
+    /**
      * Points the host's record and publish at a stored message. If that cannot be done now the turn is over, unless the
      * message is in the bucket: that may take long, and other work can go on.
      */
- boolean read(long sequence) {
- Host host = stream.host;
- if (!warming.isAtHand(sequence)) {
- if (warming.lackingFromBucket() == 0) {
- pause(Deadlines.NEVER);
- } else {
- lacksSome = true;
- }
- return false;
- }
+    boolean read(long sequence) {
+        Host host = stream.host;
+        if (!warming.isAtHand(sequence)) {
+            if (warming.lackingFromBucket() == 0) {
+                pause(Deadlines.NEVER);
+            } else {
+                lacksSome = true;
+            }
+            return false;
+        }
         if (!messages.read(sequence, host.record)) {
             pause(BUSY_DELAY_NANOS);
             return false;

@@ -70,11 +70,11 @@ final class Backlog {
     }
 
     /** For one who reads the same messages at another pace. */
- Lookahead newLookahead() {
- return new Lookahead(machine.storage, this::wantedFrom);
- }
+    Lookahead newLookahead() {
+        return new Lookahead(machine.storage, this::wantedFrom);
+    }
 
-private long wantedFrom(long from) {
+    private long wantedFrom(long from) {
         if (lasts != null) {
             int found = Arrays.binarySearch(lasts, from);
             int index = found >= 0 ? found : -found - 1;

@@ -17,12 +17,12 @@ final class BucketWaits {
     private static final int MOST_OVERDUE = 64;
 
     /** Each holds a list of its messages, and keeps them from being reclaimed. */
- private static final int MOST_BATCHES = 256;
+    private static final int MOST_BATCHES = 256;
 
-private final MessageStore messages;
+    private final MessageStore messages;
     private final Shard shard;
     private int overdue;
- private int batches;
+    private int batches;
 
     BucketWaits(MessageStore messages, Shard shard) {
         this.messages = messages;
@@ -44,11 +44,11 @@ private final MessageStore messages;
     }
 
     /** Whether it is likely to end without an operator. */
- static boolean mayPass(Fault fault) {
- return fault == Fault.OUTAGE || fault == Fault.THROTTLED;
-}
+    static boolean mayPass(Fault fault) {
+        return fault == Fault.OUTAGE || fault == Fault.THROTTLED;
+    }
 
-static String cannotRead(long sequence, Fault fault) {
+    static String cannotRead(long sequence, Fault fault) {
         return "message " + sequence + " cannot be read at the moment: " + describe(fault);
     }
 
@@ -63,14 +63,14 @@ static String cannotRead(long sequence, Fault fault) {
     }
 
     boolean hasRoomForBatch() {
- return batches < MOST_BATCHES && !isCrowded();
- }
+        return batches < MOST_BATCHES && !isCrowded();
+    }
 
- void countBatches(int more) {
- batches += more;
- }
+    void countBatches(int more) {
+        batches += more;
+    }
 
- /** Calls back once, later and on the shard. Even without a fault, ask {@link #mustFetch} again. */
+    /** Calls back once, later and on the shard. Even without a fault, ask {@link #mustFetch} again. */
     void fetch(long sequence, Duration patience, Consumer<@Nullable Fault> then) {
         boolean[] gaveUp = {false};
         Timer deadline = shard.newTimer(() -> {

@@ -44,7 +44,7 @@ public final class Consumer implements ConsumerState.Observer {
     KeyOrder order;
 
     final Backlog backlog;
- final Warming warming;
+    final Warming warming;
     final Redeliveries redeliveries;
     final Destination destination;
 
@@ -60,7 +60,7 @@ public final class Consumer implements ConsumerState.Observer {
     private final List<Bus.Registration> listeners = new ArrayList<>(2);
     private @Nullable Mover mover;
     private boolean awake;
-    
+
     private long countedReplicas;
     private boolean closed;
 
@@ -69,7 +69,7 @@ public final class Consumer implements ConsumerState.Observer {
         this.state = state;
         this.pendingSlots = stream.storage().newHeapSlots();
         this.messages = stream.machine.messages;
- this.warming = new Warming(messages, this::wake);
+        this.warming = new Warming(messages, this::wake);
         this.outlet = stream.host.bus.newOutlet();
         this.backlog = new Backlog(state, stream.machine);
         this.statuses = new Statuses(stream, state, backlog, outlet);

@@ -72,7 +72,9 @@ final class DirectBatch {
                 return await(sequence);
             }
             pending--;
-            boolean isRemoved = rest != null && !messages.contains(sequence) && !stream.storage().damage().lost().contains(sequence);
+            boolean isRemoved = rest != null
+                    && !messages.contains(sequence)
+                    && !stream.storage().damage().lost().contains(sequence);
             if (rest == null ? messages.read(sequence, record) : rest.pin.read(sequence, record)) {
                 send(record);
             } else if (isRemoved) {
@@ -94,7 +96,9 @@ final class DirectBatch {
         replies.send(to, bare ? Host.NOTHING : headers.viewIn(stream.host.headersView), record.payload());
         previous = record.sequence();
         messagesLeft--;
-        bytesLeft -= record.subject().length() + record.headers().length() + record.payload().length();
+        bytesLeft -= record.subject().length()
+                + record.headers().length()
+                + record.payload().length();
         roomLeft -= headers.size() + record.payload().length();
     }
 
@@ -147,7 +151,10 @@ final class DirectBatch {
         SequenceSet wanted = new SequenceSet();
         long bytes = 0;
         for (long sequence = first;
-                sequence != 0 && wanted.size() < messagesLeft && bytes < bytesLeft && bytes + wanted.size() * LEAST_ADDED_HEADER_BYTES < roomLeft;
+                sequence != 0
+                        && wanted.size() < messagesLeft
+                        && bytes < bytesLeft
+                        && bytes + wanted.size() * LEAST_ADDED_HEADER_BYTES < roomLeft;
                 sequence = nextWanted.applyAsLong(sequence + 1)) {
             wanted.add(sequence);
             bytes += Math.max(0, RecordSize.length(messages.sizeOf(sequence)) - RecordView.HEADER_BYTES);

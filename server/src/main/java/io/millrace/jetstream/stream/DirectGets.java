@@ -1,17 +1,14 @@
 package io.millrace.jetstream.stream;
 
-import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.ApiException;
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.Json;
 import io.millrace.jetstream.model.Requests;
-import io.millrace.protocol.Headers;
 import io.millrace.protocol.Message;
 import io.millrace.store.MatchCursor;
 import io.millrace.store.MessageStore;
 import io.millrace.store.Selection;
-import io.millrace.store.record.RecordView;
 import io.millrace.subject.Subjects;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
@@ -25,13 +22,12 @@ final class DirectGets {
     private static final String QUEUE = "_sys_";
 
     private static final int MAX_SUBJECTS = 1024;
-    
 
     private final Stream stream;
     private final Host host;
     private final MessageStore messages;
     private final DirectReplies replies;
-private final int prefixLength;
+    private final int prefixLength;
     private final List<Bus.Registration> listeners;
     private final Slice key = new Slice();
 
@@ -39,7 +35,7 @@ private final int prefixLength;
     DirectGets(Stream stream, String name) {
         this.stream = stream;
         this.host = stream.host;
- this.replies = new DirectReplies(stream);
+        this.replies = new DirectReplies(stream);
         this.messages = stream.machine.messages;
         String subject = "$JS.API.DIRECT.GET." + name;
         this.prefixLength = Slice.of(subject + ".").length();
@@ -147,9 +143,9 @@ private final int prefixLength;
         if (sequence == 0) {
             status(request, 404, "Message Not Found");
         } else if (stream.bucketWaits.mustFetch(sequence)) {
- awaitBucket(sequence, request);
- } else if (mayWait && waitsForDisk(sequence, request)) {
- return;
+            awaitBucket(sequence, request);
+        } else if (mayWait && waitsForDisk(sequence, request)) {
+            return;
         } else if (!messages.read(sequence, host.record)) {
             // It has just been found lost, and another message may answer now.
             answer(request, false);
@@ -165,7 +161,7 @@ private final int prefixLength;
         if (first == 0) {
             status(request, 404, "Message Not Found");
         } else if (!mayWait || !waitsForDisk(first, request)) {
- Selection selection = Lookup.selection(messages, get);
+            Selection selection = Lookup.selection(messages, get);
             MatchCursor cursor = new MatchCursor(messages, selection, false);
             new DirectBatch(stream, request.reply(), get, selection.count(first), cursor::next, 0).sendFrom(first);
         }
@@ -190,18 +186,18 @@ private final int prefixLength;
         } else if (lasts.length == 0) {
             status(request, 404, "No Results");
         } else if (!mayWait || first == 0 || !waitsForDisk(first, request)) {
- LongUnaryOperator next = least -> {
+            LongUnaryOperator next = least -> {
                 int found = Arrays.binarySearch(wanted, least);
                 int index = found >= 0 ? found : -found - 1;
                 return index < wanted.length ? wanted[index] : 0;
             };
- new DirectBatch(stream, request.reply(), get, wanted.length, next, upTo).sendFrom(first);
+            new DirectBatch(stream, request.reply(), get, wanted.length, next, upTo).sendFrom(first);
         }
     }
 
     /** If the message is on the disk and cold, has the request answered anew once it is warm. */
     private boolean waitsForDisk(long sequence, Message request) {
- if (messages.isTiered(sequence) || messages.isWarm(sequence)) {
+        if (messages.isTiered(sequence) || messages.isWarm(sequence)) {
             return false;
         }
         Message kept = request.copy();
@@ -210,21 +206,24 @@ private final int prefixLength;
     }
 
     private void awaitBucket(long sequence, Message request) {
- if (stream.bucketWaits.isCrowded()) {
- replies.tooManyRequests(request.reply());
- return;
- }
- Message kept = request.copy();
- stream.bucketWaits.fetch(sequence, BucketWaits.GET_PATIENCE, fault -> stream.guard(() -> {
- if (fault == null || !messages.contains(sequence)) {
- answer(kept, false);
- } else {
- replies.bucketFailed(kept.reply(), sequence, fault);
- }
- }));
- }
+        if (stream.bucketWaits.isCrowded()) {
+            replies.tooManyRequests(request.reply());
+            return;
+        }
+        Message kept = request.copy();
+        stream.bucketWaits.fetch(
+                sequence,
+                BucketWaits.GET_PATIENCE,
+                fault -> stream.guard(() -> {
+                    if (fault == null || !messages.contains(sequence)) {
+                        answer(kept, false);
+                    } else {
+                        replies.bucketFailed(kept.reply(), sequence, fault);
+                    }
+                }));
+    }
 
- private void status(Message request, int status, String description) {
- replies.status(request.reply(), status, description);
- }
+    private void status(Message request, int status, String description) {
+        replies.status(request.reply(), status, description);
+    }
 }

@@ -128,10 +128,10 @@ final class Expiry {
             timetable.reread(
                     sequence, timetable.expiryOf(message, stream.host.record.timeNanos()), starts ? firing : NONE);
         }
- if (timetable.nextUnread() != 0) {
- // An unread message may be immortal, so nothing can expire yet.
- allowance.awaitMessage();
- }
+        if (timetable.nextUnread() != 0) {
+            // An unread message may be immortal, so nothing can expire yet.
+            allowance.awaitMessage();
+        }
     }
 
     private void expireOld(long most) {
@@ -162,7 +162,7 @@ final class Expiry {
             if (timetable.isImmortal(sequence)) {
                 allowance.spend(1);
             } else if (!expire(sequence)) {
- allowance.awaitMessage();
+                allowance.awaitMessage();
                 return sequence;
             }
         }

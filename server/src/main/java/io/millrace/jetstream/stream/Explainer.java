@@ -99,9 +99,9 @@ public final class Explainer {
         }
         KeyOrder order = consumer.order;
         if (next == 0 && order != null && order.lackingFromBucket() != 0) {
- return awaitingBucket(order.lackingFromBucket());
- }
-if (next == 0 && order != null && order.isBlocked()) {
+            return awaitingBucket(order.lackingFromBucket());
+        }
+        if (next == 0 && order != null && order.isBlocked()) {
             return keysBlocked(order);
         }
         if (next == 0 && order != null && order.hasWork(false)) {
@@ -117,23 +117,28 @@ if (next == 0 && order != null && order.isBlocked()) {
         if (next == 0) {
             return nothingToSend();
         }
- if (stream.bucketWaits.mustFetch(next) && (next == consumer.warming.lackingFromBucket() || messages.bucketTrouble() != null)) {
- return awaitingBucket(next);
- }
+        if (stream.bucketWaits.mustFetch(next)
+                && (next == consumer.warming.lackingFromBucket() || messages.bucketTrouble() != null)) {
+            return awaitingBucket(next);
+        }
         return consumer.destination instanceof PullQueue pulls
                 ? toPull(pulls, next)
                 : toPush((PushTarget) consumer.destination, next);
     }
 
     private Explanation awaitingBucket(long sequence) {
- BucketException trouble = messages.bucketTrouble();
- return new Explanation(Cause.AWAITING_OBJECT_STORE,
- trouble == null ? "Message %d is being fetched from the object store; ask again in a moment, and if this lasts, have the operator run `millrace doctor`.".formatted(sequence)
- : "Message %d has to be fetched, but %s; the consumer keeps trying and skips nothing, and `millrace doctor` tells the operator more.".formatted(sequence, BucketWaits.describe(trouble.fault())),
- List.of(blocker(sequence)));
- }
+        BucketException trouble = messages.bucketTrouble();
+        return new Explanation(
+                Cause.AWAITING_OBJECT_STORE,
+                trouble == null
+                        ? "Message %d is being fetched from the object store; ask again in a moment, and if this lasts, have the operator run `millrace doctor`."
+                                .formatted(sequence)
+                        : "Message %d has to be fetched, but %s; the consumer keeps trying and skips nothing, and `millrace doctor` tells the operator more."
+                                .formatted(sequence, BucketWaits.describe(trouble.fault())),
+                List.of(blocker(sequence)));
+    }
 
- private boolean isAtOwnLimit() {
+    private boolean isAtOwnLimit() {
         return config.maxAckPending() > 0 && state.pending.size() >= config.maxAckPending();
     }
 

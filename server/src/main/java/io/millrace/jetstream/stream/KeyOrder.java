@@ -98,11 +98,11 @@ final class KeyOrder {
     }
 
     /** The message whose key it needs from the bucket before anything can go out, or 0. */
- long lackingFromBucket() {
- return ready.isEmpty() ? keys.lackingFromBucket() : 0;
- }
+    long lackingFromBucket() {
+        return ready.isEmpty() ? keys.lackingFromBucket() : 0;
+    }
 
-/** The message that is likely to go out next, or 0 if none can. It changes nothing. */
+    /** The message that is likely to go out next, or 0 if none can. It changes nothing. */
     long upcoming() {
         if (mostAvailable() == 0) {
             return 0;
@@ -148,7 +148,7 @@ final class KeyOrder {
             setBarrier();
         }
         keys.beginTurn();
- if (unfiledPending != 0 && !filePending()) {
+        if (unfiledPending != 0 && !filePending()) {
             return;
         }
         freeEmptied();

@@ -1,10 +1,10 @@
 package io.millrace.jetstream.stream;
 
-import io.millrace.store.Lookahead;
 import io.millrace.io.Bytes;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.OrderBy;
 import io.millrace.protocol.Headers;
+import io.millrace.store.Lookahead;
 import io.millrace.store.MessageStore;
 import io.millrace.store.index.SubjectTable;
 import io.millrace.store.record.RecordView;
@@ -24,7 +24,7 @@ final class KeyReader {
     private final MessageStore messages;
     private final ConsumerState state;
     private final Warming warming;
- private final Lookahead lookahead;
+    private final Lookahead lookahead;
     private final OrderBy orderBy;
     private final byte[] headerName;
     private final long highSeed;
@@ -40,7 +40,7 @@ final class KeyReader {
         this.messages = stream.machine.messages;
         this.state = state;
         this.warming = new Warming(messages, wake);
- this.lookahead = lookahead;
+        this.lookahead = lookahead;
         this.orderBy = orderBy;
         this.headerName = Slice.of(orderBy instanceof OrderBy.Header header ? header.name() : "")
                 .toBytes();
@@ -49,12 +49,12 @@ final class KeyReader {
     }
 
     /** The message that it waits for may have come, or gone. */
- void beginTurn() {
- isWarming = false;
- beginSlice();
- }
+    void beginTurn() {
+        isWarming = false;
+        beginSlice();
+    }
 
-void beginSlice() {
+    void beginSlice() {
         workLeft = WORK_PER_SLICE;
         metDamage = false;
     }
@@ -66,12 +66,12 @@ void beginSlice() {
     /** Whether it waits for the disk or the bucket, and will wake the consumer. */
     boolean isWarming() {
         return isWarming;
- }
+    }
 
- /** The message that it needs from the bucket, or 0. */
- long lackingFromBucket() {
- return isWarming ? warming.lackingFromBucket() : 0;
- }
+    /** The message that it needs from the bucket, or 0. */
+    long lackingFromBucket() {
+        return isWarming ? warming.lackingFromBucket() : 0;
+    }
 
     /** Whether a message proved lost in this slice, which may have changed the consumer's state wholesale. */
     boolean metDamage() {
@@ -100,8 +100,8 @@ void beginSlice() {
 
     private boolean readRecord(long sequence) {
         lookahead.at(sequence);
- if (!warming.isAtHand(sequence)) {
- isWarming = true;
+        if (!warming.isAtHand(sequence)) {
+            isWarming = true;
             return false;
         }
         RecordView record = stream.host.record;

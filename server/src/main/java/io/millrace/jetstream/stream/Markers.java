@@ -1,6 +1,5 @@
 package io.millrace.jetstream.stream;
 
-import io.millrace.store.record.RecordSize;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.millrace.io.ByteSink;
@@ -10,6 +9,7 @@ import io.millrace.jetstream.stream.Publish.Header;
 import io.millrace.protocol.Headers;
 import io.millrace.store.MessageStore;
 import io.millrace.store.index.SubjectTable;
+import io.millrace.store.record.RecordSize;
 
 /** Removes expired messages from a stream in which the last of a subject leaves a marker behind. */
 final class Markers {
@@ -39,15 +39,16 @@ final class Markers {
         int id = messages.subjectOf(sequence);
         boolean isOnlyOne = id != SubjectTable.NONE && messages.subjects().count(id) == 1;
         // Without headers it is no marker, which saves fetching it from the bucket.
- boolean mayBeMarker = isOnlyOne && (!messages.isTiered(sequence) || RecordSize.hasHeaders(messages.sizeOf(sequence)));
- if (isOnlyOne && !(allowance.mayStore() && (!mayBeMarker || allowance.read(sequence)))) {
- return false;
- }
- if (!isOnlyOne || (mayBeMarker && isMarker(stream.host.record.headers()))) {
- stream.machine.remove(sequence);
- return true;
- }
- subject.clear().put(messages.subjects().name(id, view));
+        boolean mayBeMarker =
+                isOnlyOne && (!messages.isTiered(sequence) || RecordSize.hasHeaders(messages.sizeOf(sequence)));
+        if (isOnlyOne && !(allowance.mayStore() && (!mayBeMarker || allowance.read(sequence)))) {
+            return false;
+        }
+        if (!isOnlyOne || (mayBeMarker && isMarker(stream.host.record.headers()))) {
+            stream.machine.remove(sequence);
+            return true;
+        }
+        subject.clear().put(messages.subjects().name(id, view));
         // The marker rolls the message up. If it does not fit beside it, it may in its place.
         if (!offerMarker()) {
             stream.machine.remove(sequence);

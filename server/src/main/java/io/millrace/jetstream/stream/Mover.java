@@ -34,7 +34,7 @@ final class Mover implements DeadLetters.Observer {
     private final long series;
     private final String inbox;
     private final MoveQueue queue;
- private final Warming warming;
+    private final Warming warming;
     private final Bus.Outlet outlet;
     private final Bus.Registration answers;
     private final Slice answerMark = Slice.of(Move.ANSWER);
@@ -57,7 +57,7 @@ final class Mover implements DeadLetters.Observer {
     private String refusal = "";
     private String unfitReason = "";
     private long unreportedDrops;
-    
+
     private boolean closed;
 
     Mover(Consumer consumer, Stream stream) {
@@ -66,7 +66,7 @@ final class Mover implements DeadLetters.Observer {
         this.letters = state.deadLetters();
         this.stream = stream;
         this.messages = stream.machine.messages;
- this.warming = new Warming(messages, this::wake);
+        this.warming = new Warming(messages, this::wake);
         this.series = stream.host.random.nextLong();
         this.inbox = Nuid.next(stream.host.random);
         this.queue = new MoveQueue(series);
@@ -122,10 +122,11 @@ final class Mover implements DeadLetters.Observer {
     }
 
     private String trouble() {
- BucketException unreadable = letters.find(warming.lackingFromBucket()) == null ? null : messages.bucketTrouble();
- if (unreadable != null) {
- return BucketWaits.describe(unreadable.fault());
- }
+        BucketException unreadable =
+                letters.find(warming.lackingFromBucket()) == null ? null : messages.bucketTrouble();
+        if (unreadable != null) {
+            return BucketWaits.describe(unreadable.fault());
+        }
         return refusal.isEmpty() && queue.hasUnfit() ? unfitReason : refusal;
     }
 

@@ -1,6 +1,5 @@
 package io.millrace.jetstream.stream;
 
-import java.util.Optional;
 import io.millrace.io.ByteSink;
 import io.millrace.io.Slice;
 import io.millrace.io.Timer;
@@ -30,6 +29,7 @@ import io.millrace.subject.Subjects;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -66,10 +66,11 @@ public final class Stream {
     final Expiry expiry;
     final Ingest ingest;
     final Outbox outbox;
- final BucketWaits bucketWaits;
+    final BucketWaits bucketWaits;
     final @Nullable Siting siting;
 
-@Nullable Uploader uploader;
+    @Nullable
+    Uploader uploader;
 
     private final StreamStorage storage;
     private final MessageStore messages;
@@ -80,7 +81,7 @@ public final class Stream {
     private final Map<String, Bus.Registration> captured = new HashMap<>(2);
     private @Nullable DirectGets directGets;
     private @Nullable Arrival arrival;
-    
+
     private List<Bus.Registration> ackBarriers = List.of();
     private long routedWhileCongested;
     private boolean closed;
@@ -98,7 +99,7 @@ public final class Stream {
         this.machine = machine;
         this.storage = machine.storage;
         this.messages = machine.messages;
- this.bucketWaits = new BucketWaits(messages, host.shard);
+        this.bucketWaits = new BucketWaits(messages, host.shard);
         this.name = storage.streamName().name();
         this.nameBytes = Slice.of(name);
         this.expiry = new Expiry(this);
@@ -278,13 +279,13 @@ public final class Stream {
     }
 
     void closeUploader() {
- if (uploader != null) {
- uploader.close();
- uploader = null;
- }
-}
+        if (uploader != null) {
+            uploader.close();
+            uploader = null;
+        }
+    }
 
-private void closeArrival() {
+    private void closeArrival() {
         if (arrival != null) {
             arrival.close();
             arrival = null;
@@ -386,28 +387,29 @@ private void closeArrival() {
         if (sequence == 0 || messages.isWarm(sequence)) {
             ready.complete(null);
         } else if (!messages.isTiered(sequence)) {
- messages.warm(sequence, () -> ready.complete(null));
- } else {
- ErrorCode.STREAM_TOO_MANY_REQUESTS.throwIf(bucketWaits.isCrowded());
- bucketWaits.fetch(sequence, BucketWaits.GET_PATIENCE, fault -> {
- if (fault == null || !messages.contains(sequence)) {
- ready.complete(null);
- } else {
- ready.completeExceptionally(ErrorCode.STREAM_GENERAL.exception(BucketWaits.cannotRead(sequence, fault)));
- }
- });
- }
+            messages.warm(sequence, () -> ready.complete(null));
+        } else {
+            ErrorCode.STREAM_TOO_MANY_REQUESTS.throwIf(bucketWaits.isCrowded());
+            bucketWaits.fetch(sequence, BucketWaits.GET_PATIENCE, fault -> {
+                if (fault == null || !messages.contains(sequence)) {
+                    ready.complete(null);
+                } else {
+                    ready.completeExceptionally(
+                            ErrorCode.STREAM_GENERAL.exception(BucketWaits.cannotRead(sequence, fault)));
+                }
+            });
+        }
         return ready.thenApply(warm -> messages.contains(sequence) ? messages.sizeOf(sequence) : 0);
     }
 
     /** Empty if the message is in the bucket and not at hand, so that the get has to be prepared again. */
- public Optional<StoredMessage> get(Requests.MessageGet request) {
+    public Optional<StoredMessage> get(Requests.MessageGet request) {
         RecordView record = host.record;
         for (long sequence = Lookup.find(messages, request); sequence != 0; sequence = Lookup.find(messages, request)) {
             if (bucketWaits.mustFetch(sequence)) {
- return Optional.empty();
- } else if (messages.read(sequence, record)) {
- return Optional.of(new StoredMessage(
+                return Optional.empty();
+            } else if (messages.read(sequence, record)) {
+                return Optional.of(new StoredMessage(
                         record.subject().toString(),
                         sequence,
                         request.noHdr() ? new byte[0] : record.headers().toBytes(),

@@ -1,12 +1,10 @@
 package io.millrace.jetstream.stream;
 
-import java.time.Duration;
-import io.millrace.io.Bucket;
-import io.millrace.io.BucketException.Fault;
-import io.millrace.io.BucketException;
-import io.millrace.store.Uploader;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_RESTORE;
 
+import io.millrace.io.Bucket;
+import io.millrace.io.BucketException;
+import io.millrace.io.BucketException.Fault;
 import io.millrace.io.Slice;
 import io.millrace.jetstream.model.Advisory;
 import io.millrace.jetstream.model.ApiError;
@@ -21,7 +19,9 @@ import io.millrace.jetstream.model.Timestamp;
 import io.millrace.store.MessageStore;
 import io.millrace.store.ShardStore;
 import io.millrace.store.StreamStorage;
+import io.millrace.store.Uploader;
 import io.millrace.store.record.RecordView;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +45,7 @@ public final class StreamLoader implements MessageSink {
 
     private static final int RUN_SHIFT = 10;
 
- private static final Duration UPLOAD_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration UPLOAD_PATIENCE = Duration.ofSeconds(30);
     /** No config that has passed the rules has this. */
     private static final int UNFINISHED_REPLICAS = -1;
 
@@ -60,22 +60,27 @@ public final class StreamLoader implements MessageSink {
      * @param localBytes what the stream has on the disk, or 0 if none of that is due to leave
      * @param fault why the last upload failed, if it did
      */
- public record Uploads(long localBytes, @Nullable Fault fault) {
- /** Refuses to go on once waiting has no prospect. */
- public void checkStalledFor(Duration stalled) {
- boolean isHopeless = fault == null ? stalled.compareTo(Bucket.LONGEST_REQUEST) > 0 : !BucketWaits.mayPass(fault) || stalled.compareTo(UPLOAD_PATIENCE) > 0;
- STREAM_RESTORE.throwIf(isHopeless, "the stream needs more room than the disk has, and " + BucketWaits.describe(fault == null ? Fault.OUTAGE : fault));
- }
- }
+    public record Uploads(long localBytes, @Nullable Fault fault) {
+        /** Refuses to go on once waiting has no prospect. */
+        public void checkStalledFor(Duration stalled) {
+            boolean isHopeless = fault == null
+                    ? stalled.compareTo(Bucket.LONGEST_REQUEST) > 0
+                    : !BucketWaits.mayPass(fault) || stalled.compareTo(UPLOAD_PATIENCE) > 0;
+            STREAM_RESTORE.throwIf(
+                    isHopeless,
+                    "the stream needs more room than the disk has, and "
+                            + BucketWaits.describe(fault == null ? Fault.OUTAGE : fault));
+        }
+    }
 
- /** The stream comes from {@link #begin}, given the same config. */
+    /** The stream comes from {@link #begin}, given the same config. */
     public StreamLoader(Stream stream, StreamConfig config) {
         this.stream = stream;
         this.machine = stream.machine;
         this.messages = machine.messages;
         this.config = config;
         machine.countAmong(config.numReplicas());
- stream.configureTier();
+        stream.configureTier();
     }
 
     /** Creates the unfinished stream for a config that has passed the rules. */
@@ -129,7 +134,7 @@ public final class StreamLoader implements MessageSink {
 
     /** Removes the stream without a word to anyone. Completes when that is durable. */
     public CompletableFuture<Void> discard() {
- stream.closeUploader();
+        stream.closeUploader();
         return discard(machine);
     }
 
@@ -181,16 +186,16 @@ public final class StreamLoader implements MessageSink {
     }
 
     /** How the moving of its older messages to the bucket stands. */
- public Uploads uploads() {
- Uploader uploader = stream.uploader;
- if (uploader == null || !uploader.isBehind()) {
- return new Uploads(0, null);
- }
- BucketException trouble = uploader.trouble();
- return new Uploads(messages.bytes() - messages.tieredBytes(), trouble == null ? null : trouble.fault());
- }
+    public Uploads uploads() {
+        Uploader uploader = stream.uploader;
+        if (uploader == null || !uploader.isBehind()) {
+            return new Uploads(0, null);
+        }
+        BucketException trouble = uploader.trouble();
+        return new Uploads(messages.bytes() - messages.tieredBytes(), trouble == null ? null : trouble.fault());
+    }
 
- /** Comes after the messages, and uses up the sequences of any that were deleted from the end. */
+    /** Comes after the messages, and uses up the sequences of any that were deleted from the end. */
     public void endAt(long lastSequence, long lastTimeNanos) {
         long last = lastSequence == 0 && messages.count() == 0 ? Math.max(0, config.firstSeq() - 1) : lastSequence;
         STREAM_RESTORE.throwIf(last < 0 || last > MAX_SEQUENCE, "the last sequence is impossible");
@@ -233,12 +238,12 @@ public final class StreamLoader implements MessageSink {
     }
 
     /** Comes after {@link #finish}, in a cluster: its leader takes over the uploads. */
- public void handOver() {
- stream.closeUploader();
- announce();
-}
+    public void handOver() {
+        stream.closeUploader();
+        announce();
+    }
 
-private void announce() {
+    private void announce() {
         stream.advise(Advisory.streamCreated(config.name()));
         machine.consumers.all().forEach(each -> stream.advise(Advisory.consumerCreated(config.name(), each.name)));
     }

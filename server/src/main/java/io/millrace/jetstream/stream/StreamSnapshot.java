@@ -1,13 +1,11 @@
 package io.millrace.jetstream.stream;
 
-import org.jspecify.annotations.Nullable;
-import io.millrace.io.BucketException.Fault;
-import io.millrace.store.Lookahead;
 import static io.millrace.jetstream.model.ErrorCode.STREAM_SNAPSHOT;
 
 import io.millrace.jetstream.model.ApiLevel;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamState;
+import io.millrace.store.Lookahead;
 import io.millrace.store.MessagePin;
 import io.millrace.store.MessageStore;
 import io.millrace.store.record.RecordView;
@@ -16,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** A stream and its consumers at one moment, to be read bit by bit while the stream goes on. It belongs to the shard. */
 public final class StreamSnapshot {
@@ -23,24 +22,24 @@ public final class StreamSnapshot {
 
     private static final Duration FETCH_PATIENCE = Duration.ofSeconds(20);
 
-/** A long backup is not given up for a moment's outage. */
- private static final int FETCH_RETRIES = 5;
+    /** A long backup is not given up for a moment's outage. */
+    private static final int FETCH_RETRIES = 5;
 
- private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final long RETRY_NANOS = Duration.ofSeconds(1).toNanos();
 
-private final Stream stream;
+    private final Stream stream;
     private final MessagePin pin;
- private final Lookahead lookahead;
+    private final Lookahead lookahead;
     private final StreamConfig config;
     private final StreamState state;
     private final Map<String, SavedConsumer> consumers = new TreeMap<>();
     private long next;
- private @Nullable String trouble;
+    private @Nullable String trouble;
 
     private StreamSnapshot(Stream stream, MessagePin pin, boolean withConsumers) {
         this.stream = stream;
         this.pin = pin;
- this.lookahead = new Lookahead(stream.storage(), pin::next);
+        this.lookahead = new Lookahead(stream.storage(), pin::next);
         pin.take();
         this.next = pin.next(1);
         this.config = stream.config().with(c -> c.metadata = ApiLevel.withoutServer(c.metadata));
@@ -123,17 +122,17 @@ private final Stream stream;
     public void read(int bytes, MessageSink sink, Runnable then) {
         refuseIfStopped(stream);
         if (trouble != null) {
- throw STREAM_SNAPSHOT.exception(trouble);
- }
-MessageStore messages = stream.machine.messages;
+            throw STREAM_SNAPSHOT.exception(trouble);
+        }
+        MessageStore messages = stream.machine.messages;
         RecordView record = stream.host.record;
         for (long left = bytes; left > 0 && next != 0; next = pin.next(next + 1)) {
             lookahead.at(next);
- if (stream.bucketWaits.mustFetch(next)) {
- fetch(FETCH_RETRIES, stream.realNow(), then);
- return;
- }
-if (!messages.isWarm(next)) {
+            if (stream.bucketWaits.mustFetch(next)) {
+                fetch(FETCH_RETRIES, stream.realNow(), then);
+                return;
+            }
+            if (!messages.isWarm(next)) {
                 messages.warm(next, then);
                 return;
             }
@@ -148,18 +147,21 @@ if (!messages.isWarm(next)) {
     }
 
     private void fetch(int retriesLeft, long sinceNanos, Runnable then) {
- stream.bucketWaits.fetch(next, FETCH_PATIENCE, fault -> {
- boolean mayPass = fault != null && BucketWaits.mayPass(fault);
- if (mayPass && retriesLeft > 0 && stream.realNow() - sinceNanos < FETCH_PATIENCE.toNanos()) {
- stream.host.shard.newTimer(() -> fetch(retriesLeft - 1, sinceNanos, then)).restart(RETRY_NANOS);
- } else {
- trouble = fault == null ? null : BucketWaits.cannotRead(next, fault);
- then.run();
- }
- });
- }
+        stream.bucketWaits.fetch(next, FETCH_PATIENCE, fault -> {
+            boolean mayPass = fault != null && BucketWaits.mayPass(fault);
+            if (mayPass && retriesLeft > 0 && stream.realNow() - sinceNanos < FETCH_PATIENCE.toNanos()) {
+                stream.host
+                        .shard
+                        .newTimer(() -> fetch(retriesLeft - 1, sinceNanos, then))
+                        .restart(RETRY_NANOS);
+            } else {
+                trouble = fault == null ? null : BucketWaits.cannotRead(next, fault);
+                then.run();
+            }
+        });
+    }
 
- public void close() {
+    public void close() {
         pin.release();
     }
 }

@@ -16,10 +16,10 @@ public final class RecordSize {
     }
 
     public static boolean hasHeaders(int size) {
- return (size & 1) != 0;
-}
+        return (size & 1) != 0;
+    }
 
-/** The bytes that count against a stream's limits, which are those that nats-server counts. */
+    /** The bytes that count against a stream's limits, which are those that nats-server counts. */
     public static int accounted(int size, boolean inMemory) {
         return inMemory
                 ? length(size) - RecordView.HEADER_BYTES + MEMORY_OVERHEAD
