@@ -16,10 +16,11 @@ final class TrainingClient {
     private final Socket socket;
     private final BufferedReader replies;
 
-    TrainingClient(Socket socket) throws IOException {
+    TrainingClient(Socket socket, String password) throws IOException {
         this.socket = socket;
         this.replies = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
-        send("CONNECT {\"verbose\":false,\"protocol\":1,\"headers\":true,\"no_responders\":true}\r\n");
+        send("CONNECT {\"verbose\":false,\"protocol\":1,\"headers\":true,\"no_responders\":true,"
+                + "\"user\":\"trainer\",\"pass\":\"" + password + "\"}\r\n");
         send("PING\r\nSUB inbox.* 1\r\n");
     }
 
@@ -37,6 +38,19 @@ final class TrainingClient {
         request("$JS.API.STREAM.INFO.S", "");
         request("$JS.API.STREAM.NAMES", "");
         request("$JS.API.CONSUMER.INFO.S.C", "");
+        watch();
+        request("$JS.API.STREAM.PURGE.S", "{\"filter\":\"s.1\",\"keep\":1}");
+    }
+
+    /** As a client does to watch a bucket or to list its keys. */
+    private void watch() throws IOException {
+        send("SUB watch 2\r\n");
+        request("$JS.API.CONSUMER.CREATE.S.W", """
+                {"stream_name":"S","config":{"name":"W","deliver_subject":"watch","filter_subject":"s.0",\
+                "deliver_policy":"last_per_subject","ack_policy":"none","max_deliver":1,"flow_control":true,\
+                "idle_heartbeat":60000000000,"mem_storage":true,"num_replicas":1}}""");
+        receive();
+        request("$JS.API.CONSUMER.DELETE.S.W", "");
     }
 
     private void requestBurst(String prefix, String body) throws IOException {

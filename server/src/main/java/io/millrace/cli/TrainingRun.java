@@ -8,6 +8,7 @@ import java.net.Proxy;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.UUID;
 
 /**
  * Starts a server in a scratch folder, uses it briefly and stops it, twice, so that the second start is a recovery. The
@@ -20,6 +21,7 @@ public final class TrainingRun {
             listen: 127.0.0.1:-1
             ping_interval: "2m"
             jetstream { max_memory_store: 1MB }
+            authorization { user: trainer, password: "%s" }
             """;
 
     private TrainingRun() {}
@@ -30,20 +32,21 @@ public final class TrainingRun {
         Preloading netty = new Preloading();
         netty.close();
         Path folder = Path.of(args[0]);
-        Path config = Files.writeString(folder.resolve("training.conf"), CONFIG);
+        String password = UUID.randomUUID().toString();
+        Path config = Files.writeString(folder.resolve("training.conf"), CONFIG.formatted(password));
         Arguments arguments = new Arguments("-c", config.toString(), "-js", "-sd", folder + "/store");
-        train(new ServeCommand(arguments, Main.environment(), netty, new HeldPort()));
-        train(new ServeCommand(arguments, Main.environment(), netty, new HeldPort()));
+        train(new ServeCommand(arguments, Main.environment(), netty, new HeldPort()), password);
+        train(new ServeCommand(arguments, Main.environment(), netty, new HeldPort()), password);
     }
 
-    private static void train(ServeCommand command) throws IOException {
+    private static void train(ServeCommand command, String password) throws IOException {
         command.prepare();
         try (Server server = command.start();
                 Socket socket = new Socket(Proxy.NO_PROXY)) {
             socket.connect(
                     new InetSocketAddress(server.config().options().client().host(), server.clientPort()));
             socket.setSoTimeout(REPLY_TIMEOUT_MILLIS);
-            new TrainingClient(socket).converse();
+            new TrainingClient(socket, password).converse();
         }
     }
 }

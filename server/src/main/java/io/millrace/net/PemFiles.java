@@ -1,9 +1,11 @@
 package io.millrace.net;
 
+import static java.math.BigInteger.ONE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
 import java.io.StringReader;
+import java.math.BigInteger;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -13,6 +15,8 @@ import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.security.interfaces.RSAPrivateCrtKey;
+import java.security.interfaces.RSAPublicKey;
 import java.util.ArrayList;
 import java.util.List;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
@@ -80,6 +84,9 @@ public final class PemFiles {
         if (!key.getAlgorithm().equals(certificate.getPublicKey().getAlgorithm())) {
             return false;
         }
+        if (key instanceof RSAPrivateCrtKey own && certificate.getPublicKey() instanceof RSAPublicKey certified) {
+            return isPair(own, certified);
+        }
         Signature signature = Signature.getInstance(
                 switch (key.getAlgorithm()) {
                     case "RSA" -> "SHA256withRSA";
@@ -93,6 +100,23 @@ public final class PemFiles {
         signature.initVerify(certificate.getPublicKey());
         signature.update(message);
         return signature.verify(signed);
+    }
+
+    /** By the relations of RFC 8017, section 3.2. An RSA signature takes a fresh JVM a tenth of a second and more. */
+    private static boolean isPair(RSAPrivateCrtKey key, RSAPublicKey certified) {
+        BigInteger p = key.getPrimeP();
+        BigInteger q = key.getPrimeQ();
+        BigInteger e = certified.getPublicExponent();
+        return key.getModulus().equals(certified.getModulus())
+                && key.getPublicExponent().equals(e)
+                && p.multiply(q).equals(key.getModulus())
+                && areInverse(e, key.getPrimeExponentP(), p.subtract(ONE))
+                && areInverse(e, key.getPrimeExponentQ(), q.subtract(ONE))
+                && areInverse(q, key.getCrtCoefficient(), p);
+    }
+
+    private static boolean areInverse(BigInteger a, BigInteger b, BigInteger modulus) {
+        return modulus.signum() > 0 && a.multiply(b).mod(modulus).equals(ONE);
     }
 
     private static List<Object> read(Path file) throws IOException {

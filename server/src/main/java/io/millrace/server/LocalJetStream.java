@@ -61,9 +61,10 @@ final class LocalJetStream implements AutoCloseable {
         }
     }
 
-    /** Gets ready for the first API call in the background. Done sooner, it would delay the opening of the port. */
+    /** Gets ready for the first API calls in the background. Done sooner, it would delay the opening of the port. */
     void warmUp() {
         threads.run(Json::warmUp);
+        threads.run(Json::warmUpConsumers);
     }
 
     JetStream service() {

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ServeCommandTest {
     private static final Map<String, String> AS_LAUNCHED = Map.of("_JAVA_SR_SIGNUM", "26");
+    private static final Map<String, String> LISTING_CLASSES = Map.of("JAVA_TOOL_OPTIONS", "-verbose:class");
 
     @TempDir
     Path folder;
@@ -101,9 +102,25 @@ class ServeCommandTest {
 
     /** The launcher hides a failure of this run, which would only show as a slower start. */
     @Test
-    void theTrainingRunSucceeds() throws IOException {
-        process = new ChildJvm(Map.of(), TrainingRun.class, folder.toString());
+    void theTrainingRunSucceedsAndCoversLoginsAndWatches() throws IOException {
+        process = new ChildJvm(LISTING_CLASSES, TrainingRun.class, folder.toString());
         List<String> lines = process.remainingLines();
-        assertThat(process.exitStatus()).as("%s", lines).isZero();
+        assertThat(process.exitStatus())
+                .as(
+                        "%s",
+                        lines.stream()
+                                .filter(line -> !line.contains("class,load"))
+                                .toList())
+                .isZero();
+        assertThat(lines)
+                .anyMatch(line -> line.contains("auth.ConfiguredUsers$Known "))
+                .anyMatch(line -> line.contains("model.DeliverSubjects "));
+    }
+
+    @Test
+    void theJsonOfConsumersIsPreparedBeforeAnyClientAsks() throws IOException {
+        process = new ChildJvm(LISTING_CLASSES, Main.class, "-p", "-1", "-js", "-sd", folder.toString());
+        process.awaitLine("model.Requests$ConsumerCreate ");
+        process.awaitLine("model.ConsumerInfo$Position ");
     }
 }

@@ -39,6 +39,11 @@ import java.util.Map;
 import java.util.Random;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
+import org.bouncycastle.asn1.ASN1Encodable;
+import org.bouncycastle.asn1.ASN1Integer;
+import org.bouncycastle.asn1.ASN1Sequence;
+import org.bouncycastle.asn1.DERSequence;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.sec.ECPrivateKey;
 import org.bouncycastle.asn1.x509.GeneralName;
 import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
@@ -99,6 +104,25 @@ class TlsTest {
         assertRefused(certificate, certificate, certificate + " holds no private key");
         assertRefused(certificate, otherKey, otherKey + " does not match the certificate");
         assertRefused(certificate, cut, cut + " as PEM");
+    }
+
+    @Test
+    void anRsaKeyThatIsForeignOrDamagedIsRefused() throws Exception {
+        Identity own = authority.issue("RSA", "CN=server");
+        Path certificate = authority.file(pem(own.certificate()));
+        Path foreign = authority.file(authority.issue("RSA", "CN=other").pkcs8());
+        assertRefused(certificate, foreign, foreign + " does not match the certificate");
+
+        ASN1Sequence numbers = ASN1Sequence.getInstance(
+                PrivateKeyInfo.getInstance(own.keys().getPrivate().getEncoded()).parsePrivateKey());
+        // After the version: n, e, p, q, dP, dQ and qInv. Signing does not use d, at 3.
+        for (int at : new int[] {1, 2, 4, 5, 6, 7, 8}) {
+            ASN1Encodable[] changed = numbers.toArray();
+            changed[at] = new ASN1Integer(
+                    ASN1Integer.getInstance(changed[at]).getValue().flipBit(1));
+            Path damaged = authority.file(pem(new PemObject("RSA PRIVATE KEY", new DERSequence(changed).getEncoded())));
+            assertRefused(certificate, damaged, damaged + " does not match the certificate");
+        }
     }
 
     @Test

@@ -61,6 +61,12 @@ public final class Json {
         write(read(new byte[0], Requests.StreamCreate.class, true).config());
     }
 
+    /** As {@link #warmUp}, for the creation of a consumer, which every watch and key listing waits for. */
+    public static void warmUpConsumers() {
+        write(read(new byte[0], Requests.ConsumerCreate.class, true).config());
+        var unused = MAPPER.writerFor(ConsumerInfo.class);
+    }
+
     public static byte[] write(Object value) {
         return MAPPER.writeValueAsBytes(value);
     }
