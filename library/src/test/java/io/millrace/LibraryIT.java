@@ -15,6 +15,7 @@ import io.nats.client.Nats;
 import io.nats.client.Options;
 import io.nats.client.api.StreamConfiguration;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
@@ -168,7 +169,7 @@ class LibraryIT {
     @Test
     void theS3ClientIsNotInItAndWorksBesideIt() throws Exception {
         assertThat(filesOf("")).noneMatch(name -> name.matches(".*(millrace/s3/|awssdk|apache/hc/).*"));
-        HttpServer s3 = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        HttpServer s3 = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         s3.createContext("/", exchange -> {
             byte[] error = "<Error><Code>NoSuchBucket</Code></Error>".getBytes(UTF_8);
             exchange.sendResponseHeaders(404, error.length);

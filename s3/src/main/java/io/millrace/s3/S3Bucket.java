@@ -9,7 +9,6 @@ import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
@@ -38,7 +37,7 @@ final class S3Bucket implements Bucket {
     private final Opener opener;
     private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
             0, MAX_CALLS, 30, TimeUnit.SECONDS, new SynchronousQueue<>(), task -> daemon(task, "millrace-s3"));
-    private final Set<Future<?>> awaited = ConcurrentHashMap.newKeySet();
+    private final Set<FutureTask<?>> awaited = ConcurrentHashMap.newKeySet();
     private final Object opening = new Object();
     private volatile @Nullable S3Session session;
 

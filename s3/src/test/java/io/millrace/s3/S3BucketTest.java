@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.config.ObjectStoreOptions;
 import io.millrace.io.Bucket;
 import io.millrace.io.BucketException.Fault;
+import io.millrace.io.ReadOnlyBucket;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -105,6 +106,15 @@ class S3BucketTest {
         bucket.delete("gone");
         assertFails(Fault.MISSING_OBJECT, () -> read(bucket, "gone", 0, 1))
                 .contains(S3.endpoint() + "/test/a b+é/gone: the object is missing");
+    }
+
+    @Test
+    void aLookAtAStoppedStoreCanChangeNoObject() throws Exception {
+        bucket.put("kept", BYTES, 1);
+        Bucket look = new ReadOnlyBucket(bucket);
+        assertFails(Fault.REFUSED, () -> look.put("kept", BYTES, 2));
+        assertFails(Fault.REFUSED, () -> look.delete("kept"));
+        assertThat(read(look, "kept", 0, 2)).containsExactly(BYTES[0]);
     }
 
     @Test

@@ -94,7 +94,7 @@ final class ScriptedService implements AutoCloseable {
 
     ScriptedService() {
         try {
-            listener = new ServerSocket(0, 50, InetAddress.getByName("127.0.0.1"));
+            listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
             listener.setReceiveBufferSize(64 << 10);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
