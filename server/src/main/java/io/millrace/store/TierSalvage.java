@@ -14,7 +14,7 @@ import io.millrace.store.tier.Tiering;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a {@link Salvage} that takes back what a stream has in the bucket, and makes bare segments for it. */
@@ -28,14 +28,14 @@ final class TierSalvage {
 
     private final StreamStorage storage;
     private final MessageStore messages;
-    private final TreeMap<Long, Segment> segments;
+    private final NavigableMap<Long, Segment> segments;
     private final Intake intake;
     private final SequenceSet alsoLocal = new SequenceSet();
     private @Nullable SegmentBuilder builder;
     private long liveBytes;
 
     /** {@code segments} has those that were found on disk, by first sequence, and is added to. */
-    TierSalvage(StreamStorage storage, TreeMap<Long, Segment> segments, Intake intake) {
+    TierSalvage(StreamStorage storage, NavigableMap<Long, Segment> segments, Intake intake) {
         this.storage = storage;
         this.messages = storage.messages();
         this.segments = segments;

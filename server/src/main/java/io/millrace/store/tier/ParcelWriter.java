@@ -63,7 +63,7 @@ public final class ParcelWriter {
         next = wanted.next(next + 1);
     }
 
-    /** @param store seals the key into the object's end, where a repair can find it */
+    /** Ends the object with its key, sealed under that of the store, where a repair can find it. */
     public Parcel finish(int place, Encryption store) {
         closePart();
         Parcel.keystreamOf(form.key).apply(0, out.array(), 0, out.size());
