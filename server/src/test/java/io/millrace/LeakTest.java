@@ -62,6 +62,7 @@ class LeakTest {
                     Connection client = Nats.connect(Options.builder()
                             .server(server.clientUrl())
                             .sslContext(trust)
+                            .connectionTimeout(Duration.ofNanos(PATIENCE_NANOS))
                             .noReconnect()
                             .build());
                     Socket monitor = new Socket(
