@@ -73,7 +73,7 @@ final class Answers {
                     .thenApply(Optional::of);
         }
         if (request.subject().toString().equals(SystemService.CHECKUP_EVERYWHERE)) {
-            return checkups(asker, request.sender());
+            return checkups(asker, request.sender(), RequestBody.read(request.payload()));
         }
         // The other subscriptions admit $SYS.REQ.<kind>.<target> and at most one token more.
         List<String> tokens = List.of(request.subject().toString().split("\\.", -1));
@@ -171,13 +171,13 @@ final class Answers {
                 .thenApply(found -> found.flatMap(grant -> reply(UserInfo.of(grant, server.now()))));
     }
 
-    private CompletableFuture<Optional<Object>> checkups(Account asker, @Nullable ClientIdentity sender) {
+    private CompletableFuture<Optional<Object>> checkups(Account asker, @Nullable ClientIdentity sender, Query query) {
         List<String> rights = Checkups.rightsNeededIn(asker, server);
         return grantOf(asker, sender)
                 .thenComposeAsync(
                         found -> found.filter(grant -> rights.stream().allMatch(grant.rules()::mayPublishAll))
-                                .map(grant ->
-                                        Checkups.round(grant, server, shard).thenApply(Optional::<Object>of))
+                                .map(grant -> Checkups.round(grant, query, server, shard)
+                                        .thenApply(Optional::<Object>of))
                                 .orElseGet(() -> completedFuture(error(
                                         FORBIDDEN,
                                         "a checkup is for the account's own clients that may publish to "

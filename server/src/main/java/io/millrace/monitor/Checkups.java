@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Checkups implements Receiver {
     private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final String SKIP_FOLDER = "skip_folder";
 
     private final Account system;
     private final Shard shard;
@@ -42,7 +43,7 @@ final class Checkups implements Receiver {
     private final CompletableFuture<List<byte[]>> result = new CompletableFuture<>();
 
     /** {@code operator} is the asking server's opinion, which each server narrows by its own config. */
-    private record Question(String acc, boolean operator) {}
+    private record Question(String acc, boolean operator, boolean skipFolder) {}
 
     private record Answer(@Nullable Checkup data) {}
 
@@ -60,12 +61,14 @@ final class Checkups implements Receiver {
                 : List.of("$JS.API.STREAM.LIST", "$JS.API.CONSUMER.LIST.*");
     }
 
-    static CompletableFuture<Checkup.Round> round(Grant grant, MonitoredServer server, Shard shard) {
+    static CompletableFuture<Checkup.Round> round(Grant grant, Query query, MonitoredServer server, Shard shard) {
         Account asker = grant.account();
         boolean isUnrestricted = grant.rules().permissions().equals(Permissions.ALL);
         boolean isSystem = asker.equals(server.accounts().system());
-        Question question =
-                new Question(isSystem ? "" : asker.name(), isSystem || (isUnrestricted && hasOneUser(server)));
+        Question question = new Question(
+                isSystem ? "" : asker.name(),
+                isSystem || (isUnrestricted && hasOneUser(server)),
+                query.flag(SKIP_FOLDER));
         Checkups round = new Checkups(server, shard);
         byte[] body = Json.write(question);
         return Futures.begin(shard, () -> round.ask(body))
@@ -93,7 +96,7 @@ final class Checkups implements Receiver {
         return jetStream == null
                 ? completedFuture(Checkup.withoutJetStream(server.info().name()))
                 : jetStream.examine(
-                        new Examination.Scope(account, isOperator),
+                        new Examination.Scope(account, isOperator, query.flag(SKIP_FOLDER)),
                         server.worker().sideBySide());
     }
 

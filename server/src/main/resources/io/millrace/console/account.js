@@ -37,7 +37,7 @@ export class Account {
 
   streamNames = remembered(4000, () => this.#all('STREAM.NAMES', [], 'streams'));
   allStreams = remembered(10000, () => this.#all('STREAM.LIST', [], 'streams'));
-  checkup = remembered(4000, () => this.call('MILLRACE.CHECKUP'));
+  checkup = remembered(4000, () => this.call('MILLRACE.CHECKUP', [], {skip_folder: true}));
 
   streamsCapturing = subject => this.#all('STREAM.NAMES', [], 'streams', {subject});
   stream = name => this.call('STREAM.INFO', [name]);

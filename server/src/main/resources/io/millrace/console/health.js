@@ -96,7 +96,7 @@ async function checkup() {
     concerns.length > 0 && note('bad', el('strong', null, 'Needs attention: '), `${concerns.join(', ')}.`),
     !concerns.length && !unanswered && note('good', el('strong', null, 'The servers report no trouble.')),
     unanswered > 0 && note('warn', `${unanswered} server(s) did not answer, so what follows may be incomplete.`),
-    omitted > 0 && note('warn', `The servers left out ${count(omitted)} entries of their reports.`),
+    omitted > 0 && note('warn', `A server reports at most 500 streams or consumers of a kind, so ${count(omitted)} are left out.`),
     meta && cluster(meta, servers, true),
     objectStores(servers),
     losses(all('losses').map(loss => ({...loss, stream: named(loss.stream)}))),

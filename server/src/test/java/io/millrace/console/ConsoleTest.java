@@ -10,6 +10,8 @@ import io.millrace.jwt.Signer;
 import io.millrace.testing.Jwts;
 import io.millrace.testing.TestAuthority;
 import io.millrace.testing.TestServer;
+import io.nats.client.Connection;
+import io.nats.client.Message;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.HttpURLConnection;
@@ -157,6 +159,22 @@ class ConsoleTest {
                     assertThat(entry.refusal() == null).as(address).isEqualTo(isReached);
                     assertThat(entry.guestRefusal()).contains("own machine");
                 });
+    }
+
+    @Test
+    void theCheckupThatThePagePollsLooksAtNoFile() throws Exception {
+        start("");
+        try (Connection client = server.connect()) {
+            assertThat(checkup(client, "")).contains("\"file_system\"");
+            assertThat(checkup(client, "{\"skip_folder\":true}"))
+                    .contains("\"machine\"")
+                    .doesNotContain("\"file_system\"");
+        }
+    }
+
+    private static String checkup(Connection client, String body) throws InterruptedException {
+        Message reply = client.request("$JS.API.MILLRACE.CHECKUP", body.getBytes(UTF_8), TestServer.PATIENCE);
+        return new String(reply.getData(), UTF_8);
     }
 
     private void start(String config) throws IOException {

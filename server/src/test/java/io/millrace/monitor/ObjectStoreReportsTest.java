@@ -30,7 +30,7 @@ import tools.jackson.databind.JsonNode;
 
 /** What the log, the health probe, the metrics and the doctor say of the object store. */
 class ObjectStoreReportsTest {
-    private static final Examination.Scope OPERATOR = new Examination.Scope("", true);
+    private static final Examination.Scope OPERATOR = new Examination.Scope("", true, false);
 
     private final TieredStream tiered = new TieredStream();
     private final SimBucket bucket = tiered.bucket;
@@ -195,7 +195,7 @@ class ObjectStoreReportsTest {
 
     @Test
     void anAccountLearnsTheFaultOnlyIfItHasATieredStreamAndNeverThePlace() {
-        Examination.Scope account = new Examination.Scope("$G", false);
+        Examination.Scope account = new Examination.Scope("$G", false, false);
         bucket.fail(Fault.DENIED);
         tiered.server.start();
         tiered.runFor(ofSeconds(1));

@@ -47,8 +47,9 @@ public final class Examination {
      *
      * @param account empty for all
      * @param operator whether also of the store, which all accounts share
+     * @param skipFolder leaves out the look at every file, which takes long in a large store
      */
-    public record Scope(String account, boolean operator) {}
+    public record Scope(String account, boolean operator, boolean skipFolder) {}
 
     Examination(JetStream jetStream, Store store, Tenants tenants, String server, Scope scope) {
         this.jetStream = jetStream;
@@ -166,7 +167,7 @@ public final class Examination {
     private Checkup.Machine machine() {
         return new Checkup.Machine(
                 store.path().toString(),
-                folder(),
+                scope.skipFolder ? null : folder(),
                 listed(store.findings().all().stream()
                         .filter(found -> found.stream().isEmpty()
                                 || scope.account.isEmpty()

@@ -60,7 +60,7 @@ public record Checkup(
     /**
      * The store of one server, with the damage that it has found since its start.
      *
-     * @param folder null if the server can no longer find it
+     * @param folder null if it was not asked for, or the server can no longer find it
      */
     public record Machine(String path, @Nullable StoreFolder folder, List<Damage> damage) {}
 
