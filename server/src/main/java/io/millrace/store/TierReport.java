@@ -23,8 +23,7 @@ public final class TierReport {
         Parcels parcels = messages.parcels;
         List<BucketTrouble> troubles = new ArrayList<>(
                 parcels.folder() == 0 ? List.of() : storage.tier.reads().lostObjects());
-        boolean isMeantTo =
-                !storage.isInMemory() && !TierOptions.of(config.metadata()).equals(TierOptions.NONE);
+        boolean isMeantTo = TierOptions.of(config).isSet();
         if (!isMeantTo && parcels.isEmpty() && troubles.isEmpty()) {
             return null;
         }

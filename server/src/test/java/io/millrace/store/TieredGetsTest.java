@@ -192,7 +192,8 @@ class TieredGetsTest extends WithTieredStream {
         startAndFill();
         bucket.fail(Fault.OUTAGE);
         List<Received> chunks = beginBackup();
-        runFor(3);
+        runFor(4);
+        assertThat(chunks).as("signs of life").hasSizeGreaterThanOrEqualTo(3);
         bucket.mend();
 
         assertThat(endOf(chunks).status()).isZero();

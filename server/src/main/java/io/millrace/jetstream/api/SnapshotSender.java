@@ -21,6 +21,7 @@ final class SnapshotSender {
     private static final long PATIENCE_NANOS = Duration.ofSeconds(5).toNanos();
     private static final long RETRY_NANOS = Duration.ofMillis(2).toNanos();
     private static final long SUBSCRIBING_NANOS = Duration.ofSeconds(2).toNanos();
+    private static final long TRICKLE_NANOS = Duration.ofSeconds(1).toNanos();
     private static final int BYTES_PER_TURN = 128 * 1024;
     private static final int MIN_CHUNK_BYTES = 1024;
     private static final int DEFAULT_CHUNK_BYTES = 128 * 1024;
@@ -40,6 +41,7 @@ final class SnapshotSender {
     private final ArchiveWriter archive;
     private final Timer retry;
     private final Timer deadline;
+    private final Timer trickle;
     private final CompletableFuture<Void> done = new CompletableFuture<>();
     private final long beganNanos;
     private int sentBytes;
@@ -64,6 +66,7 @@ final class SnapshotSender {
         this.archive = new ArchiveWriter(unsent, snapshot.state(), bus.shard().now());
         this.retry = bus.shard().newTimer(this::advance);
         this.deadline = bus.shard().newTimer(this::giveUp);
+        this.trickle = bus.shard().newTimer(this::showLife);
         this.beganNanos = bus.shard().clock().monotonicNanos();
     }
 
@@ -74,6 +77,7 @@ final class SnapshotSender {
         return done.whenComplete((nothing, failure) -> {
             acks.cancel();
             retry.stop();
+            trickle.stop();
             deadline.stop();
             snapshot.close();
         });
@@ -115,6 +119,7 @@ final class SnapshotSender {
             archive.consumer(consumer.getKey(), consumer.getValue());
         } else if (snapshot.hasMore()) {
             reading = true;
+            trickle.restart(TRICKLE_NANOS);
             snapshot.read(BYTES_PER_TURN, archive, () -> {
                 reading = false;
                 advance();
@@ -124,6 +129,16 @@ final class SnapshotSender {
             archived = true;
         }
         archive.flush();
+    }
+
+    /** The nats CLI gives up after five silent seconds, and would neither outlast a bucket's fault nor hear of it. */
+    private void showLife() {
+        if (reading) {
+            if (sentBytes < unsent.size() && isListenedTo()) {
+                sendChunk(1);
+            }
+            trickle.restart(TRICKLE_NANOS);
+        }
     }
 
     private boolean canSend(int waiting) {

@@ -19,6 +19,7 @@ import io.millrace.jetstream.model.Requests;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
+import io.millrace.jetstream.stream.ApiGet;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamReport;
 import java.util.ArrayList;
@@ -183,8 +184,8 @@ final class StreamHandlers {
         CompletableFuture<Void> over = new CompletableFuture<>();
         var unused = request.answered().thenRun(() -> over.complete(null));
         return handle.readAfter(
-                        stream -> stream.prepareGet(body).thenCompose(bytes -> awaitTurn(over, bytes)),
-                        stream -> stream.get(body))
+                        stream -> new ApiGet(stream, body).prepare().thenCompose(bytes -> awaitTurn(over, bytes)),
+                        stream -> new ApiGet(stream, body).read())
                 .thenCompose(message -> {
                     if (message.isPresent()) {
                         return completedFuture(List.of(new Replies.Got(message.get())));

@@ -8,7 +8,6 @@ import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ConsumerOptions;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Requests;
-import io.millrace.jetstream.model.StoredMessage;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
@@ -23,13 +22,11 @@ import io.millrace.store.MessageStore;
 import io.millrace.store.ShardStore;
 import io.millrace.store.StreamStorage;
 import io.millrace.store.Uploader;
-import io.millrace.store.record.RecordView;
 import io.millrace.store.tier.LocalLimits;
 import io.millrace.subject.Subjects;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -378,46 +375,6 @@ public final class Stream {
         if (config().sealed()) {
             throw ErrorCode.STREAM_SEALED.exception();
         }
-    }
-
-    /** Completes, on the shard and with the size of the message, when that has come from the disk or the bucket. */
-    public CompletableFuture<Integer> prepareGet(Requests.MessageGet request) {
-        CompletableFuture<Void> ready = new CompletableFuture<>();
-        long sequence = Lookup.find(messages, request);
-        if (sequence == 0 || messages.isWarm(sequence)) {
-            ready.complete(null);
-        } else if (!messages.isTiered(sequence)) {
-            messages.warm(sequence, () -> ready.complete(null));
-        } else {
-            ErrorCode.STREAM_TOO_MANY_REQUESTS.throwIf(bucketWaits.isCrowded());
-            bucketWaits.fetch(sequence, BucketWaits.GET_PATIENCE, fault -> {
-                if (fault == null || !messages.contains(sequence)) {
-                    ready.complete(null);
-                } else {
-                    ready.completeExceptionally(
-                            ErrorCode.STREAM_GENERAL.exception(BucketWaits.cannotRead(sequence, fault)));
-                }
-            });
-        }
-        return ready.thenApply(warm -> messages.contains(sequence) ? messages.sizeOf(sequence) : 0);
-    }
-
-    /** Empty if the message is in the bucket and not at hand, so that the get has to be prepared again. */
-    public Optional<StoredMessage> get(Requests.MessageGet request) {
-        RecordView record = host.record;
-        for (long sequence = Lookup.find(messages, request); sequence != 0; sequence = Lookup.find(messages, request)) {
-            if (bucketWaits.mustFetch(sequence)) {
-                return Optional.empty();
-            } else if (messages.read(sequence, record)) {
-                return Optional.of(new StoredMessage(
-                        record.subject().toString(),
-                        sequence,
-                        request.noHdr() ? new byte[0] : record.headers().toBytes(),
-                        record.payload().toBytes(),
-                        Timestamp.of(record.timeNanos())));
-            }
-        }
-        throw ErrorCode.NO_MESSAGE_FOUND.exception();
     }
 
     /** Completes, on the shard, when the deletion is durable. */

@@ -57,6 +57,8 @@ public final class StreamLoader implements MessageSink {
     private long sparseBytes;
 
     /**
+     * The state of the uploads at one moment.
+     *
      * @param localBytes what the stream has on the disk, or 0 if none of that is due to leave
      * @param fault why the last upload failed, if it did
      */
