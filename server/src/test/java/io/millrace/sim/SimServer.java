@@ -11,6 +11,8 @@ import io.millrace.io.Bucket;
 import io.millrace.io.Shard;
 import io.millrace.io.Worker;
 import io.millrace.jetstream.api.JetStream;
+import io.millrace.jetstream.api.JetStreamParts;
+import io.millrace.store.Store;
 import io.millrace.store.StoreSettings;
 import io.millrace.store.tier.Tiering;
 import java.nio.file.Path;
@@ -223,6 +225,10 @@ public final class SimServer {
     /** The client of the present run. */
     public SimClient client() {
         return client;
+    }
+
+    public Store store() {
+        return JetStreamParts.storeOf(jetStream);
     }
 
     public JetStream jetStream() {

@@ -3,6 +3,7 @@ package io.millrace.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.config.JetStreamOptions;
+import io.millrace.sim.SimBucket;
 import io.millrace.sim.SimClient;
 import io.millrace.sim.SimDisk;
 import io.millrace.sim.SimDisk.Operation;
@@ -68,6 +69,7 @@ final class PowerCuts {
     private final Map<Path, Long> newestSegments = new HashMap<>();
     private final List<SideWorkload> sideWorkloads = new ArrayList<>();
     private final List<Action> actions = new ArrayList<>(WORKLOAD);
+    private SimBucket bucket;
     private Path journalFile;
     private Path previousJournalFile;
 
@@ -77,9 +79,14 @@ final class PowerCuts {
     private record Moment(
             String name,
             SimDisk disk,
+            SimBucket bucket,
             Duration elapsed,
             List<Promise> promises,
-            List<Consumer<SimServer>> sideChecks) {}
+            List<Consumer<SimServer>> sideChecks) {
+        Moment copy() {
+            return new Moment(name, disk.copy(), copyOf(bucket), elapsed, promises, sideChecks);
+        }
+    }
 
     PowerCuts(long seed) {
         simulation = new Simulation(seed);
@@ -102,6 +109,19 @@ final class PowerCuts {
 
     PowerCuts with(List<Action> more) {
         actions.addAll(more);
+        return this;
+    }
+
+    /** Old segments go to a bucket, and the power is also cut before and after each change to it. */
+    PowerCuts tiered() {
+        bucket = new SimBucket();
+        server.withBucket(bucket);
+        bucket.observe((call, key, hasHadEffect) -> {
+            count(call.name());
+            if (call != SimBucket.Call.GET) {
+                noteMoment((hasHadEffect ? "the answer to " : "") + call + " " + key);
+            }
+        });
         return this;
     }
 
@@ -154,14 +174,21 @@ final class PowerCuts {
         }
         if (operation != Operation.OPEN) {
             noteEvent(operation, path, String.valueOf(path.getFileName()));
-            List<Promise> promises = streams.stream()
-                    .map(stream -> new Promise(stream.name, stream.statesACrashMayLeave(), stream.newestWithIds(2)))
-                    .toList();
-            List<Consumer<SimServer>> sideChecks =
-                    sideWorkloads.stream().map(SideWorkload::promise).toList();
-            unchecked.add(
-                    new Moment(operation + " " + path, disk().copy(), simulation.elapsed(), promises, sideChecks));
+            noteMoment(operation + " " + path);
         }
+    }
+
+    private void noteMoment(String name) {
+        List<Promise> promises = streams.stream()
+                .map(stream -> new Promise(stream.name, stream.statesACrashMayLeave(), stream.newestWithIds(2)))
+                .toList();
+        List<Consumer<SimServer>> sideChecks =
+                sideWorkloads.stream().map(SideWorkload::promise).toList();
+        unchecked.add(new Moment(name, disk().copy(), copyOf(bucket), simulation.elapsed(), promises, sideChecks));
+    }
+
+    private static SimBucket copyOf(SimBucket bucket) {
+        return bucket == null ? null : bucket.copy();
     }
 
     private void noteEvent(Operation operation, Path path, String name) {
@@ -193,10 +220,7 @@ final class PowerCuts {
     private void checkMoments() {
         for (Moment moment : unchecked) {
             if (random.nextInt(8) == 0) {
-                check(
-                        new Moment(moment.name, moment.disk.copy(), moment.elapsed, moment.promises, moment.sideChecks),
-                        "",
-                        true);
+                check(moment.copy(), "", true);
             }
             check(moment, "", false);
             count("cut");
@@ -211,7 +235,7 @@ final class PowerCuts {
         }
         String story = (killedFirst ? "after a kill" : "after a power cut") + " before " + moment.name + history;
         Simulation later = new Simulation(random.nextLong(), moment.elapsed.plusHours(1));
-        SimServer recovering = server.twin(later, moment.disk);
+        SimServer recovering = server.twin(later, moment.disk).withBucket(moment.bucket);
         boolean cutAgain = history.isEmpty() && (killedFirst || random.nextInt(16) == 0);
         List<Moment> during = new ArrayList<>();
         List<Promise> promises = new ArrayList<>(moment.promises);
@@ -221,6 +245,7 @@ final class PowerCuts {
                     during.add(new Moment(
                             operation + " " + path,
                             moment.disk.copy(),
+                            copyOf(moment.bucket),
                             later.elapsed(),
                             List.copyOf(promises),
                             moment.sideChecks));
@@ -236,6 +261,10 @@ final class PowerCuts {
                 later.runFor(Duration.ofSeconds(12));
             } else {
                 promises.forEach(promise -> verifyNextSequence(recovering, promise.stream, promise.states.get(0)));
+            }
+            if (moment.bucket != null && !cutAgain) {
+                later.runFor(TierAudit.UNTIL_SETTLED);
+                TierAudit.assertSettled(moment.bucket, recovering.store());
             }
             assertThat(later.log()).noneMatch(line -> line.startsWith("ERROR"));
         } catch (RuntimeException | AssertionError e) {

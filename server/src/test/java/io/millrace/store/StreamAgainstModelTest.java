@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.config.JetStreamOptions;
 import io.millrace.sim.Seeds;
+import io.millrace.sim.SimBucket;
 import io.millrace.sim.SimServer;
 import io.millrace.sim.Simulation;
 import io.millrace.sim.model.Action;
@@ -76,7 +77,9 @@ class StreamAgainstModelTest {
             server.withKey(new JetStreamOptions.Encryption(
                     "key", null, seed % 2 == 0 ? JetStreamOptions.Cipher.AES : JetStreamOptions.Cipher.CHACHA));
         }
-        server.start();
+        SimBucket bucket = new SimBucket();
+        boolean isTiered = seed % 4 == 2;
+        server.withBucket(isTiered ? bucket : null).start();
         List<StreamDriver> streams =
                 List.of(new StreamDriver(server, "A", shape), new StreamDriver(server, "B", shape));
         for (int round = 0; round < rounds; round++) {
@@ -93,6 +96,10 @@ class StreamAgainstModelTest {
             }
         }
         streams.forEach(stream -> compareEverything(server, stream));
+        if (isTiered) {
+            simulation.runFor(Duration.ofHours(1));
+            TierAudit.assertSettled(bucket, server.store());
+        }
         server.stop();
         assertThat(simulation.log()).noneMatch(line -> line.startsWith("ERROR"));
     }

@@ -52,7 +52,8 @@ import org.slf4j.LoggerFactory;
 public final class JetStream {
     private static final Logger LOG = LoggerFactory.getLogger(JetStream.class);
 
-    private final Store store;
+    final Store store;
+
     private final JetStreamOptions options;
     private final Shard shard;
     private final Capacity capacity;

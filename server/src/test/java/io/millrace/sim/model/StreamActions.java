@@ -131,7 +131,7 @@ public final class StreamActions {
             rules.retention = rules.retention.equals("limits") ? "interest" : "limits";
         }
         on.model.reconfigure(on.now());
-        return on.call("STREAM.UPDATE." + on.name, rules.toConfig(on.name), answer -> {});
+        return on.call("STREAM.UPDATE." + on.name, on.config(), answer -> {});
     }
 
     private static CompletableFuture<?> delete(StreamDriver on) {

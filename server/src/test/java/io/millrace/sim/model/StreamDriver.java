@@ -76,7 +76,7 @@ public final class StreamDriver {
             rules.duplicateWindow = Duration.ofDays(30);
         }
         model = new StreamModel(rules);
-        return call("STREAM.CREATE." + name, rules.toConfig(name), answer -> {});
+        return call("STREAM.CREATE." + name, config(), answer -> {});
     }
 
     /** Completes when the stream's figures have proved right, by which time all that was done to it is durable. */
@@ -136,6 +136,15 @@ public final class StreamDriver {
             assertThat(answer.get("error")).as("%s %s", subject, body).isNull();
             check.accept(answer);
         });
+    }
+
+    /** Where the server has a bucket, it says anew each time how much stays local, which no client can tell. */
+    Map<String, Object> config() {
+        Map<String, Object> config = model.rules.toConfig(name);
+        if (server.settings().tiering() != null && !model.rules.isInMemory() && !model.rules.counts && !oneIn(8)) {
+            config.put("metadata", oneIn(2) ? Map.of("millrace.local_age", "0s") : Map.of("millrace.local_bytes", "0"));
+        }
+        return config;
     }
 
     SimClient client() {

@@ -73,7 +73,7 @@ public final class TimedActions {
         rules.allowsSchedules = on.oneIn(2);
         rules.markerTtl = on.oneIn(2) ? MARKER_TTL : Duration.ZERO;
         rules.dropConflicts();
-        return on.call("STREAM.UPDATE." + on.name, rules.toConfig(on.name), answer -> {});
+        return on.call("STREAM.UPDATE." + on.name, on.config(), answer -> {});
     }
 
     /** One that is no shorter than a marker's, which the server would raise. */
