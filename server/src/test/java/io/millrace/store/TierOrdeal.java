@@ -8,7 +8,6 @@ import io.millrace.sim.SimBucket;
 import io.millrace.sim.SimBucket.Call;
 import io.millrace.sim.SimBucket.Mishap;
 import io.millrace.sim.SimClient;
-import io.millrace.sim.SimClient.Received;
 import io.millrace.sim.SimServer;
 import io.millrace.sim.Simulation;
 import io.millrace.sim.model.Msg;
@@ -52,10 +51,9 @@ final class TierOrdeal {
     private final List<Request> unsafe = new ArrayList<>();
     private final Set<String> seen = new TreeSet<>();
     private int names;
+    private Duration lastAnswer = Duration.ZERO;
 
     private record Request(TieredModel stream, Supplier<CompletableFuture<?>> send) {}
-
-    private Duration lastAnswer = Duration.ZERO;
 
     TierOrdeal(long seed) {
         simulation = new Simulation(seed);
@@ -193,7 +191,7 @@ final class TierOrdeal {
         String consumer = "c" + ++names;
         Map<String, ?> config = Map.of(
                 "name", consumer, "ack_policy", "none", "filter_subject", subject, "inactive_threshold", 20_000_000_000L);
-        List<String> got = new ArrayList<>();
+        List<Msg> got = new ArrayList<>();
         String path = stream.name + "." + consumer;
         host.await(client().api("CONSUMER.CREATE." + path, Map.of("stream_name", stream.name, "config", config)));
         for (int pulls = 0; got.size() < wanted.size() && !host.isDown(); pulls++) {
@@ -206,9 +204,10 @@ final class TierOrdeal {
                             all -> all.size() == batch || all.get(all.size() - 1).status() != 0)
                     .thenAccept(replies -> replies.stream()
                             .filter(reply -> reply.status() == 0)
-                            .map(Received::payload)
+                            .map(reply -> new Msg(
+                                    reply.streamSequence(), 0, reply.subject(), reply.headers(), reply.payload()))
                             .forEach(got::add)));
-            assertThat(got).isEqualTo(payloadsOf(wanted.subList(0, got.size())));
+            assertThat(got).isEqualTo(wanted.subList(0, got.size()));
             if (got.size() < wanted.size() && !host.isDown()) {
                 seen.add("a consumer waited");
                 bucket.mend();
@@ -270,6 +269,7 @@ final class TierOrdeal {
         if (parcels.isEmpty()) {
             return;
         }
+        storage.messages().chain.all().forEach(s -> simulation.note("DBG "+s.firstSequence()+"-"+s.lastSequence()+" "+s.isBare()+" "+storage.messages().parcels.through()));
         // Let the cache forget what it has.
         simulation.runFor(Duration.ofMinutes(1));
         Parcel parcel = oneOf(parcels).parcel();
@@ -293,6 +293,7 @@ final class TierOrdeal {
         Parcel.Part part = parcel.parts().get(number);
         int way = random.nextInt(3);
         seen.add(List.of("missing object", "truncated object", "damaged object").get(way));
+        simulation.note("harm " + key + " in " + part + ", way " + way);
         switch (way) {
             case 0 -> bucket.objects().remove(key);
             case 1 -> bucket.truncate(key, part.position());

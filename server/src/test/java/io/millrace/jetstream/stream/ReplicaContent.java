@@ -5,6 +5,7 @@ import io.millrace.store.Damage;
 import io.millrace.store.MessageStore;
 import io.millrace.store.StreamStorage;
 import io.millrace.store.record.RecordView;
+import io.millrace.store.tier.Parcels;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -28,6 +29,9 @@ public final class ReplicaContent {
                 id -> lines.add("id " + id + " of " + machine.duplicates.find(Slice.of(id), messages.lastTimeNanos())));
         lines.add("lost " + storage.damage().lostBytes() + " "
                 + Damage.describe(storage.damage().lost()));
+        Parcels parcels = messages.parcels();
+        lines.add("parcels through " + parcels.through() + ", loose " + parcels.loose());
+        parcels.all().forEach(entry -> lines.add(entry.parcel().name() + " tainted " + entry.isTainted()));
         RecordView record = new RecordView();
 
         for (long sequence = messages.first(); sequence != 0; sequence = messages.next(sequence + 1)) {

@@ -41,6 +41,9 @@ final class Ordeal {
         simulation = new Simulation(seed);
         SplittableRandom random = simulation.newRandom();
         cluster = new SimCluster(simulation, random.nextInt(3) == 0 ? 5 : 3);
+        if (chosen == null && seed % 5 == 0) {
+            cluster.tiered(Map.of(seed % 10 == 0 ? "millrace.local_age" : "millrace.local_bytes", "0"));
+        }
         boolean damages = random.nextInt(5) < 2;
         if (damages) {
             expected.add("damaged|missing");
@@ -67,6 +70,10 @@ final class Ordeal {
             streams.remove(random.nextInt(streams.size()));
         }
         streams.forEach(stream -> workloads.add(byStream.get(stream)));
+        if (cluster.bucket != null) {
+            streams.add(Tiering.STREAM);
+            workloads.add(new Tiering(cluster));
+        }
         if (streams.contains("EVENTS") && random.nextInt(3) == 0) {
             workloads.add(new Copying(cluster, "EVENTS"));
         }
@@ -125,6 +132,9 @@ final class Ordeal {
             cluster.awaitHealth();
         }
         cluster.members.forEach(member -> cluster.await(() -> leakOf(member)));
+        cluster.await(() -> cluster.bucket == null || cluster.bucket.objects().isEmpty()
+                ? null
+                : "the bucket keeps " + cluster.bucket.objects().keySet());
         cluster.members.forEach(member -> member.stop(false, () -> {}));
         cluster.await(() -> cluster.members.stream().allMatch(member -> member.state() == SimMember.State.DOWN)
                 ? null

@@ -2,9 +2,12 @@ package io.millrace.sim.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.sim.SimBucket;
 import io.millrace.sim.SimClient;
 import io.millrace.sim.Simulation;
+import io.millrace.store.Store;
 import io.millrace.store.StreamStorage;
+import io.millrace.store.TierAudit;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +29,11 @@ final class SimCluster {
     final List<SimMember> members;
     final Clients clients;
 
+    /** Null unless it is {@link #tiered}. */
+    SimBucket bucket;
+
+    private Map<String, String> tier = Map.of();
+
     /** Its servers are all down. */
     SimCluster(Simulation simulation, int size) {
         List<String> names =
@@ -43,6 +51,20 @@ final class SimCluster {
                                 .toList()))
                 .toList();
         this.clients = new Clients(simulation, members);
+    }
+
+    /** From their next start the servers share a bucket, and streams in files are created with that metadata. */
+    SimCluster tiered(Map<String, String> metadata) {
+        tier = metadata;
+        bucket = new SimBucket(simulation);
+        members.forEach(member -> member.server.withBucket(bucket));
+        return this;
+    }
+
+    /** Runs until no request can land any more, and checks the bucket and the disks. */
+    void assertTierSettles() {
+        simulation.runFor(TierAudit.UNTIL_SETTLED);
+        TierAudit.assertSettled(bucket, members.stream().map(SimMember::store).toArray(Store[]::new));
     }
 
     /** The tag that all but that server have. */
@@ -134,6 +156,9 @@ final class SimCluster {
                 3,
                 "duplicate_window",
                 Duration.ofHours(1).toNanos()));
+        if (bucket != null && !"memory".equals(settings.get("storage"))) {
+            config.put("metadata", tier);
+        }
         config.putAll(settings);
         call("STREAM.CREATE." + stream, config);
     }

@@ -32,6 +32,9 @@ final class SimNetwork {
 
         long mostDelayNanos = USUAL_DELAY_NANOS;
 
+        /** Of consensus and of calls between the servers. */
+        long linkBytes;
+
         long nextDelayNanos() {
             return 1 + random.nextLong(mostDelayNanos);
         }

@@ -22,6 +22,11 @@ final class SimPipe {
         move();
     }
 
+    void send(int linkBytes, Runnable arrive) {
+        way.linkBytes += linkBytes;
+        send(arrive);
+    }
+
     /** What has not arrived never will. */
     void clear() {
         parcels.clear();

@@ -92,7 +92,7 @@ final class SimSocket implements PeerLink {
             ByteSink frame = new ByteSink(64);
             parts.forEach(frame::put);
             byte[] bytes = frame.toBytes();
-            frames.send(() -> other.arrive(bytes));
+            frames.send(bytes.length, () -> other.arrive(bytes));
         }
     }
 
