@@ -145,6 +145,26 @@ class TierDamageTest {
     }
 
     @Test
+    void aLostIndexThatIsNeededWhileTheBucketIsDownCostsNoMessageAndNoStart() {
+        startWith(1, 200);
+        store.idle();
+        purgeBelow(10);
+        store.server.kill();
+        store.disk.remove(store.files(".*\\.idx").get(0));
+        bucket.fail(Fault.OUTAGE);
+
+        store.server.start();
+        runFor(30);
+
+        assertThat(store.server.ask("STREAM.INFO.S", Map.of()).toString()).contains("OUTAGE");
+        assertThat(store.server.store().fileQuota().used()).isLessThan(3 * 4096);
+        bucket.mend();
+        store.restartAnyhow();
+        assertSettles();
+        store.assertWhole("S");
+    }
+
+    @Test
     void aFlippedBitInAnObjectCostsOneMessage() {
         startWith(1, 200);
         String object = new String(bucket.objects().firstEntry().getValue(), StandardCharsets.ISO_8859_1);

@@ -14,6 +14,7 @@ import io.millrace.sim.model.Msg;
 import io.millrace.sim.model.Snapshot;
 import io.millrace.store.tier.Parcel;
 import io.millrace.store.tier.Parcels;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -129,10 +130,12 @@ final class TierOrdeal {
         } else if (dice < 69) {
             delete(stream);
             create();
-        } else if (dice < 76) {
+        } else if (dice < 72) {
+            get(stream, stream.sequence());
+        } else if (dice < 78) {
             replay(stream, random.nextBoolean() ? "" : stream.subject());
         } else {
-            host.runFor(Duration.ofMillis(random.nextInt(dice < 82 ? 8000 : 1500)));
+            host.runFor(Duration.ofMillis(random.nextInt(dice < 84 ? 8000 : 1500)));
         }
     }
 
@@ -183,6 +186,23 @@ final class TierOrdeal {
                 assertThat(bucket.holds(message.payload())).as("erased %s", message).isFalse();
             }
         });
+    }
+
+    /** It gives the message, or says that it cannot for now. */
+    private void get(TieredModel stream, long sequence) {
+        if (sequence == 0) {
+            return;
+        }
+        byte[] payload = stream.messages.get(sequence).payload().getBytes(StandardCharsets.UTF_8);
+        host.await(client().api("STREAM.MSG.GET." + stream.name, Map.of("seq", sequence))
+                .thenAccept(answer -> {
+                    if (answer.has("error")) {
+                        seen.add("a get was refused");
+                        assertThat(answer.at("/error/code").asInt()).as("%s", answer).isEqualTo(503);
+                    } else {
+                        assertThat(answer.at("/message/data").binaryValue()).isEqualTo(payload);
+                    }
+                }));
     }
 
     /** A consumer gets some of the messages while the bucket fails, and once that is mended the rest. */
@@ -265,11 +285,14 @@ final class TierOrdeal {
     /** Just the messages whose records are gone are reported as lost, and a consumer passes over no others. */
     private void loseObjects(TieredModel stream) {
         StreamStorage storage = TierAudit.streamOf(store(), stream.name);
-        List<Parcels.Entry> parcels = storage.messages().parcels.all();
+        // A segment that reaches beyond the parcels stays on disk, and serves its part of them.
+        List<Parcels.Entry> parcels = storage.messages().parcels.all().stream()
+                .filter(entry -> storage.messages()
+                        .isTiered(storage.messages().previous(entry.parcel().last())))
+                .toList();
         if (parcels.isEmpty()) {
             return;
         }
-        storage.messages().chain.all().forEach(s -> simulation.note("DBG "+s.firstSequence()+"-"+s.lastSequence()+" "+s.isBare()+" "+storage.messages().parcels.through()));
         // Let the cache forget what it has.
         simulation.runFor(Duration.ofMinutes(1));
         Parcel parcel = oneOf(parcels).parcel();

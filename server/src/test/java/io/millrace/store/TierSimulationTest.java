@@ -21,6 +21,7 @@ class TierSimulationTest {
                         .map(Enum::name)
                         .toList())
                 .contains("missing object", "truncated object", "damaged object", "a consumer waited")
+                .contains("a get was refused")
                 .contains("before PUT", "after PUT", "before GET", "after GET", "before DELETE", "after DELETE")
                 .contains("before LIST", "before a disk write");
     }

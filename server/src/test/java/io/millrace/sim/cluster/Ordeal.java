@@ -72,7 +72,7 @@ final class Ordeal {
         streams.forEach(stream -> workloads.add(byStream.get(stream)));
         if (cluster.bucket != null) {
             streams.add(Tiering.STREAM);
-            workloads.add(new Tiering(cluster));
+            workloads.add(new Tiering(cluster, damages));
         }
         if (streams.contains("EVENTS") && random.nextInt(3) == 0) {
             workloads.add(new Copying(cluster, "EVENTS"));

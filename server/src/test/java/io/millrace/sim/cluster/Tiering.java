@@ -14,21 +14,30 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
-/** Fills a tiered stream, erases and thins it, and has the bucket refuse or mishandle changes. */
+/** Fills a tiered stream, erases and thins it, and has the bucket refuse or mishandle requests. */
 final class Tiering extends Workload {
     static final String STREAM = "TIER";
 
-    private static final List<Mishap> MISHAPS =
-            List.of(Mishap.PUT_FAILS_YET_LANDS, Mishap.PUT_STORES_WRONG_BYTES_UNPROVED, Mishap.DELETE_FAILS_YET_LANDS);
-
     private final SimBucket bucket;
+    private final List<Call> calls;
+    private final List<Mishap> mishaps;
     private final TreeMap<Long, String> kept = new TreeMap<>();
-    private final Map<Long, String> erased = new TreeMap<>();
+    private final Set<Long> erased = new TreeSet<>();
 
-    Tiering(SimCluster cluster) {
+    /** With {@code sparesReads}, the test itself can read every message at any time. */
+    Tiering(SimCluster cluster, boolean sparesReads) {
         super(cluster);
         this.bucket = cluster.bucket;
+        this.calls = Stream.of(Call.values())
+                .filter(call -> !sparesReads || call != Call.GET)
+                .toList();
+        // A run does not last until a late request has landed.
+        this.mishaps = Stream.of(Mishap.values())
+                .filter(mishap -> mishap != Mishap.PUT_FAILS_AND_LANDS_LATE)
+                .filter(mishap -> !sparesReads || mishap != Mishap.BODY_CUT_MIDWAY)
+                .toList();
     }
 
     @Override
@@ -59,16 +68,16 @@ final class Tiering extends Workload {
             done.run();
             return;
         }
-        String payload = kept.remove(sequence);
-        erased.put(sequence, payload);
+        kept.remove(sequence);
+        erased.add(sequence);
         clients.api("STREAM.MSG.DELETE." + STREAM, Map.of("seq", sequence), reply -> done.run());
     }
 
     private void disturbBucket(Runnable done) {
         if (random.nextBoolean()) {
-            bucket.once(MISHAPS.get(random.nextInt(MISHAPS.size())));
+            bucket.once(mishaps.get(random.nextInt(mishaps.size())));
         } else {
-            bucket.fail(Fault.THROTTLED, List.of(Call.PUT, Call.DELETE).get(random.nextInt(2)));
+            bucket.fail(Fault.THROTTLED, calls.get(random.nextInt(calls.size())));
         }
         cluster.simulation.after(random.nextLong(1_500_000_000), () -> {
             bucket.mend();
@@ -81,10 +90,10 @@ final class Tiering extends Workload {
         Map<Long, String> stored = cluster.payloadsOf(STREAM);
         assertThat(stored).containsAllEntriesOf(kept);
         // An erasure that was not answered may have had no effect.
-        erased.keySet().removeIf(stored::containsKey);
+        erased.removeIf(stored::containsKey);
         cluster.await(this::untidiness);
         StreamStorage leader = cluster.leaderOf(STREAM).copyOf(STREAM).storage();
-        assertThat(TierAudit.sequencesInBucket(bucket, leader)).noneMatch(erased::containsKey);
+        assertThat(TierAudit.sequencesInBucket(bucket, leader)).noneMatch(erased::contains);
     }
 
     private String untidiness() {
