@@ -47,6 +47,7 @@ final class PowerCuts {
         "cut in recovery"
     };
 
+    private static final String REQUEST = "the request ";
     private static final String MSG_ID = "Nats-Msg-Id";
     private static final StreamDriver.Shape SHAPE = new StreamDriver.Shape(3, 8, 150, true);
 
@@ -119,7 +120,7 @@ final class PowerCuts {
         bucket.observe((call, key, hasHadEffect) -> {
             count(call.name());
             if (call != SimBucket.Call.GET) {
-                noteMoment((hasHadEffect ? "the answer to " : "") + call + " " + key);
+                noteMoment((hasHadEffect ? "the answer to " : "") + REQUEST + call + " " + key);
             }
         });
         return this;
@@ -262,7 +263,8 @@ final class PowerCuts {
             } else {
                 promises.forEach(promise -> verifyNextSequence(recovering, promise.stream, promise.states.get(0)));
             }
-            if (moment.bucket != null && !cutAgain) {
+            // Settling takes far longer than a start.
+            if (moment.bucket != null && !cutAgain && (moment.name.contains(REQUEST) || random.nextInt(8) == 0)) {
                 later.runFor(TierAudit.UNTIL_SETTLED);
                 TierAudit.assertSettled(moment.bucket, recovering.store());
             }

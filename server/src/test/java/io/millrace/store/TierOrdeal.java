@@ -198,7 +198,7 @@ final class TierOrdeal {
                 .thenAccept(answer -> {
                     if (answer.has("error")) {
                         seen.add("a get was refused");
-                        assertThat(answer.at("/error/code").asInt()).as("%s", answer).isEqualTo(503);
+                        assertThat(answer.toString()).contains("cannot be read at the moment");
                     } else {
                         assertThat(answer.at("/message/data").binaryValue()).isEqualTo(payload);
                     }

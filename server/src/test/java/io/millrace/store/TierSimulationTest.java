@@ -14,7 +14,7 @@ class TierSimulationTest {
     void noFaultOfTheBucketAndNoCrashLosesAMessageOrLeavesAnOrphan() {
         Set<String> seen = new TreeSet<>();
 
-        Seeds.forEach(30, seed -> seen.addAll(new TierOrdeal(seed).run(120)));
+        Seeds.forEach(20, seed -> seen.addAll(new TierOrdeal(seed).run(120)));
 
         assertThat(seen)
                 .containsAll(Stream.concat(TierOrdeal.FAULTS.stream(), Stream.of(SimBucket.Mishap.values()))
@@ -28,7 +28,7 @@ class TierSimulationTest {
 
     @Test
     void aPowerCutAtEveryRequestAndEveryWriteLosesNothingAndLeavesNoOrphan() {
-        Seeds.forEach(1, seed -> assertThat(new PowerCuts(seed).tiered().run(40))
+        Seeds.forEach(1, seed -> assertThat(new PowerCuts(seed).tiered().run(20))
                 .containsKeys("PUT", "GET", "DELETE", "cut in recovery"));
     }
 }

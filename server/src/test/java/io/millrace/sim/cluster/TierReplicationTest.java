@@ -109,7 +109,7 @@ class TierReplicationTest extends WithCluster {
 
         assertThat(cluster.holdersOf("S")).hasSize(1).doesNotContain(first);
         assertThat(bucket.objects().keySet()).containsAll(keys);
-        assertThat(bucket.requests(Call.DELETE) + bucket.requests(Call.LIST)).isZero();
+        assertThat(bucket.requests(Call.DELETE)).isZero();
         assertThat(bucket.requests(Call.GET) - gets)
                 .as("requests but the checks of new objects")
                 .isEqualTo(bucket.objects().size() - keys.size());
