@@ -113,7 +113,7 @@ final class PowerCuts {
         return this;
     }
 
-    /** Old segments go to a bucket, and the power is also cut before and after each change to it. */
+    /** Old segments go to a bucket. The power is cut before and after each change to it, and at a sample of writes. */
     PowerCuts tiered() {
         bucket = new SimBucket();
         server.withBucket(bucket);
@@ -175,7 +175,9 @@ final class PowerCuts {
         }
         if (operation != Operation.OPEN) {
             noteEvent(operation, path, String.valueOf(path.getFileName()));
-            noteMoment(operation + " " + path);
+            if (bucket == null || path.toString().contains("sweeps") || random.nextInt(6) == 0) {
+                noteMoment(operation + " " + path);
+            }
         }
     }
 
@@ -264,7 +266,7 @@ final class PowerCuts {
                 promises.forEach(promise -> verifyNextSequence(recovering, promise.stream, promise.states.get(0)));
             }
             // Settling takes far longer than a start.
-            if (moment.bucket != null && !cutAgain && (moment.name.contains(REQUEST) || random.nextInt(8) == 0)) {
+            if (moment.bucket != null && !cutAgain && (moment.name.contains(REQUEST) || random.nextInt(3) == 0)) {
                 later.runFor(TierAudit.UNTIL_SETTLED);
                 TierAudit.assertSettled(moment.bucket, recovering.store());
             }

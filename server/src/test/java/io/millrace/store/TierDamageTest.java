@@ -75,7 +75,8 @@ class TierDamageTest {
             SortedSet<Long> safe = new TreeSet<>(store.acked("S").keySet());
             for (String subject : List.of("S.k0", "S.k1", "S.k2")) {
                 store.server.call("STREAM.PURGE.S", Map.of("filter", subject));
-                safe.removeIf(sequence -> store.acked("S").get(sequence).subject().equals(subject));
+                safe.removeIf(
+                        sequence -> store.acked("S").get(sequence).subject().equals(subject));
             }
             store.simulation.runFor(Duration.ofMillis(store.random.nextInt(5000)));
             store.fill("S", store.random.nextInt(1, 60));
@@ -92,7 +93,9 @@ class TierDamageTest {
             store.fill("S", 60);
             store.idle();
 
-            assertThat(store.served("S")).containsAll(safe).contains(store.acked("S").lastKey());
+            assertThat(store.served("S"))
+                    .containsAll(safe)
+                    .contains(store.acked("S").lastKey());
             store.idle();
             TierAudit.assertTidy(store.server.store());
         });
@@ -114,7 +117,10 @@ class TierDamageTest {
             assertSettles();
 
             SortedSet<Long> lost = store.lost("S");
-            assertThat(lost).isNotEmpty().allMatch(sequence -> before.contains(store.acked("S").get(sequence).payload()));
+            assertThat(lost)
+                    .isNotEmpty()
+                    .allMatch(sequence ->
+                            before.contains(store.acked("S").get(sequence).payload()));
             store.acked("S").keySet().removeAll(lost);
             assertThat(store.served("S")).isEqualTo(store.acked("S").keySet());
             assertThat(store.segmentsOf("S")).hasSizeLessThanOrEqualTo(3);
@@ -168,7 +174,9 @@ class TierDamageTest {
     void aFlippedBitInAnObjectCostsOneMessage() {
         startWith(1, 200);
         String object = new String(bucket.objects().firstEntry().getValue(), StandardCharsets.ISO_8859_1);
-        bucket.flipBit(bucket.objects().firstKey(), object.indexOf(store.acked("S").remove(9L).payload()));
+        bucket.flipBit(
+                bucket.objects().firstKey(),
+                object.indexOf(store.acked("S").remove(9L).payload()));
 
         assertThat(store.served("S")).isEqualTo(store.acked("S").keySet());
         assertThat(store.lost("S")).containsExactly(9L);

@@ -126,7 +126,11 @@ final class TierOrdeal {
             purge(stream);
         } else if (dice < 68) {
             Map<String, ?> config = stream.config();
-            call(stream, "STREAM.UPDATE.", config, answer -> assertThat(codeOf(answer)).isZero());
+            call(
+                    stream,
+                    "STREAM.UPDATE.",
+                    config,
+                    answer -> assertThat(codeOf(answer)).isZero());
         } else if (dice < 69) {
             delete(stream);
             create();
@@ -142,19 +146,29 @@ final class TierOrdeal {
     private void create() {
         TieredModel stream = new TieredModel("S" + ++names, simulation.newRandom());
         streams.add(stream);
-        call(stream, "STREAM.CREATE.", stream.config(), answer -> assertThat(codeOf(answer)).isIn(0, NAME_IN_USE));
+        call(
+                stream,
+                "STREAM.CREATE.",
+                stream.config(),
+                answer -> assertThat(codeOf(answer)).isIn(0, NAME_IN_USE));
     }
 
     private void delete(TieredModel stream) {
         streams.remove(stream);
         unsafe.removeIf(request -> request.stream.equals(stream));
-        call(stream, "STREAM.DELETE.", Map.of(), answer -> assertThat(codeOf(answer)).isIn(0, STREAM_NOT_FOUND));
+        call(
+                stream,
+                "STREAM.DELETE.",
+                Map.of(),
+                answer -> assertThat(codeOf(answer)).isIn(0, STREAM_NOT_FOUND));
     }
 
     private void publish(TieredModel stream) {
-        List<Msg> burst = Stream.generate(stream::publish).limit(random.nextInt(1, 25)).toList();
+        List<Msg> burst =
+                Stream.generate(stream::publish).limit(random.nextInt(1, 25)).toList();
         perform(new Request(
-                stream, () -> CompletableFuture.allOf(burst.stream().map(this::send).toArray(CompletableFuture<?>[]::new))));
+                stream,
+                () -> CompletableFuture.allOf(burst.stream().map(this::send).toArray(CompletableFuture<?>[]::new))));
     }
 
     private CompletableFuture<?> send(Msg message) {
@@ -183,7 +197,9 @@ final class TierOrdeal {
         call(stream, "STREAM.MSG.DELETE.", Map.of("seq", sequence, "no_erase", !erases), answer -> {
             assertThat(codeOf(answer)).isNotEqualTo(STREAM_NOT_FOUND);
             if (erases && codeOf(answer) == 0 && !bucket.pastMishaps().contains(Mishap.PUT_FAILS_AND_LANDS_LATE)) {
-                assertThat(bucket.holds(message.payload())).as("erased %s", message).isFalse();
+                assertThat(bucket.holds(message.payload()))
+                        .as("erased %s", message)
+                        .isFalse();
             }
         });
     }
@@ -210,18 +226,28 @@ final class TierOrdeal {
         List<Msg> wanted = stream.matching(subject);
         String consumer = "c" + ++names;
         Map<String, ?> config = Map.of(
-                "name", consumer, "ack_policy", "none", "filter_subject", subject, "inactive_threshold", 20_000_000_000L);
+                "name",
+                consumer,
+                "ack_policy",
+                "none",
+                "filter_subject",
+                subject,
+                "inactive_threshold",
+                20_000_000_000L);
         List<Msg> got = new ArrayList<>();
         String path = stream.name + "." + consumer;
         host.await(client().api("CONSUMER.CREATE." + path, Map.of("stream_name", stream.name, "config", config)));
         for (int pulls = 0; got.size() < wanted.size() && !host.isDown(); pulls++) {
-            assertThat(pulls).as("pulls for %d of %d messages", got.size(), wanted.size()).isLessThan(20);
+            assertThat(pulls)
+                    .as("pulls for %d of %d messages", got.size(), wanted.size())
+                    .isLessThan(20);
             int batch = wanted.size() - got.size();
             host.await(client().collect(
                             "$JS.API.CONSUMER.MSG.NEXT." + path,
                             "",
                             SimClient.json(Map.of("batch", batch, "expires", 5_000_000_000L)),
-                            all -> all.size() == batch || all.get(all.size() - 1).status() != 0)
+                            all -> all.size() == batch
+                                    || all.get(all.size() - 1).status() != 0)
                     .thenAccept(replies -> replies.stream()
                             .filter(reply -> reply.status() == 0)
                             .map(reply -> new Msg(
@@ -237,7 +263,8 @@ final class TierOrdeal {
 
     private void call(TieredModel stream, String operation, Map<String, ?> body, Consumer<JsonNode> check) {
         simulation.note(operation + stream.name + " " + body);
-        perform(new Request(stream, () -> client().api(operation + stream.name, body).thenAccept(check)));
+        perform(new Request(
+                stream, () -> client().api(operation + stream.name, body).thenAccept(check)));
     }
 
     private void perform(Request request) {
@@ -276,7 +303,9 @@ final class TierOrdeal {
                     .isEqualTo(payloadsOf(stream.matching("")));
             StreamStorage storage = TierAudit.streamOf(store(), stream.name);
             assertThat(TierAudit.sequencesInBucket(bucket, storage)).noneMatch(stream.erased::containsKey);
-            assertThat(storage.messages().chain.all().stream().mapToInt(segment -> segment.dataLength()).sum())
+            assertThat(storage.messages().chain.all().stream()
+                            .mapToInt(segment -> segment.dataLength())
+                            .sum())
                     .as("bytes in the data files of %s", stream.name)
                     .isLessThan(8192 + 2 * storage.messages().chain.segmentBytes());
         }

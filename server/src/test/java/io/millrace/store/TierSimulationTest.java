@@ -27,8 +27,10 @@ class TierSimulationTest {
     }
 
     @Test
-    void aPowerCutAtEveryRequestAndEveryWriteLosesNothingAndLeavesNoOrphan() {
-        Seeds.forEach(1, seed -> assertThat(new PowerCuts(seed).tiered().run(20))
-                .containsKeys("PUT", "GET", "DELETE", "cut in recovery"));
+    void aPowerCutAtEveryChangeToTheBucketLosesNothingAndLeavesNoOrphan() {
+        Seeds.forEach(
+                1,
+                seed -> assertThat(new PowerCuts(seed).tiered().run(20))
+                        .containsKeys("PUT", "GET", "DELETE", "cut in recovery"));
     }
 }

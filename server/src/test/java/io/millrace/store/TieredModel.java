@@ -36,14 +36,22 @@ final class TieredModel {
     /** Each call draws anew what has no bearing on the messages. */
     Map<String, ?> config() {
         return new TreeMap<>(Map.of(
-                "name", name,
-                "subjects", List.of(name + ".>"),
-                "allow_direct", true,
-                "duplicate_window", 86_400_000_000_000L,
-                "max_msgs", maxMsgs,
-                "max_msgs_per_subject", maxMsgsPerSubject,
-                "compression", random.nextInt(3) == 0 ? "s2" : "none",
-                "metadata", new TreeMap<>(TIERS.get(random.nextInt(TIERS.size())))));
+                "name",
+                name,
+                "subjects",
+                List.of(name + ".>"),
+                "allow_direct",
+                true,
+                "duplicate_window",
+                86_400_000_000_000L,
+                "max_msgs",
+                maxMsgs,
+                "max_msgs_per_subject",
+                maxMsgsPerSubject,
+                "compression",
+                random.nextInt(3) == 0 ? "s2" : "none",
+                "metadata",
+                new TreeMap<>(TIERS.get(random.nextInt(TIERS.size())))));
     }
 
     String subject() {
@@ -59,8 +67,8 @@ final class TieredModel {
     Msg publish() {
         lastSequence++;
         String payload = String.format("payload-%016x", random.nextLong()).repeat(random.nextInt(1, 12));
-        Msg message = new Msg(
-                lastSequence, 0, subject(), "NATS/1.0\r\nNats-Msg-Id: " + lastSequence + "\r\n\r\n", payload);
+        Msg message =
+                new Msg(lastSequence, 0, subject(), "NATS/1.0\r\nNats-Msg-Id: " + lastSequence + "\r\n\r\n", payload);
         messages.put(lastSequence, message);
         List<Msg> ofSubject = matching(message.subject());
         if (maxMsgsPerSubject > 0 && ofSubject.size() > maxMsgsPerSubject) {

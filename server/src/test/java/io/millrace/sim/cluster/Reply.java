@@ -31,7 +31,10 @@ record Reply(List<SimClient.Received> messages) {
 
     /** If not, the request may or may not have taken effect, or may yet. */
     boolean isDefinite() {
-        return !messages.isEmpty() && first().status() != 503 && !TEMPORARY.contains(error());
+        return !messages.isEmpty()
+                && first().status() != 503
+                && !TEMPORARY.contains(error())
+                && !(first().headers() + first().payload()).contains("cannot be read at the moment");
     }
 
     boolean isSuccess() {

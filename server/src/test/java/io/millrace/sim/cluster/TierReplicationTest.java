@@ -42,7 +42,10 @@ class TierReplicationTest extends WithCluster {
 
     private void update(String field, Object value) {
         ObjectNode config = (ObjectNode) cluster.call("STREAM.INFO.S", Map.of()).get("config");
-        assertThat(cluster.ask("$JS.API.STREAM.UPDATE.S", "", config.putPOJO(field, value).toString())
+        assertThat(cluster.ask(
+                                "$JS.API.STREAM.UPDATE.S",
+                                "",
+                                config.putPOJO(field, value).toString())
                         .get("error"))
                 .isNull();
         cluster.awaitHealth();
@@ -149,7 +152,11 @@ class TierReplicationTest extends WithCluster {
         cluster.ask("$JS.API.STREAM.MSG.GET.S", "", "{\"seq\":1}");
 
         assertThat(agreedPayloads("S")).isEqualTo(payloads.subList((int) last, payloads.size()));
-        assertThat(errors()).filteredOn(line -> line.contains("lost")).singleElement().asString().contains("1-" + last);
+        assertThat(errors())
+                .filteredOn(line -> line.contains("lost"))
+                .singleElement()
+                .asString()
+                .contains("1-" + last);
     }
 
     @Test
@@ -162,7 +169,9 @@ class TierReplicationTest extends WithCluster {
                 .isTrue();
         payloads.remove(1);
         // As a reader's lookahead would.
-        behind.copyOf("S").shard().execute(() -> new Lookahead(behind.copyOf("S").storage(), from -> from).at(1));
+        behind.copyOf("S")
+                .shard()
+                .execute(() -> new Lookahead(behind.copyOf("S").storage(), from -> from).at(1));
         runFor(1);
         assertThat(messagesOf(behind).isWarm(1)).isFalse();
 
@@ -185,7 +194,10 @@ class TierReplicationTest extends WithCluster {
         cluster.network.way(leader.name, wiped.name).mostDelayNanos = 100_000_000;
         wiped.start();
         simulation.runUntil(
-                () -> wiped.isUp() && wiped.copyOf("S") != null && messagesOf(wiped).count() > 0, SimCluster.PATIENCE);
+                () -> wiped.isUp()
+                        && wiped.copyOf("S") != null
+                        && messagesOf(wiped).count() > 0,
+                SimCluster.PATIENCE);
 
         leader.client().publish("$JS.API.STREAM.PURGE.S", "inbox", "", "{\"filter\":\"S.0\"}");
         cluster.awaitHealth();

@@ -45,8 +45,9 @@ final class Tiering extends Workload {
         cluster.create(STREAM, Map.of());
         repeat(300, this::publish);
         repeat(1500, this::erase);
-        repeat(4000, done -> clients.api(
-                "STREAM.PURGE." + STREAM, Map.of("filter", STREAM + ".junk"), reply -> done.run()));
+        repeat(
+                4000,
+                done -> clients.api("STREAM.PURGE." + STREAM, Map.of("filter", STREAM + ".junk"), reply -> done.run()));
         repeat(2000, this::disturbBucket);
     }
 
@@ -109,7 +110,8 @@ final class Tiering extends Workload {
                     Parcels parcels = copy.storage().messages().parcels();
                     parcels.all().stream()
                             .filter(entry -> !entry.isTainted())
-                            .forEach(entry -> strays.remove(entry.parcel().name().keyIn(parcels.folder())));
+                            .forEach(
+                                    entry -> strays.remove(entry.parcel().name().keyIn(parcels.folder())));
                 }
             }
         }
