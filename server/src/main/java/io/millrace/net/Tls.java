@@ -10,11 +10,13 @@ import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.OpenSslContextOption;
 import io.netty.handler.ssl.OpenSslSessionContext;
+import io.netty.handler.ssl.ReferenceCountedOpenSslEngine;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
+import io.netty.internal.tcnative.SSL;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.PrivateKey;
@@ -100,7 +102,13 @@ public final class Tls {
         if (now.server == null) {
             throw new IllegalStateException("a tls block without a certificate can only dial");
         }
-        return bounded(now.server.newHandler(allocator), now.options);
+        SslHandler handler = now.server.newHandler(allocator);
+        if (now.options.verify() && handler.engine() instanceof ReferenceCountedOpenSslEngine engine) {
+            // A ticket would let a client back in after its certificate has expired. Netty turns them on in each
+            // engine.
+            SSL.setOptions(engine.sslPointer(), SSL.SSL_OP_NO_TICKET);
+        }
+        return bounded(handler, now.options);
     }
 
     /** For a connection that was dialled. The peer's certificate must be for that name or address. */
@@ -154,6 +162,9 @@ public final class Tls {
         if (!options.verify()) {
             // It asks for no certificate. Without this, Netty would read all the system's authorities.
             server.trustManager(List.<X509Certificate>of());
+        } else if (engine == SslProvider.JDK) {
+            // The JDK's tickets can only be turned off for the whole JVM.
+            server.trustManager(new RecheckingTrust(authorities));
         }
         return new Loaded(
                 options, build(server, options), dials ? build(client.keyManager(key, chain), options) : null);

@@ -4,6 +4,7 @@ import static io.millrace.testing.TestAuthority.LOOPBACK;
 import static io.millrace.testing.TestAuthority.pem;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.millrace.cli.Main;
@@ -32,12 +33,15 @@ import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.PrivateKey;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSocket;
 import org.bouncycastle.asn1.ASN1Encodable;
 import org.bouncycastle.asn1.ASN1Integer;
@@ -236,6 +240,34 @@ class TlsTest {
             assertThat(in.readLine()).startsWith("INFO ");
             assertThat(in.readLine()).isEqualTo("PONG");
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+    void aClientThatComesBackMustShowItsCertificateAgain(String version) throws Exception {
+        start(authority.block("verify: true, first: true"));
+        SSLContext client = authority.client(authority.issue("EC", "CN=client"));
+        SSLSocket first = handshake(client, version);
+        // A session that is resumed keeps its values. Its ticket comes before INFO.
+        first.getSession().putValue("verified", true);
+        assertThat(first.getInputStream().read()).isEqualTo('I');
+
+        assertThat(handshake(client, version).getSession().getValueNames()).isEmpty();
+    }
+
+    @Test
+    void theJdksTlsChecksTheCertificateOfAResumedSession() throws Exception {
+        RecheckingTrust trust = new RecheckingTrust(List.of(authority.certificate()));
+        SSLEngine engine = authority.client().createSSLEngine();
+        X509Certificate[] good = {authority.issue("Ed25519", "CN=good").certificate()};
+        X509Certificate[] foreign = {
+            new TestAuthority(folder).issue("Ed25519", "CN=foreign").certificate()
+        };
+
+        trust.resumeClientTrusted(good, engine);
+
+        assertThatExceptionOfType(CertificateException.class)
+                .isThrownBy(() -> trust.resumeClientTrusted(foreign, engine));
     }
 
     @Test
