@@ -163,7 +163,11 @@ final class RestoreReceiver {
 
         @Override
         public int read(byte[] into, int at, int length) throws IOException {
-            return length == 0 || current.available() > 0 || next() ? current.read(into, at, length) : -1;
+            // At its end, a chunk would answer even a read of no bytes with -1.
+            if (length == 0) {
+                return 0;
+            }
+            return current.available() > 0 || next() ? current.read(into, at, length) : -1;
         }
 
         /** Returns why the transfer broke off, if it did. */

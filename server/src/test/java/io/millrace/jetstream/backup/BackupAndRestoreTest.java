@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -102,6 +103,25 @@ class BackupAndRestoreTest {
         byte[] archive = client.backup("S");
         client.api("STREAM.DELETE.S", "").required("success");
         assertThat(client.restore("S", config, archive).required("config")).isEqualTo(config);
+    }
+
+    @Test
+    void aChunkMayEndJustWhereTheReadersBufferDoes() {
+        JsonNode config = create("\"storage\":\"file\"");
+        byte[] noise = new byte[30_000];
+        new Random(1).nextBytes(noise);
+        wire.request("s.a", Base64.getEncoder().encodeToString(noise));
+        byte[] archive = client.backup("S");
+        client.api("STREAM.DELETE.S", "").required("success");
+
+        String subject = client.beginRestore("S", config);
+        int firstFrameAt = 14;
+        for (int from = 0, to = firstFrameAt; from < archive.length; from = to, to += 8192) {
+            client.sendChunks(subject, Arrays.copyOfRange(archive, from, Math.min(to, archive.length)));
+        }
+
+        assertThat(BackupClient.json(wire.request(subject, "")).get("error")).isNull();
+        assertThat(client.sequences("S")).containsExactly(1L);
     }
 
     @ParameterizedTest
