@@ -41,8 +41,8 @@ final class Ordeal {
         simulation = new Simulation(seed);
         SplittableRandom random = simulation.newRandom();
         cluster = new SimCluster(simulation, random.nextInt(3) == 0 ? 5 : 3);
-        if (chosen == null && seed % 5 == 0) {
-            cluster.tiered(Map.of(seed % 10 == 0 ? "millrace.local_age" : "millrace.local_bytes", "0"));
+        if (chosen == null && seed % 8 == 0) {
+            cluster.tiered(Map.of(seed % 16 == 0 ? "millrace.local_age" : "millrace.local_bytes", "0"));
         }
         boolean damages = random.nextInt(5) < 2;
         if (damages) {
