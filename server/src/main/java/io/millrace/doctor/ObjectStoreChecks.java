@@ -86,6 +86,7 @@ final class ObjectStoreChecks {
                 + "; " + oldest.describe() + ".";
         String fix = fixOf(oldest) + " Requests are tried again without a restart."
                 + failing.stream()
+                        .filter(operation -> operation != BucketOperation.LIST || failing.size() == 1)
                         .map(operation -> " " + operation.consequence + ".")
                         .collect(Collectors.joining());
         return stopsReaders
@@ -118,6 +119,16 @@ final class ObjectStoreChecks {
                                 "Keep lifecycle rules and other programs away from the prefix, and check the service."
                                         + " Publish the messages again."))
                 .toList();
+    }
+
+    /** A stopped replica cannot call an object lost, but what it has seen is worth a look. */
+    static List<Finding> ofUnchecked(StreamName name, BucketTrouble reason) {
+        return reason.is(Fault.MISSING_OBJECT) || reason.is(Fault.DAMAGED_OBJECT)
+                ? List.of(Finding.warning(
+                        CHECK + reason.fault(),
+                        "This copy of " + stream(name) + " needs a " + reason.describe() + ".",
+                        "If the cluster has not gone on without this server, put the object back before it is read."))
+                : List.of();
     }
 
     private static Finding notConfigured(String who, StreamName name, TierStatus tier) {

@@ -161,6 +161,10 @@ public final class StoreDoctor {
                 findings.add(DataChecks.lost(new Checkup.Loss(
                         stream.streamName(), stream.lostMessages(), state.lost().bytes(), "", stream.tier() != null)));
             }
+            if (stream.unchecked() != null) {
+                findings.addAll(ObjectStoreChecks.ofUnchecked(
+                        stream.streamName(), stream.unchecked().reason()));
+            }
             if (stream.incomplete()) {
                 findings.add(Finding.warning(
                         "unusable_replica",

@@ -12,6 +12,7 @@ import io.millrace.io.Shard;
 import io.millrace.io.Worker;
 import io.millrace.jetstream.api.JetStream;
 import io.millrace.jetstream.api.JetStreamParts;
+import io.millrace.jetstream.api.StoppedStreams;
 import io.millrace.store.Store;
 import io.millrace.store.StoreSettings;
 import io.millrace.store.tier.Tiering;
@@ -172,6 +173,29 @@ public final class SimServer {
     public SimClient newClient(Account account, String inboxPrefix) {
         Shard shard = shards.get(random.nextInt(shards.size()));
         return new SimClient(account, shard, mailboxes.of(shard), inboxPrefix);
+    }
+
+    /** The stopped server's store as the tools open it, with that bucket or none. */
+    public StoppedStreams openStopped(Bucket with, boolean salvage) {
+        StoreSettings last = settings;
+        SimProcess tool = simulation.newProcess();
+        List<Shard> one = tool.newShards(1);
+        Worker worker = tool.newWorker(Duration.ofMillis(1));
+        StoppedStreams streams = new StoppedStreams(
+                new StoreSettings(
+                        last.options(),
+                        last.disk(),
+                        one,
+                        worker,
+                        worker,
+                        worker,
+                        worker,
+                        last.random(),
+                        last.sizes(),
+                        with == null ? null : new Tiering(with, worker)),
+                new Account(Account.GLOBAL, new Mailboxes(one)));
+        simulation.await(streams.recover(salvage));
+        return streams;
     }
 
     /** Those of the last start. */

@@ -1,18 +1,9 @@
 package io.millrace.sim;
 
-import io.millrace.account.Account;
-import io.millrace.account.Mailboxes;
-import io.millrace.io.Bucket;
-import io.millrace.io.Shard;
-import io.millrace.io.Worker;
-import io.millrace.jetstream.api.StoppedStreams;
-import io.millrace.store.StoreSettings;
-import io.millrace.store.tier.Tiering;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
@@ -39,29 +30,6 @@ public final class TieredStream {
 
     public void runFor(Duration time) {
         simulation.runFor(time);
-    }
-
-    /** The stopped server's store as the tools open it, with that bucket or none. */
-    public StoppedStreams openStopped(Bucket with) {
-        StoreSettings last = server.settings();
-        SimProcess process = simulation.newProcess();
-        List<Shard> shards = process.newShards(1);
-        Worker worker = process.newWorker(Duration.ofMillis(1));
-        StoppedStreams streams = new StoppedStreams(
-                new StoreSettings(
-                        last.options(),
-                        last.disk(),
-                        shards,
-                        worker,
-                        worker,
-                        worker,
-                        worker,
-                        last.random(),
-                        last.sizes(),
-                        with == null ? null : new Tiering(with, worker)),
-                new Account(Account.GLOBAL, new Mailboxes(shards)));
-        simulation.await(streams.recover(false));
-        return streams;
     }
 
     /** Stops the server, and copies its store to a real folder. */

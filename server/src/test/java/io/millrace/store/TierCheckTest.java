@@ -88,7 +88,7 @@ class TierCheckTest {
     }
 
     private Summary verify(Bucket with) {
-        StoppedStreams streams = tiered.openStopped(with);
+        StoppedStreams streams = tiered.server.openStopped(with, false);
         Summary stream = tiered.simulation.await(streams.verify(false)).get(0);
         findings = streams.findings();
         tiered.simulation.await(streams.close());

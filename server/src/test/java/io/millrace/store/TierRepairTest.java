@@ -2,16 +2,10 @@ package io.millrace.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.account.Account;
-import io.millrace.account.Mailboxes;
 import io.millrace.config.JetStreamOptions;
 import io.millrace.io.Bucket;
-import io.millrace.io.Shard;
-import io.millrace.io.Worker;
 import io.millrace.jetstream.api.StoppedStreams;
 import io.millrace.sim.SimBucket;
-import io.millrace.sim.SimProcess;
-import io.millrace.store.tier.Tiering;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -34,26 +28,8 @@ class TierRepairTest {
     }
 
     private List<Findings.Finding> repair(Bucket with) {
-        StoreSettings last = store.server.settings();
-        SimProcess process = store.simulation.newProcess();
-        List<Shard> shards = process.newShards(1);
-        Worker worker = process.newWorker(Duration.ofMillis(1));
-        StoppedStreams streams = new StoppedStreams(
-                new StoreSettings(
-                        last.options(),
-                        store.disk,
-                        shards,
-                        worker,
-                        worker,
-                        worker,
-                        worker,
-                        store.random::nextLong,
-                        last.sizes(),
-                        with == null ? null : new Tiering(with, worker)),
-                new Account(Account.GLOBAL, new Mailboxes(shards)));
-        store.simulation.await(streams.recover(true));
+        StoppedStreams streams = store.server.openStopped(with, true);
         store.simulation.await(streams.close());
-        process.kill();
         return streams.findings();
     }
 

@@ -198,7 +198,7 @@ public final class StoppedStreams {
             }
             String remedy = cause.fault() == BucketException.Fault.NOT_CONFIGURED
                     ? "Name the server's config with -c"
-                    : "It is not lost";
+                    : "Try again once that is mended";
             throw new StoreException("Message " + sequence + " cannot be read from the object store; "
                     + BucketTrouble.of(cause, "", 0).describe() + ". " + remedy + ". --from "
                     + (messages.parcels().through() + 1) + " dumps what is on the disk");

@@ -5,7 +5,7 @@ public enum BucketOperation {
     PUT("uploads", "Messages stay on the disk meanwhile"),
     GET("reads", "Consumers wait for the messages in the bucket meanwhile, and skip none"),
     DELETE("deletions", "Objects that are no longer needed stay meanwhile"),
-    LIST("listings", "No message is lost"),
+    LIST("listings", "Uploads and reads may fail too"),
     /** No request, but the store's own look at what requests have brought. */
     CHECK("checks of objects", "No message is given up for that");
 
