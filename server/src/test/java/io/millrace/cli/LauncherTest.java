@@ -214,6 +214,17 @@ class LauncherTest {
     }
 
     @Test
+    void theLocalClusterFindsTheLauncherThroughALink() throws IOException {
+        Path script = write(install().resolve("bin/local-cluster"), Files.readString(Path.of("bin/local-cluster")));
+        launcher = Files.createSymbolicLink(folder.resolve("cluster"), script);
+
+        Run run = finish(start("stores"));
+
+        assertThat(run.status()).isZero();
+        assertThat(run.lines()).contains("stores/n1", "stores/n2", "stores/n3");
+    }
+
+    @Test
     void aPreparedCopyUsesItsArchiveUntilTheJarChanges() throws IOException {
         Path home = install();
         assertThat(finish(start("prepare"))).isEqualTo(new Run(0, List.of()));
