@@ -7,30 +7,33 @@ import io.millrace.testing.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Runs the shell examples of a page against a fresh server, with the {@code nats} CLI from the PATH. A command must
- * print the comment that follows it or, if it has none, succeed.
+ * Runs the manual's shell examples against one server, as a reader would, with the {@code nats} CLI from the PATH. A
+ * command must print the comment that follows it or, if it has none, succeed.
  */
-@Timeout(120)
+@Timeout(300)
 class ManualExamplesInterop {
     private static final Pattern SHELL_BLOCK = Pattern.compile("```sh\n(.*?)```", Pattern.DOTALL);
 
     @TempDir
     Path folder;
 
-    @ParameterizedTest
-    @ValueSource(strings = {"dead-letters.md", "ordering.md", "troubleshooting.md"})
-    void theExamplesPrintWhatThePageSays(String page) throws Exception {
-        List<String> lines = commandsIn(Path.of("docs", page));
-        assertThat(lines).isNotEmpty();
+    @Test
+    void theExamplesPrintWhatThePagesSay() throws Exception {
+        List<String> lines = new ArrayList<>();
+        for (String page : List.of("dead-letters.md", "ordering.md", "troubleshooting.md")) {
+            List<String> commands = commandsIn(Path.of("docs", page));
+            assertThat(commands).as(page).isNotEmpty();
+            lines.addAll(commands);
+        }
         try (ChildJvm server = new ChildJvm(
                 Map.of(),
                 Main.class,
