@@ -9,7 +9,10 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -79,6 +82,13 @@ final class Chromium implements AutoCloseable {
 
     void type(String selector, String keys) {
         Await.untilAsserted(() -> call("POST", element("css selector", selector) + "/value", Map.of("text", keys)));
+    }
+
+    void saveScreenshot(Path file) throws IOException {
+        Files.createDirectories(file.getParent());
+        Files.write(
+                file,
+                Base64.getDecoder().decode(call("GET", "/screenshot", Map.of()).asString()));
     }
 
     @Override

@@ -24,6 +24,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Run by the profile {@code browser}. */
@@ -55,9 +56,14 @@ class ConsoleInBrowser {
     }
 
     @AfterEach
-    void stop() throws InterruptedException {
-        client.close();
-        server.close();
+    void stop(TestInfo test) throws IOException, InterruptedException {
+        try {
+            String name = test.getTestMethod().orElseThrow().getName();
+            browser.saveScreenshot(Path.of("target/screenshots", name + ".png"));
+        } finally {
+            client.close();
+            server.close();
+        }
     }
 
     @Test
