@@ -11,8 +11,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,10 +47,15 @@ public record Endpoint(
      * @param role what errors call the server
      */
     public Api connect(String command, String role) {
+        return connect(command, role, true);
+    }
+
+    private Api connect(String command, String role, boolean mayRepeat) {
         URI uri = parse(role);
         String address = uri.getHost() + ":" + (uri.getPort() < 0 ? DEFAULT_PORT : uri.getPort());
         AtomicReference<String> trouble = new AtomicReference<>("");
         Supplier<String> lastTrouble = () -> String.valueOf(trouble.get());
+        AtomicBoolean tlsFailed = new AtomicBoolean();
         Options.Builder options = Options.builder()
                 .server("nats://" + address)
                 .connectionName("millrace " + command)
@@ -65,6 +72,9 @@ public record Endpoint(
 
                     @Override
                     public void exceptionOccurred(Connection connection, Exception exception) {
+                        if (exception instanceof SSLException || exception.getCause() instanceof SSLException) {
+                            tlsFailed.set(true);
+                        }
                         trouble.compareAndSet("", String.valueOf(exception.getMessage()));
                     }
                 });
@@ -78,6 +88,10 @@ public record Endpoint(
             }
             return new Api(role, Nats.connect(options.build()), lastTrouble);
         } catch (IOException | GeneralSecurityException e) {
+            // On a busy machine, a JVM's first handshake loads classes for longer than a server waits.
+            if (mayRepeat && tlsFailed.get()) {
+                return connect(command, role, false);
+            }
             throw new ClientException("cannot connect to %s at %s: %s"
                     .formatted(role, address, lastTrouble.get().isEmpty() ? e.getMessage() : lastTrouble.get()));
         } catch (InterruptedException e) {

@@ -11,6 +11,9 @@ import io.nats.client.api.StreamConfiguration;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -98,6 +101,43 @@ class MigrateCommandTest {
                 .isZero();
         assertThat(migrate("plan --from tls://127.0.0.1" + files)).isOne();
         assertThat(said()).contains("subject alternative names");
+    }
+
+    @Test
+    void aHandshakeThatTheServerGivesUpOnIsMadeOnceMore() throws Exception {
+        TestAuthority authority = new TestAuthority(folder);
+        GeneralName name = new GeneralName(GeneralName.dNSName, "localhost");
+        startOrigin(authority.block(authority.issue("EC", "CN=server", name), ""));
+        Path ca = authority.file(TestAuthority.pem(authority.certificate()));
+        try (ServerSocket door = new ServerSocket(0, 2, InetAddress.getLoopbackAddress())) {
+            new Thread(() -> dropOneHandshakeThenRelay(door)).start();
+
+            assertThat(migrate("plan --from tls://localhost:" + door.getLocalPort() + " --from-tlsca " + ca))
+                    .as(this::said)
+                    .isZero();
+        }
+    }
+
+    private void dropOneHandshakeThenRelay(ServerSocket door) {
+        try (Socket first = door.accept()) {
+            first.getOutputStream().write("INFO {\"tls_required\":true}\r\n".getBytes(UTF_8));
+            first.shutdownOutput();
+            try (Socket second = door.accept();
+                    Socket server = new Socket(door.getInetAddress(), origin.port())) {
+                new Thread(() -> relay(server, second)).start();
+                relay(second, server);
+            }
+        } catch (IOException noSecondAttempt) {
+            // The command's exit status says so.
+        }
+    }
+
+    private static void relay(Socket from, Socket to) {
+        try {
+            from.getInputStream().transferTo(to.getOutputStream());
+        } catch (IOException closed) {
+            // The command has ended.
+        }
     }
 
     @Test
