@@ -182,7 +182,6 @@ final class LooseObjects {
     void failWaiters(IOException cause) {
         List<Waiter> failed = List.copyOf(waiters);
         waiters.clear();
-        IOException told = new IOException("the bucket will be rid of them later: " + cause.getMessage(), cause);
-        failed.forEach(waiter -> waiter.done.completeExceptionally(told));
+        failed.forEach(waiter -> waiter.done.completeExceptionally(cause));
     }
 }

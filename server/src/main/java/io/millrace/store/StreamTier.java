@@ -1,7 +1,6 @@
 package io.millrace.store;
 
 import io.millrace.store.tier.Parcels;
-import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -68,8 +67,7 @@ final class StreamTier {
             return CompletableFuture.completedFuture(null);
         }
         parcels().taint(sequence);
-        return CompletableFuture.failedFuture(
-                new IOException("they are in a bucket, and this server has no jetstream.object_store"));
+        return CompletableFuture.failedFuture(TierReport.notConfigured(storage));
     }
 
     /** The stream is about to be deleted, and its objects with it. */

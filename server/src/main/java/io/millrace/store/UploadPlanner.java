@@ -26,6 +26,10 @@ final class UploadPlanner {
     /** The live bytes that each sparse parcel had at the last look. One that is still losing messages may die whole. */
     private Map<ObjectName, Long> sparse = Map.of();
 
+    private long lastSeen = -1;
+    /** The last sequence, if it was the same at two looks. The newest segment is then not about to fill up. */
+    private long pausedAt = -1;
+
     UploadPlanner(StreamStorage storage) {
         this.storage = storage;
         this.messages = storage.messages();
@@ -40,7 +44,7 @@ final class UploadPlanner {
         int from = all.size();
         long localBytes = 0;
         while (from > 0 && all.get(from - 1).lastSequence() > after) {
-            localBytes += all.get(--from).dataLength();
+            localBytes += sizeOf(all.get(--from));
         }
         List<Segment> sources = new ArrayList<>();
         long liveBytes = 0;
@@ -53,7 +57,7 @@ final class UploadPlanner {
             }
             sources.add(segment);
             liveBytes += due;
-            localBytes -= segment.dataLength();
+            localBytes -= sizeOf(segment);
         }
         if (liveBytes == 0) {
             return null;
@@ -64,12 +68,26 @@ final class UploadPlanner {
         return upload(after + 1, sources.get(sources.size() - 1).lastSequence(), sources, List.of());
     }
 
+    /** Before compression, as every quota counts it. Otherwise a stream could fill one and have nothing due. */
+    private static long sizeOf(Segment segment) {
+        return Math.max(segment.recordBytes(), segment.dataLength());
+    }
+
+    /** Notes whether any message has come since the last call. */
+    void lookAtTail() {
+        long last = messages.lastSequence();
+        pausedAt = last == lastSeen ? last : -1;
+        lastSeen = last;
+    }
+
     private boolean isDue(Segment segment, long localBytes, LocalLimits limits) {
+        boolean isOver = localBytes > limits.bytes();
         if (messages.chain.isTail(segment)) {
             // Sealed any sooner, a trickle of messages would make as many objects.
-            return segment.recordBytes() >= storage.home.partBytes() && isOld(segment, limits);
+            return segment.recordBytes() >= storage.home.partBytes()
+                    && ((isOver && pausedAt == messages.lastSequence()) || isOld(segment, limits));
         }
-        return localBytes > limits.bytes() || isOld(segment, limits);
+        return isOver || isOld(segment, limits);
     }
 
     private boolean isOld(Segment segment, LocalLimits limits) {

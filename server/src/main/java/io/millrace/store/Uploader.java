@@ -131,6 +131,7 @@ public final class Uploader {
         if (!isPinned || parcels.all().stream().anyMatch(Parcels.Entry::isTainted)) {
             parcels.dropDead();
         }
+        planner.lookAtTail();
         sparse.clear();
         sparse.addAll(isPinned ? List.of() : planner.findSparse());
         advance();

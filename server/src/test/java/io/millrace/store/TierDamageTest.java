@@ -223,7 +223,8 @@ class TierDamageTest {
 
         store.server.client().publish("$JS.API.CONSUMER.MSG.NEXT.S.all", "inbox", "", "");
         assertThat(store.server.ask("STREAM.MSG.DELETE.S", Map.of("seq", 5)).toString())
-                .contains("another endpoint, bucket or prefix");
+                .contains("yet to be erased: the object store refuses")
+                .doesNotContain("another bucket");
         String erased = store.acked("S").remove(5L).payload();
         store.fill("S", 200);
         runFor(30);

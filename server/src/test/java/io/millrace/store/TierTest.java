@@ -3,12 +3,14 @@ package io.millrace.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.config.JetStreamOptions;
+import io.millrace.io.BucketException.Fault;
 import io.millrace.sim.SimBucket;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class TierTest {
     private static final Map<String, ?> TIERED = Map.of("metadata", Map.of("millrace.local_bytes", "8192"));
@@ -65,6 +67,62 @@ class TierTest {
         store.server.call("STREAM.MSG.DELETE.S", Map.of("seq", 40));
 
         assertThat(bucketHolds(payload)).isFalse();
+        store.assertWhole("S");
+    }
+
+    @Test
+    void anEraseDuringAnOutageNamesItWithoutTheBucketAndIsFinishedLater() {
+        startWith(TIERED);
+        String payload = store.acked("S").remove(40L).payload();
+        bucket.fail(Fault.OUTAGE, SimBucket.Call.values());
+
+        JsonNode reply = store.server.ask("STREAM.MSG.DELETE.S", Map.of("seq", 40));
+
+        assertThat(reply.at("/error/description").asString())
+                .endsWith("yet to be erased: the object store is unreachable or does not answer");
+        assertThat(reply.get("hint").asString()).contains("once the object store works again");
+        bucket.mend();
+        settle();
+        assertThat(bucketHolds(payload)).isFalse();
+    }
+
+    @Test
+    void theNewestSegmentGoesTooWhenItIsOverTheLimitAndPublishingPauses() {
+        store.server.withBucket(bucket).start();
+        store.addStream("S", Map.of("metadata", Map.of("millrace.local_bytes", "0")));
+        store.fill("S", 10);
+
+        settle();
+
+        assertThat(bucket.objects()).hasSize(1);
+        assertThat(store.segmentsOf("S")).isEmpty();
+        store.assertWhole("S");
+    }
+
+    @Test
+    void aSteadyTrickleFillsItsSegmentsBeforeTheyGo() {
+        store.server.withBucket(bucket).start();
+        store.addStream("S", Map.of("metadata", Map.of("millrace.local_bytes", "0")));
+
+        for (int count = 0; count < 20; count++) {
+            store.publish("S", "k", store.newPayload(2));
+            store.simulation.runFor(Duration.ofSeconds(1));
+        }
+
+        assertThat(bucket.objects()).isEmpty();
+    }
+
+    @Test
+    void localBytesAreCountedBeforeCompression() {
+        store.server.withBucket(bucket).start();
+        store.addStream("S", Map.of("compression", "s2", "metadata", Map.of("millrace.local_bytes", "32KB")));
+        for (int count = 0; count < 60; count++) {
+            store.publish("S", "k", "a".repeat(1000));
+        }
+
+        settle();
+
+        assertThat(bucket.objects()).isNotEmpty();
         store.assertWhole("S");
     }
 

@@ -12,6 +12,8 @@ import static io.millrace.jetstream.model.ResponseType.STREAM_UPDATE;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.millrace.config.JetStreamOptions;
+import io.millrace.io.BucketException;
+import io.millrace.io.Futures;
 import io.millrace.jetstream.model.ClusterInfo;
 import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.Replies;
@@ -20,6 +22,7 @@ import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamConfigRules;
 import io.millrace.jetstream.model.StreamInfo;
 import io.millrace.jetstream.stream.ApiGet;
+import io.millrace.jetstream.stream.BucketWaits;
 import io.millrace.jetstream.stream.Stream;
 import io.millrace.jetstream.stream.StreamReport;
 import java.util.ArrayList;
@@ -205,9 +208,14 @@ final class StreamHandlers {
         return request.catalog()
                 .named(request.stream())
                 .begin(stream -> stream.deleteMessage(body).exceptionally(failure -> {
-                    throw ErrorCode.STREAM_MSG_DELETE_FAILED.exception(
-                            "the message is deleted, but its bytes could not be erased: " + failure.getMessage());
+                    throw ErrorCode.STREAM_MSG_DELETE_FAILED.exception(whyUnerased(Futures.causeOf(failure)));
                 }))
                 .thenApply(erased -> List.of(Replies.SUCCESS));
+    }
+
+    private static String whyUnerased(Throwable cause) {
+        return cause instanceof BucketException failure
+                ? "the message is deleted, but its bytes are yet to be erased: " + BucketWaits.describe(failure.fault())
+                : "the message is deleted, but its bytes could not be erased: " + cause.getMessage();
     }
 }

@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Fetches a stream's messages from the bucket for requests, which have to be answered also when it fails or hangs. */
-final class BucketWaits {
+public final class BucketWaits {
     /** Most clients wait five seconds for a reply. */
     static final Duration GET_PATIENCE = Duration.ofSeconds(4);
 
@@ -30,7 +30,7 @@ final class BucketWaits {
     }
 
     /** What any account may be told of a fault: its kind, and nothing of the bucket. */
-    static String describe(Fault fault) {
+    public static String describe(Fault fault) {
         return switch (fault) {
             case NOT_CONFIGURED -> "this server has no object store configured";
             case OUTAGE -> "the object store is unreachable or does not answer";

@@ -210,7 +210,9 @@ class TierReplicationTest extends WithCluster {
 
     @Test
     void aNewLeadersSegmentWithNothingLeftToUploadHoldsUpNoLaterOne() {
-        startWith(3, 2);
+        cluster.start();
+        cluster.create("S", Map.of("num_replicas", 3));
+        fill(2);
         SimMember next = cluster.followersOf("S").get(0);
         // From here on its segments end two messages after the leader's.
         cluster.stop(next);
