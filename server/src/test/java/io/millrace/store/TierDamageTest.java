@@ -44,6 +44,10 @@ class TierDamageTest {
         TierAudit.assertSettled(bucket, store.server.store());
     }
 
+    private static Harm harmFor(long seed) {
+        return List.of(Harm.values()).get((int) (seed % Harm.values().length));
+    }
+
     private void purgeBelow(long sequence) {
         store.server.call("STREAM.PURGE.S", Map.of("seq", sequence));
         store.acked("S").headMap(sequence).clear();
@@ -56,7 +60,7 @@ class TierDamageTest {
             startWith(seed, 200);
             store.server.stop();
             Path file = store.oneOf(store.files(files));
-            Harm.values()[(int) (seed % Harm.values().length)].inflict(store.disk, file, store.random);
+            harmFor(seed).inflict(store.disk, file, store.random);
 
             store.server.start();
 
@@ -110,7 +114,7 @@ class TierDamageTest {
             runFor(2);
             Path file = store.segmentsOf("S").get(1);
             String before = store.textOf(file);
-            Harm.values()[(int) (seed % Harm.values().length)].inflict(store.disk, file, store.random);
+            harmFor(seed).inflict(store.disk, file, store.random);
 
             bucket.mend();
             store.fill("S", 100);
@@ -140,7 +144,7 @@ class TierDamageTest {
             assertThat(stream.messages().isTiered(1)).isFalse();
 
             Path file = store.segmentsOf("S").get(0);
-            Harm.values()[(int) (seed % Harm.values().length)].inflict(store.disk, file, store.random);
+            harmFor(seed).inflict(store.disk, file, store.random);
             stream.home.shard().execute(() -> stream.damage.examine(1));
             runFor(1);
 
