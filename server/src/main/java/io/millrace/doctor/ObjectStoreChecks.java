@@ -137,7 +137,7 @@ final class ObjectStoreChecks {
                 ? Finding.error(
                         check,
                         who + " has no object_store, and cannot read the " + Words.count(tier.objects(), "object")
-                                + " that hold older messages of " + stream(name) + ".",
+                                + " with older messages of " + stream(name) + ".",
                         "Put the object_store block back into the jetstream block, and restart. Nothing is lost.")
                 : Finding.warning(
                         check,

@@ -41,6 +41,9 @@ final class Upload {
     final List<Segment> segments;
     final List<Parcel> replaced;
 
+    /** Belongs to the attempts, which follow one another. */
+    private boolean wasMissing;
+
     /** What follows belongs to the shard, but for {@link #abandoned}. */
     boolean running;
 
@@ -91,8 +94,10 @@ final class Upload {
             compare(bucket, key, buffer, isProved ? Math.max(0, buffer.size() - COMPARED_BYTES) : 0);
             return new Stored(parcel);
         } catch (BucketException e) {
-            boolean readsBackWrong = e.fault() == Fault.MISSING_OBJECT || e.fault() == Fault.DAMAGED_OBJECT;
-            return new Failed(readsBackWrong ? bucket.blame(e) : e);
+            // Once may be no fault: a newer leader, or the stream's deletion, removes what has just been stored.
+            boolean isMissingAgain = e.fault() == Fault.MISSING_OBJECT && wasMissing;
+            wasMissing |= e.fault() == Fault.MISSING_OBJECT;
+            return new Failed(isMissingAgain || e.fault() == Fault.DAMAGED_OBJECT ? bucket.blame(e) : e);
         } catch (RuntimeException e) {
             return new Failed(bucket.blame(new BucketException(Fault.OUTAGE, "an upload failed: " + e, e)));
         }

@@ -175,6 +175,29 @@ class ObjectStoreReportsTest {
     }
 
     @Test
+    void anUploadThatIsDeletedOnceBeforeItsCheckDrawsNoComplaint() {
+        bucket.observe((call, key, hasHadEffect) -> {
+            if (call == Call.PUT && hasHadEffect && bucket.requests(Call.PUT) == 1) {
+                bucket.objects().remove(key);
+            }
+        });
+
+        tiered.startAndFill();
+
+        assertThat(warnings()).isEmpty();
+        assertAllIsWell();
+    }
+
+    @Test
+    void uploadsThatKeepVanishingAreNamed() {
+        bucket.observe((call, key, hasHadEffect) -> bucket.objects().remove(key));
+
+        tiered.startAndFill();
+
+        assertNamedEverywhere(Fault.MISSING_OBJECT, "WARNING");
+    }
+
+    @Test
     void anObjectThatAnotherBucketLacksIsBlamedOnTheConfig() {
         tiered.startAndFill().server.stop();
         tiered.server.withBucket(new SimBucket().at("another bucket")).start();
