@@ -112,6 +112,11 @@ final class Failures {
                     Fault.REFUSED,
                     "the service's certificate is not trusted (" + reason + ")",
                     "Check object_store's endpoint, or add its authority to the JVM's trust store");
+        } else if (root instanceof ClassNotFoundException) {
+            return attempt.failed(
+                    Fault.REFUSED,
+                    "the S3 client lacks a class (" + reason + ")",
+                    "Use a full JRE, or add the module that has the class to this one");
         } else if (root instanceof UnknownHostException) {
             return attempt.failed(Fault.OUTAGE, "the service's name is not found (" + reason + ")", CHECK_THE_WAY);
         } else if (causes(thrown).anyMatch(each -> each instanceof IOException)) {
