@@ -11,6 +11,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -63,21 +67,24 @@ public record Endpoint(
                 // In this mode TLS is given the name, and not an address found for it.
                 .hostnameResolveMode(Options.HostnameResolveMode.HappyEyeballs)
                 // A request that was kept for a reconnection could take effect long after it was given up.
-                .noReconnect()
-                .errorListener(new ErrorListener() {
-                    @Override
-                    public void errorOccurred(Connection connection, String error) {
-                        trouble.set(error);
-                    }
+                .noReconnect();
+        FutureTask<Connection> connecting = new FutureTask<>(() -> Nats.connect(options.build()));
+        options.errorListener(new ErrorListener() {
+            @Override
+            public void errorOccurred(Connection connection, String error) {
+                trouble.set(error);
+                // The library would wait out its timeout, although the server has refused it.
+                connecting.cancel(true);
+            }
 
-                    @Override
-                    public void exceptionOccurred(Connection connection, Exception exception) {
-                        if (exception instanceof SSLException || exception.getCause() instanceof SSLException) {
-                            tlsFailed.set(true);
-                        }
-                        trouble.compareAndSet("", String.valueOf(exception.getMessage()));
-                    }
-                });
+            @Override
+            public void exceptionOccurred(Connection connection, Exception exception) {
+                if (exception instanceof SSLException || exception.getCause() instanceof SSLException) {
+                    tlsFailed.set(true);
+                }
+                trouble.compareAndSet("", String.valueOf(exception.getMessage()));
+            }
+        });
         try {
             authenticate(options, uri.getUserInfo());
             if (uri.getScheme().equals("tls") || tlsCa != null || tlsCert != null || tlsKey != null || tlsFirst) {
@@ -86,15 +93,20 @@ public record Endpoint(
             if (tlsFirst) {
                 options.tlsFirst();
             }
-            return new Api(role, Nats.connect(options.build()), lastTrouble);
-        } catch (IOException | GeneralSecurityException e) {
+            Thread connector = new Thread(connecting, "millrace-connect");
+            connector.setDaemon(true);
+            connector.start();
+            return new Api(role, connecting.get(), lastTrouble);
+        } catch (IOException | GeneralSecurityException | ExecutionException | CancellationException e) {
             // On a busy machine, a JVM's first handshake loads classes for longer than a server waits.
             if (mayRepeat && tlsFailed.get()) {
                 return connect(command, role, false);
             }
+            Throwable cause = e instanceof ExecutionException ? Objects.requireNonNullElse(e.getCause(), e) : e;
             throw new ClientException("cannot connect to %s at %s: %s"
-                    .formatted(role, address, lastTrouble.get().isEmpty() ? e.getMessage() : lastTrouble.get()));
+                    .formatted(role, address, lastTrouble.get().isEmpty() ? cause.getMessage() : lastTrouble.get()));
         } catch (InterruptedException e) {
+            connecting.cancel(true);
             Thread.currentThread().interrupt();
             throw new ClientException("interrupted");
         }

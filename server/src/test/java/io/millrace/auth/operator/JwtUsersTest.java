@@ -3,6 +3,7 @@ package io.millrace.auth.operator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.millrace.client.Endpoint;
 import io.millrace.config.ServerOptions;
 import io.millrace.jwt.KeyKind;
 import io.millrace.jwt.Signer;
@@ -30,7 +31,8 @@ class JwtUsersTest extends OperatorFixture {
         Connection client = jwts.user(shop).connect(server.port());
         assertThat(client.getStatus()).isEqualTo(Connection.Status.CONNECTED);
         client.close();
-        assertThatThrownBy(server::connect).hasMessageContaining("Authorization Violation");
+        assertThatThrownBy(() -> Endpoint.of("127.0.0.1:" + server.port()).connect("test", "the server"))
+                .hasMessageContaining("Authorization Violation");
     }
 
     @Test
