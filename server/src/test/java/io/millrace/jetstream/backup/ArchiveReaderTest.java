@@ -1,5 +1,6 @@
 package io.millrace.jetstream.backup;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
+import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -110,8 +112,10 @@ class ArchiveReaderTest {
     void anEndlessTarNameIsRefused() throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (TarArchiveOutputStream tar = new TarArchiveOutputStream(bytes)) {
-            tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_GNU);
-            tar.putArchiveEntry(new TarArchiveEntry("n".repeat(100_000)));
+            TarArchiveEntry name = new TarArchiveEntry(TarConstants.GNU_LONGLINK, TarConstants.LF_GNUTYPE_LONGNAME);
+            name.setSize(100_000);
+            tar.putArchiveEntry(name);
+            tar.write("n".repeat(100_000).getBytes(UTF_8));
             tar.closeArchiveEntry();
         }
         assertThatThrownBy(() -> read(Archives.compressed(bytes.toByteArray())))
