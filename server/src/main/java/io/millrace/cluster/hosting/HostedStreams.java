@@ -1,12 +1,9 @@
 package io.millrace.cluster.hosting;
 
-import static io.millrace.cluster.peer.Operation.NOTHING;
-
 import io.millrace.cluster.meta.Assignment;
 import io.millrace.cluster.meta.Directory;
 import io.millrace.cluster.meta.MetaGroup;
 import io.millrace.cluster.peer.Calls;
-import io.millrace.cluster.peer.Operation;
 import io.millrace.cluster.raft.Formation;
 import io.millrace.cluster.raft.Groups;
 import io.millrace.cluster.raft.Member;
@@ -18,7 +15,6 @@ import io.millrace.jetstream.api.Clustering;
 import io.millrace.jetstream.api.StreamHandle;
 import io.millrace.jetstream.api.Tenant;
 import io.millrace.jetstream.model.Advisory;
-import io.millrace.jetstream.model.ErrorCode;
 import io.millrace.jetstream.model.StorageType;
 import io.millrace.jetstream.model.StreamConfig;
 import io.millrace.jetstream.model.StreamName;
@@ -27,11 +23,9 @@ import io.millrace.jetstream.stream.StreamMachine;
 import io.millrace.store.ShardStore;
 import io.millrace.store.StreamStorage;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -51,16 +45,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HostedStreams {
     private static final long TICK_NANOS = Duration.ofSeconds(2).toNanos();
-    private static final Operation<Settled, Operation.Nothing> SETTLED =
-            Operation.of("settled", Settled.class, Operation.Nothing.class);
-
-    private static final Operation<Wanted, Operation.Nothing> SERVES =
-            Operation.of("serves", Wanted.class, Operation.Nothing.class);
-
-    record Settled(long id, long version) {}
-
-    record Wanted(String account) {}
-
     private final Clustering.Parts parts;
     private final MetaGroup meta;
     private final Directory directory;
@@ -68,7 +52,8 @@ public final class HostedStreams {
     private final GroupInfos infos;
     private final Leaders leaders;
     private final Strays strays;
-    private final Calls calls;
+    private final IdleCopies idleCopies;
+    private final Settlements settlements;
     private final Shard shard;
     private final Timer tick;
     private final Map<Long, HostedStream> byId = new TreeMap<>();
@@ -79,9 +64,7 @@ public final class HostedStreams {
     private final Set<Long> unfinished = new TreeSet<>();
 
     private final Set<Long> mirrors = new TreeSet<>();
-    private final Set<Settled> beingReported = new HashSet<>();
     private final Set<CompletableFuture<?>> removals = new HashSet<>();
-    private final Set<Tenant> loggedAsIdle = new HashSet<>();
     private final int[] streamsOnShard;
     private BiConsumer<Long, String> onNewConsumer = (id, name) -> {};
     private boolean closed;
@@ -106,13 +89,8 @@ public final class HostedStreams {
         this.streamsOnShard = new int[parts.store().shards().size()];
         meta.onChange(this::reconcile);
         parts.tenants().onChange(this::follow);
-        this.calls = calls;
-        calls.serve(SERVES, (leader, wanted) -> {
-            Tenant tenant = parts.tenants().find(wanted.account);
-            ErrorCode.NOT_ENABLED_FOR_ACCOUNT.throwIf(tenant == null || !tenant.isEnabled());
-            return CompletableFuture.completedFuture(NOTHING);
-        });
-        calls.serve(SETTLED, (leader, report) -> settle(report));
+        this.idleCopies = new IdleCopies(parts, directory, calls, infos);
+        this.settlements = new Settlements(meta, calls, unfinished::add);
     }
 
     /** Replicas take up their groups at once, and do not wait for the metadata. */
@@ -188,7 +166,7 @@ public final class HostedStreams {
         reconcile(again);
         if (meta.hasSynced()) {
             strays.review();
-            leaveIdleOnesToOthers();
+            idleCopies.handOver(byId.values());
             strays.withDebris().forEach(this::dropDebrisIfReplaced);
         }
     }
@@ -199,37 +177,6 @@ public final class HostedStreams {
         for (long id : own) {
             order(Objects.requireNonNull(byId.get(id)), directory.find(id));
         }
-    }
-
-    /** An account may have JetStream on some servers only, as in the middle of a change of their configs. */
-    private void leaveIdleOnesToOthers() {
-        Map<Tenant, List<HostedStream>> idle = new LinkedHashMap<>();
-        byId.values().stream()
-                .filter(hosted -> !hosted.tenant.isEnabled())
-                .forEach(hosted -> idle.computeIfAbsent(hosted.tenant, added -> new ArrayList<>())
-                        .add(hosted));
-        loggedAsIdle.retainAll(idle.keySet());
-        idle.forEach((tenant, copies) -> {
-            if (loggedAsIdle.add(tenant)) {
-                tenant.logUnserved(directory.of(tenant.name()).stream()
-                        .map(Assignment::name)
-                        .toList());
-            }
-            var unused = serversOf(tenant)
-                    .thenAccept(servers -> copies.forEach(copy -> copy.shard().execute(() -> {
-                        if (copy.leadsIdly() && !servers.isEmpty()) {
-                            var unusedOutcome = copy.handOver(servers);
-                        }
-                    })));
-        });
-    }
-
-    private CompletableFuture<List<String>> serversOf(Tenant tenant) {
-        return Futures.all(servers().stream()
-                        .map(server -> calls.call(server, SERVES, new Wanted(tenant.name()))
-                                .handle((yes, no) -> no == null ? List.of(server) : List.<String>of()))
-                        .toList())
-                .thenApply(answers -> answers.stream().flatMap(List::stream).toList());
     }
 
     private void dropDebrisIfReplaced(long id) {
@@ -410,18 +357,6 @@ public final class HostedStreams {
         return wasHere;
     }
 
-    private CompletableFuture<Operation.Nothing> settle(Settled report) {
-        return meta.asLeader()
-                .edit(edit -> {
-                    Assignment assignment = directory.find(report.id);
-                    if (assignment != null && assignment.version() == report.version) {
-                        edit.put(assignment.settled());
-                    }
-                    return NOTHING;
-                })
-                .thenApply(done -> NOTHING);
-    }
-
     // What follows is for hosted streams, on their own shards.
 
     String self() {
@@ -483,17 +418,7 @@ public final class HostedStreams {
     }
 
     void settled(Assignment assignment) {
-        Settled report = new Settled(assignment.id(), assignment.version());
-        shard.execute(() -> {
-            if (beingReported.add(report)) {
-                var unused = meta.atLeader(SETTLED, report).whenComplete((done, failure) -> {
-                    beingReported.remove(report);
-                    if (failure != null) {
-                        unfinished.add(report.id);
-                    }
-                });
-            }
-        });
+        shard.execute(() -> settlements.report(assignment));
     }
 
     void consumerCreated(long id, String name) {
