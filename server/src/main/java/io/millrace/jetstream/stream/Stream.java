@@ -16,18 +16,13 @@ import io.millrace.jetstream.model.TierOptions;
 import io.millrace.jetstream.model.Timestamp;
 import io.millrace.jetstream.stream.origin.StreamIdentity;
 import io.millrace.protocol.Headers;
-import io.millrace.protocol.Message;
-import io.millrace.protocol.Trace;
 import io.millrace.store.MessageStore;
 import io.millrace.store.ShardStore;
 import io.millrace.store.StreamStorage;
 import io.millrace.store.Uploader;
 import io.millrace.store.tier.LocalLimits;
 import io.millrace.subject.Subjects;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -40,10 +35,6 @@ public final class Stream {
     public static final Requests.StreamDetails NO_DETAILS = new Requests.StreamDetails(0, false, "");
     /** A purge up to a higher sequence means "everything", and must not use up the stream's sequences. */
     private static final long FURTHEST_PURGE = 1L << 62;
-    /** A route cannot be made to wait as a client can, so a congested stream takes this much more and then refuses. */
-    private static final long MOST_ROUTED_WHILE_CONGESTED = 64 << 20;
-
-    private static final long BYTES_PER_ROUTED_MESSAGE = 128;
 
     /** Where in a cluster the stream is. */
     public interface Siting {
@@ -75,12 +66,11 @@ public final class Stream {
     private final Slice nameBytes;
     private final Consumers consumers;
     private final Origins origins = new Origins(this);
-    private final Map<String, Bus.Registration> captured = new HashMap<>(2);
+    private final Capture capture;
     private @Nullable DirectGets directGets;
     private @Nullable Arrival arrival;
 
     private List<Bus.Registration> ackBarriers = List.of();
-    private long routedWhileCongested;
     private boolean closed;
 
     /** A stream that does nothing until it is {@link #start}ed. */
@@ -101,6 +91,7 @@ public final class Stream {
         this.nameBytes = Slice.of(name);
         this.expiry = new Expiry(this);
         this.ingest = new Ingest(this);
+        this.capture = new Capture(this);
         this.consumers = new Consumers(this);
     }
 
@@ -118,7 +109,7 @@ public final class Stream {
 
     /** Begins to serve. A fenced stream only tells its publishers why it cannot. */
     public void start() {
-        capture(config().subjects());
+        capture.listenTo(config().subjects());
         guard(() -> {
             configured();
             if (arrival == null) {
@@ -147,7 +138,7 @@ public final class Stream {
 
     /** Tells other servers to send it no more publishes, acks, pulls or gets. It still takes those that come. */
     public void withdraw() {
-        captured.values().forEach(Bus.Registration::withdraw);
+        capture.withdraw();
         consumers.all().forEach(Consumer::withdraw);
         if (directGets != null) {
             directGets.withdraw();
@@ -237,7 +228,7 @@ public final class Stream {
     public void apply(StreamConfig next) {
         machine.configure(next, machine.createdNanos());
         consumers.fitTo(next);
-        capture(next.subjects());
+        capture.listenTo(next.subjects());
         configured();
         if (arrival != null && !next.isArriving()) {
             ackBarriers = arrival.keepAcksFromOrigin();
@@ -287,49 +278,6 @@ public final class Stream {
             arrival.close();
             arrival = null;
         }
-    }
-
-    private void capture(List<String> subjects) {
-        Set<String> wanted = Set.copyOf(subjects);
-        captured.forEach((subject, listener) -> {
-            if (!wanted.contains(subject)) {
-                listener.cancel();
-            }
-        });
-        captured.keySet().retainAll(wanted);
-        subjects.forEach(subject -> captured.computeIfAbsent(
-                subject,
-                filter -> host.bus.listen(filter, null, (Bus.StreamListener) this::published, storage::isCongested)));
-    }
-
-    private void published(Message message) {
-        if (!storage.isStopped()) {
-            try {
-                machine.log.lane().betweenChanges();
-                if (message.routesCrossed() > 0 && isOverrunBy(message)) {
-                    ingest.answers.refuse(message.reply(), ErrorCode.STREAM_TOO_MANY_REQUESTS.error());
-                } else {
-                    ingest.receive(message);
-                }
-                return;
-            } catch (RuntimeException e) {
-                storage.fence(e);
-            }
-        }
-        String failure = storage.failure();
-        Trace trace = message.trace();
-        if (trace != null) {
-            trace.arrival().complete(Trace.Arrival.refused(name, failure != null ? failure : "stream is stopped"));
-        }
-        if (failure != null) {
-            ingest.answers.refuse(message.reply(), ErrorCode.STREAM_OFFLINE_REASON.error(failure));
-        }
-    }
-
-    private boolean isOverrunBy(Message routed) {
-        long bytes = routed.size() + BYTES_PER_ROUTED_MESSAGE;
-        routedWhileCongested = storage.isCongested() ? routedWhileCongested + bytes : 0;
-        return routedWhileCongested > MOST_ROUTED_WHILE_CONGESTED && routed.trace() == null;
     }
 
     public long purge(Requests.Purge request) {
@@ -414,7 +362,7 @@ public final class Stream {
 
     private List<String> stop(String reason) {
         closed = true;
-        capture(List.of());
+        capture.listenTo(List.of());
         closeDirectGets();
         closeArrival();
         ackBarriers.forEach(Bus.Registration::cancel);
