@@ -1,13 +1,11 @@
 package io.millrace.net;
 
 import static io.millrace.net.ClientLog.quote;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.millrace.account.Account;
 import io.millrace.account.Backpressure;
 import io.millrace.account.Caller;
 import io.millrace.account.Receiver;
-import io.millrace.account.RequestInfo;
 import io.millrace.account.Router;
 import io.millrace.account.Subscription;
 import io.millrace.auth.Applicant;
@@ -19,19 +17,15 @@ import io.millrace.auth.UserMandate;
 import io.millrace.config.AccountOptions;
 import io.millrace.config.AccountOptions.Limits;
 import io.millrace.config.Permissions;
-import io.millrace.io.ByteSink;
 import io.millrace.io.Shard;
 import io.millrace.io.Slice;
 import io.millrace.protocol.ClientIdentity;
 import io.millrace.protocol.ClientOperations;
 import io.millrace.protocol.ClientParser;
 import io.millrace.protocol.ConnectOptions;
-import io.millrace.protocol.Headers;
 import io.millrace.protocol.Login;
-import io.millrace.protocol.Mandate;
 import io.millrace.protocol.Message;
 import io.millrace.protocol.ServerEncoder;
-import io.millrace.protocol.Trace;
 import io.millrace.protocol.Violation;
 import io.millrace.subject.Subjects;
 import java.util.List;
@@ -40,9 +34,7 @@ import org.slf4j.event.Level;
 
 /** What a client's operations mean, and how messages reach it. The socket's life is {@link ClientConnection}'s. */
 final class ClientSession implements ClientOperations, Receiver, Admission.Holder {
-    private static final byte[] NATS_SUBJECT = "Nats-Subject".getBytes(US_ASCII);
-    private static final int NO_RESPONDERS = 503;
-    private static final String FORBIDDEN = "Permissions Violation for ";
+    static final String FORBIDDEN = "Permissions Violation for ";
 
     private static final Permissions.Rules NONE = new Permissions.Rules(List.of(), List.of());
     private static final Rulebook NOTHING_ALLOWED = Rulebook.of(new Permissions(NONE, NONE, null));
@@ -58,8 +50,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     private final ClientSubscriptions subscriptions;
     private final Admission admission;
     private final AccountLimits limits;
-    private final Slice headerValue = new Slice();
-    private final ByteSink mappedRoom = new ByteSink(0);
+    private final ClientPublisher publisher;
 
     /** Other shards read it for a trace. */
     private volatile ClientIdentity identity;
@@ -94,6 +85,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         router = account.newClientRouter(this, options.echo());
         clearance = new Clearance(rules, shard);
         admission = new Admission(listener.gate(), shard, this);
+        publisher = new ClientPublisher(this, listener, connection);
         limits = new AccountLimits(
                 listener.accounts(),
                 identity.id(),
@@ -122,15 +114,12 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
     }
 
     void greet() {
+        writeInfo(listener.options().maxPayload(), admission.nonce(), null, false);
+    }
+
+    private void writeInfo(int maxPayload, String nonce, @Nullable Account shown, boolean lameDuck) {
         outbound.writeLine(listener.info()
-                .render(
-                        listener.door(),
-                        identity,
-                        connection.localPort(),
-                        listener.options().maxPayload(),
-                        admission.nonce(),
-                        null,
-                        false));
+                .render(listener.door(), identity, connection.localPort(), maxPayload, nonce, shown, lameDuck));
     }
 
     /** Acts on one read from the socket, and returns whether it completed any operation. */
@@ -185,15 +174,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
 
     void sendInfo() {
         if (takesInfo && !ended) {
-            outbound.writeLine(listener.info()
-                    .render(
-                            listener.door(),
-                            identity,
-                            connection.localPort(),
-                            maxPayload(),
-                            "",
-                            null,
-                            connection.isLameDuck()));
+            writeInfo(maxPayload(), "", null, connection.isLameDuck());
         }
     }
 
@@ -320,52 +301,27 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
                     message,
                     !message.headers().isEmpty());
         }
-        if (options.pedantic() && !Subjects.isValidLiteral(message.subject())) {
-            outbound.writeLine(ServerEncoder.error("Invalid Publish Subject"));
-        }
-        message.sender(identity);
-        Trace trace = null;
-        if (!message.headers().isEmpty()) {
-            trace = Trace.askedBy(message.headers(), headerValue);
-            if (trace != null && !mayPublish(trace.destination())) {
-                forbid("Publish to " + quote(trace.destination()));
-                return;
-            }
-            trace = trace != null ? trace : Tracer.sampled(account, message.headers());
-            if (account.exportsServices()) {
-                message.headers().wrap(RequestInfo.removedFrom(message.headers()));
-            }
-        }
-        Slice unmapped = trace == null ? message.subject() : message.subject().copy();
-        // As with nats-server, it is the mapped subject that must be permitted.
-        boolean isKept = account.map(message.subject(), mappedRoom, shard);
-        boolean isRestricted = identity.mandate() != null;
-        if (!mayPublish(message.subject())) {
-            forbidPublish(unmapped, message, trace, "Publish to " + quote(message.subject()));
-        } else if (ReservedSubjects.forbidsReply(message.reply())
-                || (isRestricted && Proxying.forbidsReply(message, clearance, rules, router, this))) {
-            forbidPublish(unmapped, message, trace, "Publish with Reply of " + quote(message.reply()));
-        } else if (isRestricted && Proxying.forbidsScheduleTarget(message, clearance, headerValue)) {
-            forbidPublish(unmapped, message, trace, "Publish to " + quote(headerValue));
-        } else {
-            acknowledge();
-            boolean taken = isKept
-                    && (trace == null
-                            ? router.publish(message)
-                            : listener.tracer().publish(account, unmapped, message, trace, router, shard));
-            if (!taken && options.noResponders() && !message.reply().isEmpty()) {
-                answerNoResponders(message);
-            }
-        }
+        publisher.publish(message);
     }
 
-    private boolean mayPublish(Slice subject) {
-        Mandate mandate = identity.mandate();
-        return !ReservedSubjects.forbidsSubject(subject)
-                && (mandate == null
-                        ? clearance.mayPublish(subject)
-                        : Proxying.mayPublish(
-                                subject, clearance, mandate, listener.info().domain()));
+    ConnectOptions options() {
+        return options;
+    }
+
+    Account account() {
+        return account;
+    }
+
+    Router router() {
+        return router;
+    }
+
+    Rulebook rules() {
+        return rules;
+    }
+
+    Clearance clearance() {
+        return clearance;
     }
 
     @Override
@@ -424,15 +380,7 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         // A client's handshake expects nothing before its first PONG.
         if (!takesInfo && options.protocol() >= 1) {
             takesInfo = true;
-            outbound.writeLine(listener.info()
-                    .render(
-                            listener.door(),
-                            identity,
-                            connection.localPort(),
-                            maxPayload(),
-                            "",
-                            account,
-                            connection.isLameDuck()));
+            writeInfo(maxPayload(), "", account, connection.isLameDuck());
         }
     }
 
@@ -542,33 +490,13 @@ final class ClientSession implements ClientOperations, Receiver, Admission.Holde
         }
     }
 
-    /** The status goes only to the requester itself, and does not count towards an UNSUB limit. */
-    private void answerNoResponders(Message request) {
-        Subscription inbox = router.findSubscription(request.reply(), this);
-        if (inbox != null) {
-            ByteSink block = Headers.begin(new ByteSink(64), NO_RESPONDERS, "");
-            Headers.end(Headers.add(block, NATS_SUBJECT, request.subject()));
-            Message status = new Message();
-            status.subject().wrap(request.reply());
-            block.viewIn(status.headers());
-            receive(inbox, status);
-        }
-    }
-
-    private void acknowledge() {
+    void acknowledge() {
         if (options.verbose()) {
             outbound.writeLine(ServerEncoder.OK);
         }
     }
 
-    private void forbidPublish(Slice unmapped, Message message, @Nullable Trace trace, String what) {
-        forbid(what);
-        if (trace != null) {
-            listener.tracer().refused(account, unmapped, message, trace, shard, FORBIDDEN + what);
-        }
-    }
-
-    private void forbid(String what) {
+    void forbid(String what) {
         refuse(FORBIDDEN + what);
     }
 
