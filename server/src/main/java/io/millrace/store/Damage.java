@@ -197,7 +197,7 @@ public final class Damage {
             }
         }
         messages.chain.all().forEach(segment -> segment.addLiveBytes(-segment.liveBytes()));
-        messages.charge(-messages.bytes());
+        messages.footprint.charge(-messages.bytes());
         messages.live.forEach(sequence -> {
             IndexPage page = messages.chain.pageOf(sequence);
             int entry = page == null ? -1 : page.entryOf(sequence);

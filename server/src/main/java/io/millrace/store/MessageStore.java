@@ -26,14 +26,12 @@ import org.jspecify.annotations.Nullable;
  * follow from an append.
  */
 public final class MessageStore {
-    /** What a message in memory takes beyond the bytes that are accounted for it. */
-    private static final int HEAP_OVERHEAD_BYTES = 56;
-
     final SequenceSet live = new SequenceSet();
     final SubjectTable subjects;
     final SegmentChain chain;
     final SegmentReader reader;
     final Parcels parcels;
+    final Footprint footprint;
     final SubjectWalk walk = new SubjectWalk(this);
 
     /** Back links at or below this may jump over revived messages. */
@@ -44,16 +42,9 @@ public final class MessageStore {
     private final StreamStorage storage;
     private final Warmer warmer;
     private final boolean inMemory;
-    private final Quota.Meter accounted;
-    private final Quota.Meter heap;
-    private LongConsumer ownersTally = delta -> {};
     private long first;
     private long lastSequence;
     private long lastTimeNanos;
-    private long bytes;
-    private long chargedHeapBytes;
-    /** Of {@link #bytes}, about how many are only in the bucket, and so not counted against the disk. */
-    private long tieredBytes;
 
     MessageStore(
             StreamStorage storage, SubjectTable subjects, SegmentChain chain, SegmentReader reader, Warmer warmer) {
@@ -64,8 +55,7 @@ public final class MessageStore {
         this.warmer = warmer;
         this.parcels = new Parcels(live, () -> storage.log().command(StoreCommand.PARCELS));
         this.inMemory = storage.isInMemory();
-        this.accounted = inMemory ? storage.home.memoryMeter : storage.home.fileMeter;
-        this.heap = storage.home.heapMeter;
+        this.footprint = new Footprint(storage, live, subjects);
     }
 
     public long count() {
@@ -74,7 +64,7 @@ public final class MessageStore {
 
     /** The bytes that count against the stream's limits. */
     public long bytes() {
-        return bytes;
+        return footprint.bytes();
     }
 
     /** The oldest message's sequence, or 0 if there is none. */
@@ -135,7 +125,7 @@ public final class MessageStore {
 
     /** Whether the server's limit for this kind of storage allows what is promised and a message, which may cross it. */
     public boolean hasQuotaFor(long promisedBytes, long messageBytes) {
-        return accounted.hasRoomFor(promisedBytes + messageBytes) || accounted.isWithinLimit(promisedBytes);
+        return footprint.hasQuotaFor(promisedBytes, messageBytes);
     }
 
     /**
@@ -170,8 +160,7 @@ public final class MessageStore {
         SegmentBuilder tail = chain.tailFor(sequence, true);
         tail.addEntry(sequence, timeNanos, size, id, backLinkOf(sequence, id, others));
         appended(sequence, timeNanos, id, others, size, tail.segment());
-        tieredBytes += RecordSize.length(size);
-        accounted.add(-RecordSize.length(size));
+        footprint.setTieredBytes(tieredBytes() + RecordSize.length(size));
     }
 
     private int backLinkOf(long sequence, int subject, long others) {
@@ -301,8 +290,8 @@ public final class MessageStore {
         live.clear();
         subjects.clear();
         first = 0;
-        setTieredBytes(0);
-        charge(-bytes);
+        footprint.setTieredBytes(0);
+        footprint.charge(-bytes());
     }
 
     void noteTime(long timeNanos) {
@@ -362,7 +351,7 @@ public final class MessageStore {
 
     /** About how many of its bytes are only in the bucket. */
     public long tieredBytes() {
-        return tieredBytes;
+        return footprint.tieredBytes();
     }
 
     /** What it has in the bucket. */
@@ -460,7 +449,7 @@ public final class MessageStore {
             first = sequence;
         }
         segment.addLiveBytes(RecordSize.length(size));
-        charge(accountedBytes(size));
+        footprint.charge(accountedBytes(size));
     }
 
     private void drop(long sequence, int subject, int size, @Nullable Segment segment) {
@@ -470,9 +459,9 @@ public final class MessageStore {
         }
         if (segment != null) {
             segment.addLiveBytes(-RecordSize.length(size));
-            charge(-accountedBytes(size));
+            footprint.charge(-accountedBytes(size));
             if (segment.isBare()) {
-                setTieredBytes(Math.max(0, tieredBytes - RecordSize.length(size)));
+                footprint.setTieredBytes(Math.max(0, tieredBytes() - RecordSize.length(size)));
             }
         }
         parcels.freed(sequence, RecordSize.length(size));
@@ -482,37 +471,19 @@ public final class MessageStore {
 
     /** For when segments have become bare, or their figures were made anew. */
     void countTieredBytes() {
-        setTieredBytes(chain.all().stream()
+        footprint.setTieredBytes(chain.all().stream()
                 .filter(Segment::isBare)
                 .mapToLong(Segment::liveBytes)
                 .sum());
     }
 
-    private void setTieredBytes(long next) {
-        accounted.add(tieredBytes - next);
-        tieredBytes = next;
-    }
-
     /** Takes its bytes out of the earlier tally, and keeps this one told of them. */
     public void countIn(LongConsumer tally) {
-        ownersTally.accept(-bytes);
-        ownersTally = tally;
-        tally.accept(bytes);
-    }
-
-    void charge(long delta) {
-        bytes += delta;
-        accounted.add(delta);
-        ownersTally.accept(delta);
-        long heapBytes = subjects.heapBytes() + (inMemory ? bytes + count() * HEAP_OVERHEAD_BYTES : 0);
-        if (heapBytes != chargedHeapBytes) {
-            heap.add(heapBytes - chargedHeapBytes);
-            chargedHeapBytes = heapBytes;
-        }
+        footprint.countIn(tally);
     }
 
     void saveFigures(ByteSink out) {
-        out.putVarint(lastSequence).putVarint(lastTimeNanos).putVarint(bytes);
+        out.putVarint(lastSequence).putVarint(lastTimeNanos).putVarint(bytes());
         out.putVarint(trimmedBelow).putVarint(linksTrustedAbove);
     }
 
@@ -520,7 +491,7 @@ public final class MessageStore {
     void restoreFigures(ByteSource in) {
         lastSequence = in.getVarint();
         lastTimeNanos = in.getVarint();
-        charge(in.getVarint() - bytes);
+        footprint.charge(in.getVarint() - bytes());
         trimmedBelow = in.getVarint();
         linksTrustedAbove = in.getVarint();
         first = live.next(1);

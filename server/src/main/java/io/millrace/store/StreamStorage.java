@@ -1,6 +1,5 @@
 package io.millrace.store;
 
-import io.millrace.io.ByteSink;
 import io.millrace.io.ByteSource;
 import io.millrace.io.Futures;
 import io.millrace.io.Shard;
@@ -47,6 +46,7 @@ public final class StreamStorage {
     /** The last sequence according to the manifest, which is all there is to go by for a stream that will not open. */
     long listedSequence;
 
+    private final StreamDeletion deletion = new StreamDeletion(this);
     private final boolean inMemory;
     private final StreamLog log;
     private final MessageStore messages;
@@ -62,7 +62,6 @@ public final class StreamStorage {
     private boolean recovering = true;
     private boolean stopped;
     private volatile @Nullable String failure;
-    private @Nullable CompletableFuture<Void> deletion;
 
     StreamStorage(ShardStore home, long id, String name, Path path, boolean inMemory) {
         this.home = home;
@@ -177,7 +176,7 @@ public final class StreamStorage {
     public CompletableFuture<StreamStorage> rollBack() {
         CompletableFuture<Void> logged = new CompletableFuture<>();
         CompletableFuture<StreamStorage> next = logged.thenComposeAsync(synced -> letGoOfFiles(), home.shard())
-                .thenCompose(idle -> home.isStopped() || deletion != null
+                .thenCompose(idle -> home.isStopped() || isDeleted()
                         ? CompletableFuture.failedFuture(new ReplicaLog.NeverCommitted())
                         : home.rollbacks.add(this));
         successor = next;
@@ -391,7 +390,6 @@ public final class StreamStorage {
 
     /** As {@link #delete}, for a stream that lives on elsewhere and keeps its objects. */
     public CompletableFuture<Void> deleteCopy() {
-        CompletableFuture<Void> logged = new CompletableFuture<>();
         stop();
         if (replica != null) {
             replica.giveUpWaiting();
@@ -399,28 +397,7 @@ public final class StreamStorage {
         }
         // Whoever hears of the deletion must find its bytes free.
         messages.forgetAll();
-        log.replicateTo(null);
-        log.setJournaling(!inMemory);
-        ByteSink command = log.local(StoreCommand.DELETE);
-        if (tier.folderToSweep != 0) {
-            command.putLong(tier.folderToSweep);
-        }
-        if (inMemory) {
-            logged.complete(null);
-        } else {
-            home.lane().afterCommit(log.localBatch(), () -> logged.complete(null));
-        }
-        log.setJournaling(false);
-        CompletableFuture<Void> freed = new CompletableFuture<>();
-        deletion = logged.thenCompose(done -> {
-            try {
-                return removeFiles();
-            } finally {
-                // Only now, so that whoever hears of the deletion finds its space given back.
-                freed.complete(null);
-            }
-        });
-        return freed;
+        return deletion.begin();
     }
 
     /** Finishes a deletion that was found in the journal. */
@@ -431,17 +408,11 @@ public final class StreamStorage {
         if (replica != null) {
             replica.tail().release();
         }
-        deletion = removeFiles();
-    }
-
-    private CompletableFuture<Void> removeFiles() {
-        return letGoOfFiles()
-                .thenCompose(idle -> inMemory ? CompletableFuture.<Void>completedFuture(null) : removeFolder())
-                .thenRunAsync(() -> home.forget(this), home.shard());
+        var unused = deletion.resume();
     }
 
     /** Completes when nothing more will be written to its folder. */
-    private CompletableFuture<Void> letGoOfFiles() {
+    CompletableFuture<Void> letGoOfFiles() {
         return checkpoints
                 .idle()
                 .thenCompose(idle -> {
@@ -452,22 +423,10 @@ public final class StreamStorage {
                 .thenRun(writer::dropDiscarded);
     }
 
-    /** With a sync interval the deletion may be committed and not yet durable, and the manifest still lists it. */
-    private CompletableFuture<Void> removeFolder() {
-        return home.syncJournal()
-                .thenCompose(synced -> Blocking.run(home.settings.syncer(), () -> {
-                    if (tier.folderToSweep != 0) {
-                        home.sweeper.add(tier.folderToSweep);
-                    }
-                    home.layout.remove(folder.path());
-                }));
-    }
-
     /** Completes, on the shard, when the journal is no longer needed for what this stream has logged so far. */
     public CompletableFuture<Void> checkpoint() {
-        if (deletion != null) {
-            deletion = deletion.isCompletedExceptionally() ? removeFiles() : deletion;
-            return deletion;
+        if (isDeleted()) {
+            return deletion.resume();
         }
         if (successor != null) {
             return successor.thenCompose(StreamStorage::checkpoint);
@@ -497,7 +456,7 @@ public final class StreamStorage {
     }
 
     boolean isDeleted() {
-        return deletion != null;
+        return deletion.hasBegun();
     }
 
     /** Something has changed that only a checkpoint makes durable, or gives space back for. */
